@@ -1,0 +1,89 @@
+cmake_minimum_required(VERSION 3.22)
+
+# The version stands once, in the public header.
+file(STRINGS include/distscan_types.h version_lines REGEX "^#define DISTSCAN_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts . version)
+project(distscan VERSION ${version} DESCRIPTION "A distributed prefix scan" LANGUAGES C)
+
+set(DISTSCAN_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(DISTSCAN_NCCL AUTO CACHE STRING "Build the NCCL exchange: AUTO, ON or OFF")
+option(DISTSCAN_WERROR "Treat compiler warnings as errors" OFF)
+option(DISTSCAN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(DISTSCAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Flags.cmake)
+
+# ---- The library, compiled once for its static and shared forms ----
+
+add_library(distscan_objects OBJECT
+  base/error.c base/names.c
+  kernels/occupancy.c kernels/operator.c
+  kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/overflow.c
+  comm/agree.c comm/exscan.c comm/ranks.c
+  engine/context.c engine/exchange.c engine/plan.c engine/private.c engine/run.c engine/sized.c
+  engine/workspace.c)
+set_target_properties(distscan_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+set(system_libraries Threads::Threads m)
+
+if(have_avx2)
+  target_sources(distscan_objects PRIVATE kernels/cpu/avx2.c)
+  set_source_files_properties(kernels/cpu/avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+endif()
+if(have_cuda)
+  target_sources(distscan_objects PRIVATE kernels/cuda/backend.c kernels/cuda/launch.c
+    kernels/cuda/sum.cu kernels/cuda/min.cu kernels/cuda/max.cu)
+  # The static runtime opens the driver only when asked, so the build starts on a host without one.
+  list(APPEND system_libraries CUDA::cudart_static)
+else()
+  target_sources(distscan_objects PRIVATE kernels/cuda/absent.c)
+endif()
+if(have_nccl)
+  target_sources(distscan_objects PRIVATE comm/nccl_link.c)
+  target_include_directories(distscan_objects SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  target_compile_definitions(distscan_objects PRIVATE DS_NCCL_DIRECTORY="${nccl_directory}")
+  list(APPEND system_libraries ${CMAKE_DL_LIBS})
+else()
+  target_sources(distscan_objects PRIVATE comm/nccl_absent.c)
+endif()
+target_link_libraries(distscan_objects PRIVATE distscan_flags MPI::MPI_C ${system_libraries})
+
+add_library(distscan_static STATIC $<TARGET_OBJECTS:distscan_objects>)
+add_library(distscan_shared SHARED $<TARGET_OBJECTS:distscan_objects>)
+add_library(distscan::distscan ALIAS distscan_shared)
+foreach(library distscan_static distscan_shared)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME distscan)
+  target_include_directories(${library} PUBLIC include)
+  target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE distscan_flags ${system_libraries})
+endforeach()
+set_target_properties(distscan_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# ---- The command. All but main is a library, so that tests can reach its parts. ----
+
+add_library(distscan_app STATIC
+  app/bench.c app/generate.c app/help.c app/info.c app/json.c app/number.c app/options.c
+  app/placement.c app/report.c app/report_log.c app/report_table.c app/scan.c app/shard.c
+  app/verify.c
+  app/io/array_read.c app/io/array_write.c app/io/binary.c app/io/format.c app/io/npy.c
+  app/io/target.c app/io/text.c
+  bench/measure.c)
+if(have_cuda)
+  target_sources(distscan_app PRIVATE bench/peer_cub.cu)
+else()
+  target_sources(distscan_app PRIVATE bench/peer_absent.c)
+endif()
+set_source_files_properties(app/info.c PROPERTIES COMPILE_DEFINITIONS DS_CUDA_BUILD="${cuda_build}")
+target_link_libraries(distscan_app PUBLIC distscan_static distscan_flags)
+
+add_executable(distscan app/main.c)
+target_link_libraries(distscan PRIVATE distscan_app)
+
+if(DISTSCAN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,128 @@
+// distscan bench: chooses what to measure, and prints it.
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "app/commands.h"
+#include "app/json.h"
+#include "app/placement.h"
+#include "bench/measure.h"
+
+enum { BENCH_SCHEMA = 1, MOST_CASES = 32, IDLE_MICROSECONDS = 50000 };
+
+typedef struct suite {
+  bench_case cases[MOST_CASES];
+  timing timings[MOST_CASES];
+  int count;
+} suite;
+
+// Adds the work for every type that the options leave open.
+static void add_for_each_type(const options *o, const char *name, work kind, suite *s) {
+  const distscan_dtype only = o->dtype ? o->dtype : o->out_dtype;
+  for (distscan_dtype dtype = DISTSCAN_INT32; distscan_dtype_name(dtype); dtype++)
+    if (!only || dtype == only)
+      s->cases[s->count++] =
+          (bench_case){name, kind, o->op, dtype, o->out_dtype ? o->out_dtype : dtype, false};
+}
+
+static void choose_cases(const options *o, suite *s) {
+  add_for_each_type(o, "scan", WORK_SCAN, s);
+  add_for_each_type(o, "fixup", WORK_FIXUP, s);
+  add_for_each_type(o, "reduce", WORK_REDUCE, s);
+  if (o->op != DISTSCAN_SUM || o->dtype || o->out_dtype) return;
+  // What the command itself runs most: checked sums into int64.
+  s->cases[s->count++] =
+      (bench_case){"offsets_checked", WORK_OFFSETS, o->op, DISTSCAN_INT32, DISTSCAN_INT64, true};
+  s->cases[s->count++] =
+      (bench_case){"fixup_checked", WORK_FIXUP, o->op, DISTSCAN_INT64, DISTSCAN_INT64, true};
+}
+
+static void print_heading(const placement *where, uint64_t count) {
+  printf("%s, %s kernels, %" PRIu64 " elements; every result is verified\n\n", label_of(where).text,
+         where->path, count);
+  printf("%-15s  %-3s  %-7s  %-7s  %9s  %7s  %7s  %11s  %6s\n", "name", "op", "dtype", "out", "ms",
+         "GB/s", "of copy", "CUB of copy", "vs CUB");
+}
+
+static void print_row(const bench_case *c, const timing *t) {
+  printf("%-15s  %-3s  %-7s  %-7s  %9.4f  %7.1f  %7.3f", c->name, distscan_op_name(c->op),
+         distscan_dtype_name(c->dtype), distscan_dtype_name(c->out_dtype), 1e3 * t->seconds,
+         1e-9 * (double)t->bytes / t->seconds, t->copy_seconds / t->seconds);
+  if (isnan(t->peer_seconds))
+    printf("  %11s  %6s\n", "-", "-");
+  else
+    printf("  %11.3f  %6.3f\n", t->copy_seconds / t->peer_seconds, t->peer_seconds / t->seconds);
+  fflush(stdout);
+}
+
+static void print_json(const placement *where, uint64_t count, const suite *s) {
+  json out = {.file = stdout};
+  json_open(&out, NULL, '{');
+  json_integer(&out, "schema", BENCH_SCHEMA);
+  json_text(&out, "device", where->device);
+  json_text(&out, "backend", backend_name(where->backend));
+  json_text(&out, "kernel_path", where->path);
+  json_open(&out, "rows", '[');
+  for (int i = 0; i < s->count; i++) {
+    const timing *t = &s->timings[i];
+    json_open(&out, NULL, '{');
+    json_text(&out, "name", s->cases[i].name);
+    json_text(&out, "op", distscan_op_name(s->cases[i].op));
+    json_text(&out, "dtype", distscan_dtype_name(s->cases[i].dtype));
+    json_text(&out, "out_dtype", distscan_dtype_name(s->cases[i].out_dtype));
+    json_integer(&out, "count", (int64_t)count);
+    json_real(&out, "seconds", t->seconds);
+    json_real(&out, "copy_seconds", t->copy_seconds);
+    json_real(&out, "cub_seconds", t->peer_seconds);
+    json_real(&out, "of_copy", t->copy_seconds / t->seconds);
+    json_real(&out, "vs_cub", t->peer_seconds / t->seconds);
+    json_close(&out, '}');
+  }
+  json_close(&out, ']');
+  json_close(&out, '}');
+}
+
+static distscan_status run_suite(const options *o, const rig *r, suite *s) {
+  const placement where = placement_of(r->context);
+  if (!o->json) print_heading(&where, o->count);
+  for (int i = 0; i < s->count; i++) {
+    const bench_case *c = &s->cases[i];
+    const distscan_status status = measure(r, c, &s->timings[i]);
+    if (status)
+      return DS_FAIL(status, "%s of %s: %s", c->name, distscan_dtype_name(c->dtype),
+                     distscan_last_error());
+    if (!o->json) print_row(c, &s->timings[i]);
+  }
+  if (o->json) print_json(&where, o->count, s);
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status bench_alone(const options *o) {
+  suite s = {0};
+  choose_cases(o, &s);
+  if (o->count == 0) return BAD_INPUT("there is nothing to time with --count 0");
+  distscan_context *context = NULL;
+  distscan_status status = ds_check_types(o->op, s.cases[0].dtype, s.cases[0].out_dtype);
+  if (!status) status = open_context(MPI_COMM_SELF, o, &context);
+  if (status) return status;
+  rig r;
+  status = rig_open(context, o->count, o->seed, &r);
+  if (!status) status = run_suite(o, &r, &s);
+  rig_close(&r);
+  distscan_context_destroy(context);
+  return status;
+}
+
+// MPI's own waits spin, which would take the cores that rank 0 is timing.
+static void sleep_until_all_arrive(void) {
+  MPI_Request request;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  for (int arrived = 0; MPI_Test(&request, &arrived, MPI_STATUS_IGNORE), !arrived;)
+    usleep(IDLE_MICROSECONDS);
+}
+
+distscan_status run_bench(const options *o) {
+  const distscan_status status = world_rank() == 0 ? bench_alone(o) : DISTSCAN_SUCCESS;
+  sleep_until_all_arrive();
+  return agree(status);
+}

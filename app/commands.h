@@ -1,0 +1,13 @@
+// Each is collective, and gives every rank the same status.
+#ifndef APP_COMMANDS_H
+#define APP_COMMANDS_H
+
+#include "app/options.h"
+
+distscan_status run_scan(const options *o);
+distscan_status run_bench(const options *o);
+distscan_status run_info(const options *o);
+distscan_status run_help(const options *o);
+distscan_status run_version(const options *o);
+
+#endif

@@ -1,0 +1,20 @@
+// Made-up input. An element depends only on the seed and its index, so any rank count agrees.
+#ifndef APP_GENERATE_H
+#define APP_GENERATE_H
+
+#include "app/shard.h"
+
+typedef enum pattern {
+  PATTERN_RANDOM, // integers up to 1000 in size, floats in [0, 1)
+  PATTERN_ONES,
+  PATTERN_IOTA,
+  PATTERN_RANDOM_BITS // for benchmarks: as RANDOM, but integers use their whole range
+} pattern;
+
+// Fails if an array of `whole_count` cannot follow the pattern.
+distscan_status check_pattern(pattern kind, distscan_dtype dtype, uint64_t whole_count);
+
+// Local. Fills an allocated part.
+void generate(pattern kind, uint64_t seed, const shard *part);
+
+#endif

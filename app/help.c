@@ -1,0 +1,57 @@
+#include <stdio.h>
+
+#include "app/commands.h"
+
+static const char help[] =
+    "usage: distscan [INPUT] [-o OUTPUT] [options]\n"
+    "       distscan bench [--op OP] [--dtype T] [--out-dtype T] [--count N] [--seed S]\n"
+    "                      [--backend B] [--json]\n"
+    "       distscan info [--backend B] [--exchange E]\n"
+    "\n"
+    "A prefix scan over all the ranks of an MPI job, on their GPUs or else their CPUs.\n"
+    "Run it under mpirun or srun, or alone. With no input it scans random numbers and\n"
+    "verifies them. bench times the kernels beside a copy and CUB; info lists the devices.\n"
+    "\n"
+    "Input and output\n"
+    "  INPUT                  .npy; raw .bin or .raw; one column in .txt, .csv or .tsv;\n"
+    "                         - is text on standard input\n"
+    "  -o, --output FILE      the same formats; text input goes to standard output by default\n"
+    "  --format F             npy, raw or text, whatever the input's extension\n"
+    "  --out-format F         the same, for the output\n"
+    "  --generate P           make the input: random, ones or iota\n"
+    "  --count N              how many to make: 1000000, 1e9, 2^30 (default 2^24)\n"
+    "  --seed S               for random (default 0)\n"
+    "  --dtype T              int32, int64, uint32, uint64, float32 or float64\n"
+    "  --out-dtype T          the same or wider (default: 32-bit integer sums widen to 64)\n"
+    "\n"
+    "The scan\n"
+    "  --op OP                sum (default), min or max\n"
+    "  --exclusive            each output leaves out its own element\n"
+    "  --offsets              n + 1 values: the start, then the inclusive scan\n"
+    "  --init V               a value that goes before the first element\n"
+    "  --wrap                 let an integer sum wrap instead of stopping at an overflow\n"
+    "\n"
+    "How it runs\n"
+    "  --backend B            auto (default), cuda or cpu\n"
+    "  --exchange E           auto (default), mpi or nccl\n"
+    "  --strategy S           fixup or seeded (default: fixup, unless it would round twice)\n"
+    "\n"
+    "Checks and reports\n"
+    "  --verify               check every element against a serial loop\n"
+    "  --log FILE             write each rank's shard, times and kernels as JSON\n"
+    "  --quiet                leave out the tables on standard error\n"
+    "  -h, --help, --version\n"
+    "\n"
+    "Exit status: 0 done, 1 the run failed, 2 bad usage or input (overflow included).\n";
+
+distscan_status run_help(const options *o) {
+  (void)o;
+  if (world_rank() == 0) fputs(help, stdout);
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status run_version(const options *o) {
+  (void)o;
+  if (world_rank() == 0) printf("distscan %s\n", distscan_version());
+  return DISTSCAN_SUCCESS;
+}

@@ -1,0 +1,146 @@
+#include "app/io/target.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_OPEN = 2, MOST_LINKS = 40 };
+
+// The temporary files for a signal handler to remove.
+static const char *volatile unfinished[MOST_OPEN];
+
+static void remove_unfinished(int signal_number) {
+  for (int i = 0; i < MOST_OPEN; i++)
+    if (unfinished[i]) unlink(unfinished[i]);
+  raise(signal_number); // the handler has been reset, so this ends the process
+}
+
+static void replace_unfinished(const char *old, const char *new) {
+  for (int i = 0; i < MOST_OPEN; i++) {
+    if (unfinished[i] != old) continue;
+    unfinished[i] = new;
+    return;
+  }
+}
+
+static void remove_on_signals(const char *path) {
+  replace_unfinished(NULL, path);
+  const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+  const struct sigaction action = {.sa_handler = remove_unfinished, .sa_flags = (int)SA_RESETHAND};
+  for (size_t i = 0; i < DS_LENGTH(signals); i++) {
+    struct sigaction present;
+    sigaction(signals[i], NULL, &present);
+    if (present.sa_handler == SIG_DFL) sigaction(signals[i], &action, NULL); // respect nohup
+  }
+}
+
+static size_t directory_length(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? (size_t)(slash - path) + 1 : 0;
+}
+
+// Puts `tail` after the first `kept` characters of `path`.
+static bool replace_tail(char path[PATH_MAX], size_t kept, const char *tail) {
+  errno = ENAMETOOLONG;
+  return (size_t)snprintf(path + kept, PATH_MAX - kept, "%s", tail) < PATH_MAX - kept;
+}
+
+// Like realpath, but the file at the end of the links need not exist. Sets errno if it fails.
+static bool resolve(const char *name, char resolved[PATH_MAX]) {
+  char path[PATH_MAX], part[PATH_MAX];
+  if (!replace_tail(path, 0, name)) return false;
+  ssize_t length = 0;
+  for (int links = 0; (length = readlink(path, part, sizeof part - 1)) >= 0; links++) {
+    part[length] = '\0';
+    if (!replace_tail(path, part[0] == '/' ? 0 : directory_length(path), part)) return false;
+    errno = ELOOP;
+    if (links == MOST_LINKS) return false;
+  }
+  const size_t directory = directory_length(path);
+  memcpy(part, path, directory);
+  return replace_tail(part, directory, ".") && realpath(part, resolved) &&
+         replace_tail(resolved, strlen(resolved), "/") &&
+         replace_tail(resolved, strlen(resolved), path + directory);
+}
+
+bool same_file(const char *left, const char *right) {
+  char resolved_left[PATH_MAX], resolved_right[PATH_MAX];
+  return resolve(left, resolved_left) && resolve(right, resolved_right) &&
+         strcmp(resolved_left, resolved_right) == 0;
+}
+
+static distscan_status cannot_write(const target *t) {
+  return RUN_FAILED("cannot write %s: %s", t->name, strerror(errno));
+}
+
+static mode_t mode_for_new_file(void) {
+  const mode_t mask = umask(0);
+  umask(mask);
+  return 0666 & ~mask;
+}
+
+static distscan_status open_beside(target *t, mode_t mode) {
+  char temporary[PATH_MAX];
+  if (!resolve(t->name, t->final) || !replace_tail(temporary, 0, t->final) ||
+      !replace_tail(temporary, directory_length(temporary), ".distscan-XXXXXX"))
+    return cannot_write(t);
+  const int descriptor = mkstemp(temporary);
+  if (descriptor < 0) return cannot_write(t);
+  memcpy(t->temporary, temporary, sizeof temporary);
+  remove_on_signals(t->temporary);
+  fchmod(descriptor, mode); // some file systems have no modes
+  t->file = fdopen(descriptor, "w");
+  if (t->file) return DISTSCAN_SUCCESS;
+  const distscan_status status = cannot_write(t);
+  close(descriptor);
+  return status;
+}
+
+static bool is_standard_output(const struct stat *file) {
+  struct stat output;
+  return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
+         output.st_ino == file->st_ino;
+}
+
+distscan_status target_open(const char *name, target *t) {
+  *t = (target){.name = is_standard_stream(name) ? "standard output" : name};
+  struct stat existing;
+  if (!is_standard_stream(name) && stat(name, &existing) != 0)
+    return errno == ENOENT ? open_beside(t, mode_for_new_file()) : cannot_write(t);
+  if (is_standard_stream(name) || is_standard_output(&existing)) {
+    t->file = stdout;
+    return DISTSCAN_SUCCESS;
+  }
+  if (S_ISREG(existing.st_mode)) // renaming would override a read-only file's protection
+    return access(name, W_OK) == 0 ? open_beside(t, existing.st_mode & 0777) : cannot_write(t);
+  t->file = fopen(name, "w");
+  return t->file ? DISTSCAN_SUCCESS : cannot_write(t);
+}
+
+distscan_status target_flush(const target *t) {
+  if (!t->file) return DISTSCAN_SUCCESS;
+  if (fflush(t->file) != 0 || ferror(t->file) || (*t->temporary && fsync(fileno(t->file)) != 0))
+    return cannot_write(t);
+  return DISTSCAN_SUCCESS;
+}
+
+static void forget_temporary(target *t) {
+  replace_unfinished(t->temporary, NULL);
+  *t->temporary = '\0';
+}
+
+distscan_status target_commit(target *t) {
+  if (!*t->temporary) return DISTSCAN_SUCCESS;
+  if (rename(t->temporary, t->final) != 0) return cannot_write(t);
+  forget_temporary(t);
+  return DISTSCAN_SUCCESS;
+}
+
+void target_close(target *t) {
+  if (t->file && t->file != stdout) fclose(t->file);
+  t->file = NULL;
+  if (*t->temporary) unlink(t->temporary);
+  forget_temporary(t);
+}

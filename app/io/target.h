@@ -1,0 +1,29 @@
+// A file being written, which appears whole or not at all: it is written beside its name and
+// renamed. A device or a pipe cannot be, and is written through. Only rank 0 holds one.
+#ifndef APP_IO_TARGET_H
+#define APP_IO_TARGET_H
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "app/io/format.h"
+
+typedef struct target {
+  FILE *file;               // NULL if not open, and then the functions below do nothing
+  const char *name;         // as the user gave it
+  char final[PATH_MAX];     // with symbolic links followed
+  char temporary[PATH_MAX]; // empty if written through
+} target;
+
+distscan_status target_open(const char *name, target *t);
+// Gets everything written so far to the storage, or reports the first write that failed.
+distscan_status target_flush(const target *t);
+// Gives a flushed file its name.
+distscan_status target_commit(target *t);
+// Removes the file unless it was committed.
+void target_close(target *t);
+
+// Whether two names lead to one file, which need not exist yet.
+bool same_file(const char *left, const char *right);
+
+#endif

@@ -1,0 +1,45 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "app/commands.h"
+
+enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
+
+static int exit_status(distscan_status status) {
+  switch (status) {
+  case DISTSCAN_SUCCESS: return EXIT_SUCCESS;
+  case DISTSCAN_ERROR_ARGUMENT:
+  case DISTSCAN_ERROR_MISMATCH:
+  case DISTSCAN_ERROR_OVERFLOW: return EXIT_BAD_INPUT;
+  default: return EXIT_RUN_FAILED;
+  }
+}
+
+static distscan_status flush_standard_output(void) {
+  if (fflush(stdout) == 0 && !ferror(stdout)) return DISTSCAN_SUCCESS;
+  return RUN_FAILED("cannot write to standard output: %s", strerror(errno));
+}
+
+int main(int argc, char **argv) {
+  static distscan_status (*const commands[])(const options *) = {
+      [COMMAND_SCAN] = run_scan, [COMMAND_BENCH] = run_bench,     [COMMAND_INFO] = run_info,
+      [COMMAND_HELP] = run_help, [COMMAND_VERSION] = run_version,
+  };
+  // Without a launcher, Open MPI 4 would otherwise look for ssh to start a daemon that we never
+  // use.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  MPI_Init(&argc, &argv);
+
+  options o;
+  distscan_status status = parse_options(argc, argv, &o);
+  if (!status) status = commands[o.command](&o);
+  if (!status) status = agree(flush_standard_output());
+  if (status && world_rank() == 0) fprintf(stderr, "distscan: %s\n", distscan_last_error());
+
+  // The launcher ends the job at the first failing exit, so the message must be out by then.
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Finalize();
+  return exit_status(status);
+}

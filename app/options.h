@@ -1,0 +1,41 @@
+// The command line.
+#ifndef APP_OPTIONS_H
+#define APP_OPTIONS_H
+
+#include "app/generate.h"
+#include "app/io/format.h"
+
+typedef enum command {
+  COMMAND_SCAN,
+  COMMAND_BENCH,
+  COMMAND_INFO,
+  COMMAND_HELP,
+  COMMAND_VERSION
+} command;
+
+typedef struct options {
+  command command;
+  const char *input, *output, *log; // NULL if there is none
+  format in_format, out_format;
+  pattern pattern; // with no input
+  uint64_t count, seed;
+  distscan_dtype dtype, out_dtype; // 0 if not given
+  distscan_op op;
+  distscan_form form;
+  const char *init; // read once the output's type is known
+  distscan_backend backend;
+  distscan_exchange exchange;
+  distscan_strategy strategy;
+  bool wrap, verify, quiet, json;
+} options;
+
+// Collective: also checks that the ranks were given the same job.
+distscan_status parse_options(int argc, char **argv, options *parsed_options);
+
+// The words that the command line and the logs use.
+const char *backend_name(distscan_backend backend);
+const char *exchange_name(distscan_exchange exchange);
+const char *strategy_name(distscan_strategy strategy);
+const char *form_name(distscan_form form);
+
+#endif

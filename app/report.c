@@ -1,0 +1,55 @@
+// The figures that the summary, the tables and the log share.
+#include "app/report.h"
+
+const char *phase_name(int phase) {
+  static const char *const names[DS_PHASE_COUNT] = {
+      [DS_PHASE_UPLOAD] = "upload", [DS_PHASE_REDUCE] = "reduce",
+      [DS_PHASE_SCAN] = "scan",     [DS_PHASE_EXCHANGE] = "exchange",
+      [DS_PHASE_FIXUP] = "fixup",   [DS_PHASE_DOWNLOAD] = "download"};
+  if (phase == PHASE_READ) return "read";
+  return phase == PHASE_WRITE ? "write" : names[phase - FIRST_LIBRARY_PHASE];
+}
+
+double phase_seconds(const rank_log *log, int phase) {
+  if (phase == PHASE_READ) return log->read_seconds;
+  return phase == PHASE_WRITE ? log->write_seconds
+                              : log->profile.seconds[phase - FIRST_LIBRARY_PHASE];
+}
+
+static size_t bytes_per_element(const distscan_options *scan, int phase) {
+  const size_t in = distscan_dtype_size(scan->dtype), out = distscan_dtype_size(scan->out_dtype);
+  const size_t in_library[DS_PHASE_COUNT] = {[DS_PHASE_UPLOAD] = in,
+                                             [DS_PHASE_REDUCE] = in,
+                                             [DS_PHASE_SCAN] = in + out,
+                                             [DS_PHASE_FIXUP] = 2 * out,
+                                             [DS_PHASE_DOWNLOAD] = out};
+  if (phase == PHASE_READ) return in;
+  return phase == PHASE_WRITE ? out : in_library[phase - FIRST_LIBRARY_PHASE];
+}
+
+double phase_rate(const report *r, const rank_log *log, int phase) {
+  const double seconds = phase_seconds(log, phase);
+  return seconds > 0 ? 1e-9 * (double)(log->count * bytes_per_element(r->scan, phase)) / seconds
+                     : 0;
+}
+
+static double busy_seconds(const rank_log *log) {
+  double seconds = 0;
+  for (int phase = 0; phase < PHASE_COUNT; phase++)
+    if (phase != FIRST_LIBRARY_PHASE + DS_PHASE_EXCHANGE) seconds += phase_seconds(log, phase);
+  return seconds;
+}
+
+int slowest_rank(const report *r) {
+  int slowest = 0;
+  for (int rank = 1; rank < r->rank_count; rank++)
+    if (busy_seconds(&r->ranks[rank]) > busy_seconds(&r->ranks[slowest])) slowest = rank;
+  return slowest;
+}
+
+double wall_seconds(const report *r) {
+  double longest = 0;
+  for (int rank = 0; rank < r->rank_count; rank++)
+    if (r->ranks[rank].wall_seconds > longest) longest = r->ranks[rank].wall_seconds;
+  return longest;
+}

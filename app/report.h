@@ -1,0 +1,42 @@
+// What a scan reports: a summary, tables for people, and a JSON log for programs.
+#ifndef APP_REPORT_H
+#define APP_REPORT_H
+
+#include <stdio.h>
+
+#include "app/placement.h"
+
+// The library's phases, between the command's own read and write.
+enum { PHASE_READ = 0, FIRST_LIBRARY_PHASE = 1, PHASE_WRITE = 1 + DS_PHASE_COUNT, PHASE_COUNT };
+
+typedef struct rank_log {
+  placement where;
+  uint64_t first, count;
+  distscan_value offset;
+  double read_seconds, write_seconds;
+  double wall_seconds; // from the scan's start to the end of its wait
+  ds_profile profile;
+} rank_log;
+
+typedef struct report {
+  const distscan_options *scan;
+  const distscan_result *result;
+  distscan_exchange exchange;
+  bool verified;
+  const rank_log *ranks;
+  int rank_count;
+} report;
+
+const char *phase_name(int phase);
+double phase_seconds(const rank_log *log, int phase);
+// Bytes read plus bytes written, in GB/s; 0 if the phase did not run or moves next to nothing.
+double phase_rate(const report *r, const rank_log *log, int phase);
+// By the time outside the exchange, in which the others wait for it.
+int slowest_rank(const report *r);
+double wall_seconds(const report *r);
+
+void print_summary(FILE *file, const report *r);
+void print_tables(FILE *file, const report *r);
+void print_log(FILE *file, const report *r);
+
+#endif

@@ -1,0 +1,67 @@
+// The report for programs. Keys may be added; a change to an existing one needs a new schema.
+#include "app/json.h"
+#include "app/report.h"
+
+enum { LOG_SCHEMA = 1 };
+
+static void log_kernel(json *out, const ds_kernel_report *kernel) {
+  json_open(out, NULL, '{');
+  json_text(out, "name", kernel->name);
+  json_integer(out, "threads", kernel->threads);
+  json_integer(out, "registers", kernel->registers);
+  json_integer(out, "shared_bytes", kernel->shared_bytes);
+  json_integer(out, "blocks_per_sm", kernel->blocks_per_sm);
+  json_real(out, "occupancy", kernel->occupancy);
+  json_text(out, "limiter", kernel->limiter);
+  json_close(out, '}');
+}
+
+static void log_rank(json *out, const report *r, int rank) {
+  const rank_log *log = &r->ranks[rank];
+  json_open(out, NULL, '{');
+  json_integer(out, "rank", rank);
+  json_text(out, "host", log->where.host);
+  json_text(out, "backend", backend_name(log->where.backend));
+  json_text(out, "device", log->where.device);
+  json_integer(out, "gpu", log->where.gpu);
+  json_text(out, "kernel_path", log->where.path);
+  json_integer(out, "first", (int64_t)log->first);
+  json_integer(out, "count", (int64_t)log->count);
+  json_element(out, "offset", r->scan->out_dtype, &log->offset);
+
+  json_open(out, "seconds", '{');
+  for (int phase = 0; phase < PHASE_COUNT; phase++)
+    json_real(out, phase_name(phase), phase_seconds(log, phase));
+  json_close(out, '}');
+  json_open(out, "gb_per_second", '{');
+  for (int phase = 0; phase < PHASE_COUNT; phase++)
+    json_real(out, phase_name(phase), phase_rate(r, log, phase));
+  json_close(out, '}');
+
+  json_open(out, "kernels", '[');
+  for (int i = 0; i < log->profile.kernel_count; i++) log_kernel(out, &log->profile.kernels[i]);
+  json_close(out, ']');
+  json_close(out, '}');
+}
+
+void print_log(FILE *file, const report *r) {
+  json out = {.file = file};
+  json_open(&out, NULL, '{');
+  json_integer(&out, "schema", LOG_SCHEMA);
+  json_text(&out, "version", distscan_version());
+  json_integer(&out, "count", (int64_t)r->result->count);
+  json_text(&out, "op", distscan_op_name(r->scan->op));
+  json_text(&out, "form", form_name(r->scan->form));
+  json_text(&out, "dtype", distscan_dtype_name(r->scan->dtype));
+  json_text(&out, "out_dtype", distscan_dtype_name(r->scan->out_dtype));
+  json_text(&out, "strategy", strategy_name(r->scan->strategy));
+  json_text(&out, "exchange", exchange_name(r->exchange));
+  json_element(&out, "total", r->scan->out_dtype, &r->result->total);
+  json_bool(&out, "verified", r->verified);
+  json_real(&out, "seconds", wall_seconds(r));
+  json_integer(&out, "slowest_rank", slowest_rank(r));
+  json_open(&out, "ranks", '[');
+  for (int rank = 0; rank < r->rank_count; rank++) log_rank(&out, r, rank);
+  json_close(&out, ']');
+  json_close(&out, '}');
+}

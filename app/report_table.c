@@ -1,0 +1,104 @@
+// The reports for people.
+#include <inttypes.h>
+#include <string.h>
+
+#include "app/number.h"
+#include "app/report.h"
+
+void print_summary(FILE *file, const report *r) {
+  const size_t bytes =
+      distscan_dtype_size(r->scan->dtype) + distscan_dtype_size(r->scan->out_dtype);
+  const double seconds = wall_seconds(r);
+  bool staged = false;
+  for (int rank = 0; rank < r->rank_count; rank++)
+    staged |= r->ranks[rank].profile.seconds[DS_PHASE_UPLOAD] > 0;
+  fprintf(file, "count       %" PRIu64 "\n", r->result->count);
+  fprintf(file, "total       %s\n", format_number(r->scan->out_dtype, &r->result->total).text);
+  fprintf(file, "time        %.3f ms%s\n", 1e3 * seconds,
+          staged ? ", with the copies to and from the GPU" : "");
+  fprintf(file, "throughput  %.2f GB/s\n",
+          seconds > 0 ? 1e-9 * (double)(r->result->count * bytes) / seconds : 0);
+  if (r->verified) fputs("verified    every element\n", file);
+}
+
+static int widen(int width, const char *text) {
+  return (int)strlen(text) > width ? (int)strlen(text) : width;
+}
+
+static void print_shards(FILE *file, const report *r) {
+  int host_width = widen(0, "host"), device_width = widen(0, "device");
+  for (int rank = 0; rank < r->rank_count; rank++) {
+    host_width = widen(host_width, r->ranks[rank].where.host);
+    device_width = widen(device_width, label_of(&r->ranks[rank].where).text);
+  }
+  fprintf(file, "\nrank  %-*s  %-*s  %12s  %12s  %s\n", host_width, "host", device_width, "device",
+          "first", "count", "offset");
+  for (int rank = 0; rank < r->rank_count; rank++) {
+    const rank_log *log = &r->ranks[rank];
+    fprintf(file, "%4d  %-*s  %-*s  %12" PRIu64 "  %12" PRIu64 "  %s\n", rank, host_width,
+            log->where.host, device_width, label_of(&log->where).text, log->first, log->count,
+            format_number(r->scan->out_dtype, &log->offset).text);
+  }
+}
+
+static void print_phase(FILE *file, double seconds, double rate) {
+  if (seconds > 0)
+    fprintf(file, " %9.3f", 1e3 * seconds);
+  else
+    fprintf(file, " %9s", "-");
+  if (rate > 0)
+    fprintf(file, " %6.1f", rate);
+  else
+    fprintf(file, " %6s", "-");
+}
+
+static void print_times(FILE *file, const report *r) {
+  int phases[PHASE_COUNT], shown = 0; // those that some rank ran
+  for (int phase = 0; phase < PHASE_COUNT; phase++) {
+    bool ran = false;
+    for (int rank = 0; rank < r->rank_count; rank++)
+      ran |= phase_seconds(&r->ranks[rank], phase) > 0;
+    if (ran) phases[shown++] = phase;
+  }
+  fputs("\n    ", file);
+  for (int i = 0; i < shown; i++) fprintf(file, " %16s", phase_name(phases[i]));
+  fputs("\nrank", file);
+  for (int i = 0; i < shown; i++) fprintf(file, " %9s %6s", "ms", "GB/s");
+  for (int rank = 0; rank < r->rank_count; rank++) {
+    const rank_log *log = &r->ranks[rank];
+    fprintf(file, "\n%4d", rank);
+    for (int i = 0; i < shown; i++)
+      print_phase(file, phase_seconds(log, phases[i]), phase_rate(r, log, phases[i]));
+  }
+  fprintf(file, "\nslowest: rank %d\n", slowest_rank(r));
+}
+
+static void print_kernels(FILE *file, const report *r) {
+  bool headed = false;
+  for (int rank = 0; rank < r->rank_count; rank++) {
+    const ds_profile *profile = &r->ranks[rank].profile;
+    for (int i = 0; i < profile->kernel_count; i++) {
+      const ds_kernel_report *kernel = &profile->kernels[i];
+      if (!headed)
+        fputs("\nrank  kernel          threads  registers  shared bytes  blocks/SM  "
+              "theoretical occupancy  limiter\n",
+              file);
+      headed = true;
+      fprintf(file, "%4d  %-14s  %7d  %9d  %12d  %9d  %20.1f%%  %s\n", rank, kernel->name,
+              kernel->threads, kernel->registers, kernel->shared_bytes, kernel->blocks_per_sm,
+              100 * kernel->occupancy, kernel->limiter);
+    }
+  }
+}
+
+void print_tables(FILE *file, const report *r) {
+  const distscan_options *scan = r->scan;
+  fprintf(file, "%s %s, %s to %s, %d rank%s, strategy %s, exchange %s\n", form_name(scan->form),
+          distscan_op_name(scan->op), distscan_dtype_name(scan->dtype),
+          distscan_dtype_name(scan->out_dtype), r->rank_count, r->rank_count == 1 ? "" : "s",
+          strategy_name(scan->strategy), exchange_name(r->exchange));
+  print_shards(file, r);
+  print_times(file, r);
+  print_kernels(file, r);
+  fputc('\n', file);
+}

@@ -1,0 +1,28 @@
+// One rank's part of an array, in host memory. The command deals the parts out evenly.
+#ifndef APP_SHARD_H
+#define APP_SHARD_H
+
+#include "app/world.h"
+
+typedef struct shard {
+  distscan_dtype dtype;
+  void *values; // with room for one more, which the offsets form needs
+  uint64_t first, count, whole_count;
+} shard;
+
+// Where the part of `rank` starts; for the rank after the last, `whole_count`.
+uint64_t shard_start(uint64_t whole_count, int rank);
+
+// Local. Allocates this rank's part of `whole_count` elements.
+distscan_status shard_allocate(distscan_dtype dtype, uint64_t whole_count, shard *part);
+
+// Local. Aligned, with its pages already mapped, so that no later phase is timed with their faults.
+// Release it with free.
+distscan_status allocate_elements(distscan_dtype dtype, uint64_t count, void **values);
+
+// One message holds under 2^31 bytes, so large parts move in pieces of this many elements.
+enum { PIECE_ITEMS = 1 << 20 };
+
+static inline uint64_t next_piece(uint64_t left) { return left < PIECE_ITEMS ? left : PIECE_ITEMS; }
+
+#endif

@@ -1,0 +1,18 @@
+// A function that fails returns a status and leaves its message with the calling thread.
+#ifndef DS_BASE_ERROR_H
+#define DS_BASE_ERROR_H
+
+#include "distscan_types.h"
+
+enum { DS_MESSAGE_BYTES = 1024 };
+
+// The arguments may include distscan_last_error(), to add context to it.
+void ds_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Sets the message and yields `status`. A macro, so that static analysis sees the status.
+#define DS_FAIL(status, ...) (ds_set_error(__VA_ARGS__), (distscan_status)(status))
+
+// For the small allocations; a large one says its size.
+#define DS_OUT_OF_MEMORY() DS_FAIL(DISTSCAN_ERROR_MEMORY, "out of memory")
+
+#endif

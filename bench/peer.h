@@ -1,0 +1,30 @@
+// NVIDIA's CUB, as the peer that `distscan bench` measures against. Never part of the library.
+#ifndef BENCH_PEER_H
+#define BENCH_PEER_H
+
+#include "distscan_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PEER_MOST_ELEMENTS INT32_MAX
+
+typedef struct peer_scan {
+  distscan_op op;
+  distscan_dtype dtype; // of input and output
+  const void *in;
+  void *out;
+  uint64_t count;
+  void *scratch;
+  size_t scratch_bytes;
+} peer_scan;
+
+// Enqueues an inclusive scan on the default stream or, with no scratch, sets scratch_bytes.
+// Returns NULL, or the reason that it failed.
+const char *peer_inclusive_scan(peer_scan *scan);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

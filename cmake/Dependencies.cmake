@@ -1,0 +1,63 @@
+# Finds what is there, and downloads nothing. Sets have_avx2, have_cuda and have_nccl.
+
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+
+set(have_avx2 OFF)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  set(have_avx2 ON)
+endif()
+
+# Reports a missing optional part: an error if `option` demands it.
+function(distscan_do_without option reason)
+  if(${option} STREQUAL "AUTO")
+    message(STATUS "distscan: ${reason}")
+  else()
+    message(FATAL_ERROR "${option} is ${${option}}, but ${reason}")
+  endif()
+endfunction()
+
+set(have_cuda OFF)
+set(cuda_build "none: built without it")
+if(DISTSCAN_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
+  endif()
+  if(nvcc_banner MATCHES "release ([0-9]+\\.[0-9]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12)
+    set(have_cuda ON)
+  else()
+    distscan_do_without(DISTSCAN_CUDA "no working nvcc 12 or later was found: no CUDA back end")
+  endif()
+endif()
+
+if(have_cuda)
+  # sm_80's code also runs on sm_86 and sm_89. GPUs after sm_90 compile its PTX when they start.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "CUDA architectures")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
+  set(cuda_build "${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR} for ${architectures}")
+  message(STATUS "distscan: CUDA ${cuda_build}")
+endif()
+
+set(have_nccl OFF)
+if(DISTSCAN_NCCL)
+  if(have_cuda)
+    set(nccl_hints ${NCCL_ROOT} ENV NCCL_ROOT ENV NCCL_HOME)
+    find_path(NCCL_INCLUDE_DIR nccl.h
+      HINTS ${nccl_hints} ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES include)
+    find_library(NCCL_LIBRARY NAMES libnccl.so.2 nccl
+      HINTS ${nccl_hints} ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES lib lib64)
+  endif()
+  if(have_cuda AND NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+    set(have_nccl ON)
+    get_filename_component(nccl_directory ${NCCL_LIBRARY} DIRECTORY)
+    message(STATUS "distscan: NCCL in ${nccl_directory}")
+  else()
+    distscan_do_without(DISTSCAN_NCCL "CUDA and NCCL were not both found: no NCCL exchange")
+  endif()
+endif()

@@ -1,0 +1,34 @@
+// Errors are collective: do local work, keep its status, agree, and only then return.
+#ifndef DS_COMM_AGREE_H
+#define DS_COMM_AGREE_H
+
+#include <mpi.h>
+
+#include "distscan_types.h"
+
+// An MPI return code as a status; on failure the message names `call`.
+distscan_status ds_mpi_check(int code, const char *call);
+
+distscan_status ds_agree_over_ranks(MPI_Comm comm, distscan_status status);
+
+// Collective. Gives every rank the status and message of the lowest rank that failed. The message
+// names that rank unless all did.
+static inline distscan_status ds_agree(MPI_Comm comm, distscan_status status) {
+  const distscan_status agreed = ds_agree_over_ranks(comm, status);
+  return agreed ? agreed : status; // the same, but shows static analysis that a failure stays one
+}
+
+typedef struct ds_setting {
+  const char *name;
+  uint64_t value;
+} ds_setting;
+
+enum { DS_MOST_SETTINGS = 16 };
+
+// Collective. Fails, naming the setting, unless every rank passes the same values.
+distscan_status ds_agree_on_settings(MPI_Comm comm, const ds_setting *settings, int count);
+
+// A value for a setting that is text; NULL has one of its own.
+uint64_t ds_text_setting(const char *text);
+
+#endif

@@ -1,0 +1,176 @@
+#include "comm/nccl_link.h"
+
+#include <dlfcn.h>
+#include <nccl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+
+#define NCCL_FUNCTIONS(X)                                                                          \
+  X(GetVersion)                                                                                    \
+  X(GetErrorString)                                                                                \
+  X(GetUniqueId) X(CommInitRankConfig) X(CommGetAsyncError) X(AllGather) X(CommFinalize)           \
+      X(CommDestroy) X(CommAbort)
+
+#define DECLARE_POINTER(name) __typeof__(nccl##name) *(name);
+static struct { NCCL_FUNCTIONS(DECLARE_POINTER) } nccl;
+static char why_not_loaded[DS_MESSAGE_BYTES];
+
+static void find_function(void *library, const char *name, void *pointer) {
+  void *symbol = dlsym(library, name);
+  memcpy(pointer, &symbol, sizeof symbol);
+  if (!symbol)
+    snprintf(why_not_loaded, sizeof why_not_loaded, "it lacks %s; 2.14 or later is needed", name);
+}
+
+static void load_library(void) {
+  // The loader's choice comes first, so that a program with its own NCCL does not get a second.
+  void *library = dlopen("libnccl.so.2", RTLD_NOW);
+  if (!library) library = dlopen(DS_NCCL_DIRECTORY "/libnccl.so.2", RTLD_NOW);
+  if (!library) {
+    snprintf(why_not_loaded, sizeof why_not_loaded, "%s", dlerror());
+    return;
+  }
+#define FIND(name) find_function(library, "nccl" #name, (void *)&nccl.name);
+  NCCL_FUNCTIONS(FIND)
+}
+
+distscan_status ds_nccl_load(int *version) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load_library);
+  if (why_not_loaded[0])
+    return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "NCCL does not load: %s", why_not_loaded);
+  nccl.GetVersion(version);
+  return DISTSCAN_SUCCESS;
+}
+
+// The communicator is non-blocking, because only such a one can be aborted safely.
+struct ds_nccl {
+  ncclComm_t comm; // NULL once aborted
+  int timeout_seconds;
+};
+
+static distscan_status check(ncclResult_t result, const char *action) {
+  if (result == ncclSuccess || result == ncclInProgress) return DISTSCAN_SUCCESS;
+  return DS_FAIL(DISTSCAN_ERROR_COMMUNICATION, "NCCL cannot %s: %s", action,
+                 nccl.GetErrorString(result));
+}
+
+static distscan_status check_cuda(cudaError_t error) {
+  if (error == cudaSuccess) return DISTSCAN_SUCCESS;
+  return DS_FAIL(DISTSCAN_ERROR_DEVICE, "CUDA failed in the NCCL exchange: %s",
+                 cudaGetErrorString(error));
+}
+
+static distscan_status refuse_aborted(void) {
+  return DS_FAIL(DISTSCAN_ERROR_COMMUNICATION,
+                 "an earlier failure ended this context's NCCL communicator; create a new context");
+}
+
+static ncclResult_t state_of(const ds_nccl *link) {
+  ncclResult_t state = ncclSuccess;
+  const ncclResult_t result = nccl.CommGetAsyncError(link->comm, &state);
+  return result == ncclSuccess ? state : result;
+}
+
+static distscan_status pause_until(const ds_nccl *link, double deadline, const char *action) {
+  sched_yield();
+  if (ds_now() < deadline) return DISTSCAN_SUCCESS;
+  return DS_FAIL(DISTSCAN_ERROR_COMMUNICATION, "NCCL did not %s within %d s", action,
+                 link->timeout_seconds);
+}
+
+// Sees through a call that may have returned before it was done.
+static distscan_status complete(const ds_nccl *link, ncclResult_t result, const char *action) {
+  const double deadline = ds_now() + link->timeout_seconds;
+  distscan_status status = check(result, action);
+  while (!status && (result = state_of(link)) == ncclInProgress)
+    status = pause_until(link, deadline, action);
+  return status ? status : check(result, action);
+}
+
+distscan_status ds_nccl_gather(ds_nccl *link, const void *mine, void *all, size_t bytes,
+                               void *stream) {
+  if (!link->comm) return refuse_aborted();
+  return complete(link, nccl.AllGather(mine, all, bytes, ncclUint8, link->comm, stream),
+                  "enqueue the exchange");
+}
+
+distscan_status ds_nccl_finish(ds_nccl *link, void *stream) {
+  if (!link->comm) return refuse_aborted();
+  const double deadline = ds_now() + link->timeout_seconds;
+  const char *action = "finish the exchange";
+  cudaError_t progress;
+  while ((progress = cudaStreamQuery(stream)) == cudaErrorNotReady) {
+    distscan_status status = check(state_of(link), action);
+    if (!status) status = pause_until(link, deadline, action);
+    if (status) return status;
+  }
+  return check_cuda(progress);
+}
+
+// NCCL connects its peers in the first collective. Paying for that here keeps it out of the first
+// scan, and shows a broken network while there is still time to choose MPI instead.
+static distscan_status connect_peers(const ds_ranks *ranks, ds_nccl *link) {
+  void *bytes = NULL;
+  distscan_status status =
+      ds_agree(ranks->all, check_cuda(cudaMalloc(&bytes, (size_t)ranks->count)));
+  if (!status) {
+    status = ds_nccl_gather(link, (char *)bytes + ranks->rank, bytes, 1, cudaStreamPerThread);
+    status = ds_agree(ranks->all, status);
+  }
+  if (!status) status = ds_agree(ranks->all, ds_nccl_finish(link, cudaStreamPerThread));
+  if (status) ds_nccl_abort(link); // first, or cudaFree would wait for the stuck collective
+  cudaFree(bytes);
+  return status;
+}
+
+static distscan_status join(const ds_ranks *ranks, ds_nccl *link) {
+  ncclUniqueId id = {{0}};
+  distscan_status status =
+      ranks->rank == 0 ? check(nccl.GetUniqueId(&id), "start") : DISTSCAN_SUCCESS;
+  const int code = MPI_Bcast(&id, (int)sizeof id, MPI_BYTE, 0, ranks->all);
+  status = ds_agree(ranks->all, status ? status : ds_mpi_check(code, "MPI_Bcast"));
+  if (status) return status;
+
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = 0;
+  const ncclResult_t result =
+      nccl.CommInitRankConfig(&link->comm, ranks->count, id, ranks->rank, &config);
+  return ds_agree(ranks->all, complete(link, result, "create a communicator"));
+}
+
+distscan_status ds_nccl_open(const ds_ranks *ranks, int timeout_seconds, ds_nccl **link) {
+  ds_nccl *opened = calloc(1, sizeof *opened);
+  distscan_status status = ds_agree(ranks->all, opened ? DISTSCAN_SUCCESS : DS_OUT_OF_MEMORY());
+  if (!status) {
+    opened->timeout_seconds = timeout_seconds;
+    status = join(ranks, opened);
+    if (!status) status = connect_peers(ranks, opened);
+    if (status) ds_nccl_abort(opened);
+  }
+  if (status)
+    free(opened);
+  else
+    *link = opened;
+  return status;
+}
+
+void ds_nccl_abort(ds_nccl *link) {
+  if (link->comm) nccl.CommAbort(link->comm);
+  link->comm = NULL;
+}
+
+void ds_nccl_close(ds_nccl *link) {
+  if (!link) return;
+  if (link->comm && !complete(link, nccl.CommFinalize(link->comm), "close"))
+    nccl.CommDestroy(link->comm);
+  else
+    ds_nccl_abort(link);
+  free(link);
+}

@@ -1,0 +1,81 @@
+#include "comm/ranks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+
+static distscan_status check_communicator(MPI_Comm comm) {
+  int initialized = 0, finalized = 0, inter = 0;
+  MPI_Initialized(&initialized);
+  MPI_Finalized(&finalized);
+  if (!initialized || finalized)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "call distscan between MPI_Init and MPI_Finalize");
+  if (comm == MPI_COMM_NULL)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the communicator is MPI_COMM_NULL");
+  MPI_Comm_test_inter(comm, &inter);
+  return inter ? DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "a scan cannot run on an intercommunicator")
+               : DISTSCAN_SUCCESS;
+}
+
+distscan_status ds_ranks_open(MPI_Comm comm, ds_ranks *ranks) {
+  *ranks = (ds_ranks){.all = MPI_COMM_NULL, .node = MPI_COMM_NULL};
+  distscan_status status = check_communicator(comm);
+  if (!status) status = ds_mpi_check(MPI_Comm_dup(comm, &ranks->all), "MPI_Comm_dup");
+  if (status) return status;
+  MPI_Comm_set_errhandler(ranks->all, MPI_ERRORS_RETURN);
+  MPI_Comm_rank(ranks->all, &ranks->rank);
+  MPI_Comm_size(ranks->all, &ranks->count);
+
+  // Not SLURM_LOCALID or its kin: under mpirun that is 0 on every rank.
+  status = ds_mpi_check(
+      MPI_Comm_split_type(ranks->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &ranks->node),
+      "MPI_Comm_split_type");
+  if (!status) {
+    MPI_Comm_rank(ranks->node, &ranks->node_rank);
+    MPI_Comm_size(ranks->node, &ranks->node_count);
+  }
+  return ds_agree(ranks->all, status);
+}
+
+void ds_ranks_close(ds_ranks *ranks) {
+  if (ranks->node != MPI_COMM_NULL) MPI_Comm_free(&ranks->node);
+  if (ranks->all != MPI_COMM_NULL) MPI_Comm_free(&ranks->all);
+}
+
+typedef struct gpu_claim {
+  unsigned char uuid[16]; // zeros for none
+  uint64_t nccl_host;
+} gpu_claim;
+
+distscan_status ds_find_gpu_sharing(const ds_ranks *ranks, const unsigned char uuid[16],
+                                    ds_gpu_sharing *sharing) {
+  gpu_claim mine = {.nccl_host = ds_text_setting(getenv("NCCL_HOSTID"))};
+  if (uuid) memcpy(mine.uuid, uuid, sizeof mine.uuid);
+  gpu_claim *claims = calloc((size_t)ranks->node_count, sizeof *claims);
+  distscan_status status = ds_agree(ranks->all, claims ? DISTSCAN_SUCCESS : DS_OUT_OF_MEMORY());
+  if (!status) {
+    const int code = MPI_Allgather(&mine, (int)sizeof mine, MPI_BYTE, claims, (int)sizeof mine,
+                                   MPI_BYTE, ranks->node);
+    status = ds_agree(ranks->all, ds_mpi_check(code, "MPI_Allgather"));
+  }
+  *sharing = (ds_gpu_sharing){0};
+  for (int other = 0; !status && uuid && other < ranks->node_count; other++) {
+    if (memcmp(claims[other].uuid, mine.uuid, sizeof mine.uuid) != 0) continue;
+    sharing->ranks_on_gpu++;
+    sharing->same_nccl_host += claims[other].nccl_host == mine.nccl_host;
+  }
+  free(claims);
+  return status;
+}
+
+distscan_status ds_place_shard(const ds_ranks *ranks, uint64_t count, ds_shard *shard) {
+  const int filled_rank = count > 0 ? ranks->rank : 0;
+  int code = MPI_Exscan(&count, &shard->first, 1, MPI_UINT64_T, MPI_SUM, ranks->all);
+  if (ranks->rank == 0) shard->first = 0; // MPI leaves it undefined
+  if (code == MPI_SUCCESS)
+    code = MPI_Allreduce(&count, &shard->whole_count, 1, MPI_UINT64_T, MPI_SUM, ranks->all);
+  if (code == MPI_SUCCESS)
+    code = MPI_Allreduce(&filled_rank, &shard->last_filled_rank, 1, MPI_INT, MPI_MAX, ranks->all);
+  return ds_mpi_check(code, "exchanging the shards' sizes");
+}

@@ -1,0 +1,36 @@
+// The ranks of a context, where they run, and what they know of each other's GPUs and shards.
+#ifndef DS_COMM_RANKS_H
+#define DS_COMM_RANKS_H
+
+#include <stdbool.h>
+
+#include "comm/agree.h"
+
+typedef struct ds_ranks {
+  MPI_Comm all;  // a duplicate of the caller's, on which errors return
+  MPI_Comm node; // those that share this rank's memory
+  int rank, count, node_rank, node_count;
+} ds_ranks;
+
+// Collective. Close it whether or not it succeeds.
+distscan_status ds_ranks_open(MPI_Comm comm, ds_ranks *ranks);
+void ds_ranks_close(ds_ranks *ranks);
+
+typedef struct ds_gpu_sharing {
+  int ranks_on_gpu;   // this one included; 0 if it has no GPU
+  int same_nccl_host; // of those, the ones that NCCL takes to be on this rank's host
+} ds_gpu_sharing;
+
+// Collective. GPUs are told apart by `uuid`, NULL for none: ordinals differ with what a rank sees.
+distscan_status ds_find_gpu_sharing(const ds_ranks *ranks, const unsigned char uuid[16],
+                                    ds_gpu_sharing *sharing);
+
+typedef struct ds_shard {
+  uint64_t first, whole_count;
+  int last_filled_rank; // 0 if every shard is empty
+} ds_shard;
+
+// Collective. Where this rank's `count` elements lie in the whole array.
+distscan_status ds_place_shard(const ds_ranks *ranks, uint64_t count, ds_shard *shard);
+
+#endif

@@ -1,0 +1,153 @@
+// Chooses each rank's device, and the exchange between them.
+#include "engine/context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/sized.h"
+
+enum { DEFAULT_TIMEOUT_SECONDS = 600 };
+
+static distscan_status read_config(const distscan_config *given, distscan_config *config) {
+  const distscan_status status = ds_read_sized("distscan_config", given, config, sizeof *config);
+  if (status) return status;
+  if ((unsigned)config->backend > DISTSCAN_BACKEND_CUDA ||
+      (unsigned)config->exchange > DISTSCAN_EXCHANGE_NCCL ||
+      (unsigned)config->binding > DISTSCAN_BIND_CURRENT || config->timeout_seconds < 0)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT,
+                   "distscan_config has a backend, exchange, binding or timeout out of range");
+  if (config->timeout_seconds == 0) config->timeout_seconds = DEFAULT_TIMEOUT_SECONDS;
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status read_kernel_choice(bool *portable) {
+  const char *choice = getenv("DISTSCAN_KERNELS");
+  *portable = choice && strcmp(choice, "portable") == 0;
+  if (*portable || !choice || !*choice || strcmp(choice, "auto") == 0) return DISTSCAN_SUCCESS;
+  return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "DISTSCAN_KERNELS is '%s'; it takes auto or portable",
+                 choice);
+}
+
+static distscan_status open_gpu(distscan_context *context, distscan_binding binding,
+                                bool portable) {
+  int gpus = 0;
+  const distscan_status status = ds_cuda_count(&gpus);
+  if (status) return status;
+  const int ordinal = binding == DISTSCAN_BIND_CURRENT ? -1 : context->ranks.node_rank % gpus;
+  return ds_cuda_open(ordinal, portable, &context->device);
+}
+
+static distscan_status open_device(distscan_context *context, const distscan_config *config) {
+  bool portable = false;
+  distscan_status status = read_kernel_choice(&portable);
+  if (status) return status;
+  if (config->backend != DISTSCAN_BACKEND_CPU) {
+    status = open_gpu(context, config->binding, portable);
+    if (!status) return status;
+    if (config->backend == DISTSCAN_BACKEND_CUDA)
+      return DS_FAIL(status, "the CUDA back end cannot run: %s", distscan_last_error());
+    snprintf(context->why_cpu, sizeof context->why_cpu, "%s", distscan_last_error());
+  }
+  ds_cpu_open(portable, &context->device);
+  return DISTSCAN_SUCCESS;
+}
+
+// A rank that cannot join would leave the others waiting inside NCCL, so all must agree on this.
+static distscan_status check_nccl_can_serve(const distscan_context *context, bool asked_for) {
+  const ds_gpu_sharing *sharing = &context->sharing;
+  if (sharing->ranks_on_gpu == 0)
+    return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "NCCL needs a GPU on every rank");
+  if ((asked_for ? sharing->same_nccl_host : sharing->ranks_on_gpu) > 1)
+    return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE,
+                   "NCCL needs a GPU for each rank, but %d ranks share one", sharing->ranks_on_gpu);
+  int version = 0;
+  return ds_nccl_load(&version);
+}
+
+static distscan_status open_exchange(distscan_context *context, const distscan_config *config) {
+  context->exchange = DISTSCAN_EXCHANGE_MPI;
+  if (config->exchange == DISTSCAN_EXCHANGE_MPI) return DISTSCAN_SUCCESS;
+  const bool asked_for = config->exchange == DISTSCAN_EXCHANGE_NCCL;
+  distscan_status status = ds_agree(context->ranks.all, check_nccl_can_serve(context, asked_for));
+  if (!status && context->ranks.count > 1)
+    status = ds_nccl_open(&context->ranks, config->timeout_seconds, &context->nccl);
+  if (status && asked_for)
+    return DS_FAIL(status, "%s; use the MPI exchange", distscan_last_error());
+  if (status)
+    snprintf(context->why_mpi, sizeof context->why_mpi, "%s", distscan_last_error());
+  else
+    context->exchange = DISTSCAN_EXCHANGE_NCCL;
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status open_context(distscan_context *context, const distscan_config *given) {
+  MPI_Comm comm = context->ranks.all;
+  distscan_config config;
+  distscan_status status = read_config(given, &config);
+  if (!status) status = ds_exscan_open(sizeof(ds_carry), &context->exscan);
+  if (!status) status = open_device(context, &config);
+  status = ds_agree(comm, status);
+  if (!status) status = ds_agree_on_settings(comm, &(ds_setting){"exchange", config.exchange}, 1);
+  if (status) return status;
+
+  const unsigned char *uuid = context->device.ordinal >= 0 ? context->device.uuid : NULL;
+  status = ds_find_gpu_sharing(&context->ranks, uuid, &context->sharing);
+  return status ? status : open_exchange(context, &config);
+}
+
+distscan_status distscan_context_create(MPI_Comm comm, const distscan_config *config,
+                                        distscan_context **context) {
+  if (context) *context = NULL;
+  ds_ranks ranks;
+  distscan_context *created = NULL;
+  distscan_status status = ds_ranks_open(comm, &ranks);
+  if (!status) {
+    created = calloc(1, sizeof *created);
+    if (!created) status = DS_OUT_OF_MEMORY();
+    if (!context) status = DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the place for the context is NULL");
+    status = ds_agree(ranks.all, status);
+  }
+  if (status) {
+    free(created);
+    ds_ranks_close(&ranks);
+    return status;
+  }
+
+  created->ranks = ranks;
+  created->exscan = DS_EXSCAN_CLOSED;
+  status = open_context(created, config);
+  if (status)
+    distscan_context_destroy(created);
+  else
+    *context = created;
+  return status;
+}
+
+distscan_status distscan_context_info(const distscan_context *context, distscan_info *info) {
+  if (!context || !info) return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the context or info is NULL");
+  const distscan_status status = ds_check_sized("distscan_info", info);
+  if (status) return status;
+  const distscan_info ours = {.backend = context->device.ordinal >= 0 ? DISTSCAN_BACKEND_CUDA
+                                                                      : DISTSCAN_BACKEND_CPU,
+                              .exchange = context->exchange,
+                              .gpu = context->device.ordinal,
+                              .ranks_on_gpu = context->sharing.ranks_on_gpu,
+                              .device = context->device.name,
+                              .why_cpu = context->why_cpu,
+                              .why_mpi = context->why_mpi};
+  ds_write_sized(&ours, sizeof ours, info);
+  return DISTSCAN_SUCCESS;
+}
+
+void distscan_context_destroy(distscan_context *context) {
+  if (!context) return;
+  if (context->device.backend) {
+    const int entered_from = ds_enter_device(context);
+    ds_nccl_close(context->nccl);
+    ds_workspace_release(context->device.backend, &context->spare);
+    ds_leave_device(context, entered_from);
+  }
+  ds_exscan_close(&context->exscan);
+  ds_ranks_close(&context->ranks);
+  free(context);
+}

@@ -1,0 +1,30 @@
+#ifndef DS_ENGINE_CONTEXT_H
+#define DS_ENGINE_CONTEXT_H
+
+#include "base/error.h"
+#include "comm/exscan.h"
+#include "comm/nccl_link.h"
+#include "comm/ranks.h"
+#include "distscan.h"
+#include "engine/workspace.h"
+
+struct distscan_context {
+  ds_ranks ranks;
+  ds_device device;
+  ds_gpu_sharing sharing;
+  distscan_exchange exchange;
+  ds_exscan exscan;
+  ds_nccl *nccl; // NULL unless the exchange is NCCL and there is another rank
+  ds_workspace spare;
+  char why_cpu[DS_MESSAGE_BYTES], why_mpi[DS_MESSAGE_BYTES];
+};
+
+// Bracket any use of the device, so that the caller's current GPU stays what it was.
+static inline int ds_enter_device(const distscan_context *context) {
+  return context->device.backend->select(context->device.ordinal);
+}
+static inline void ds_leave_device(const distscan_context *context, int entered_from) {
+  context->device.backend->select(entered_from);
+}
+
+#endif

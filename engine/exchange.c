@@ -1,0 +1,67 @@
+#include "engine/exchange.h"
+
+static void join_carries(const void *left, void *right, const void *functions) {
+  ds_carry earlier, later;
+  memcpy(&earlier, left, sizeof earlier);
+  memcpy(&later, right, sizeof later);
+  const ds_carry joined = ((const ds_carry_functions *)functions)->join(&earlier, &later);
+  memcpy(right, &joined, sizeof joined);
+}
+
+static ds_carry latest_filled(const ds_carry *left, const ds_carry *right) {
+  return right->filled ? *right : *left;
+}
+
+static distscan_status exscan(const distscan_plan *plan, const ds_carry_functions *functions,
+                              ds_carry mine, ds_carry *offset) {
+  const distscan_context *context = plan->context;
+  const distscan_status status = ds_exscan_run(&context->exscan, context->ranks.all,
+                                               (ds_joiner){join_carries, functions}, &mine, offset);
+  if (context->ranks.rank == 0) *offset = plan->init;
+  return status;
+}
+
+static distscan_status exscan_totals(const distscan_plan *plan, ds_ledger *ledger) {
+  const ds_operator *op = plan->worker.op;
+  const bool first_rank = plan->context->ranks.rank == 0;
+  distscan_status status = exscan(plan, op->carry, ledger->total, &ledger->offset);
+  ledger->end = first_rank ? ledger->total : op->carry->join(&ledger->offset, &ledger->total);
+  if (status || !op->rounds || plan->form != DISTSCAN_OFFSETS) return status;
+
+  // The offsets form promises that a rank's last value is the next one's first. MPI may group a
+  // float sum differently for each rank, so each takes the end before it as its offset.
+  static const ds_carry_functions latest = {.join = latest_filled};
+  const ds_carry mine = ledger->total.filled ? ledger->end : (ds_carry){0};
+  status = exscan(plan, &latest, mine, &ledger->offset);
+  if (!mine.filled) ledger->end = ledger->offset;
+  return status;
+}
+
+static distscan_status exchange_by_mpi(const distscan_plan *plan) {
+  const ds_backend *backend = plan->backend;
+  ds_ledger *ledger = plan->workspace.ledger, *mirror = plan->workspace.mirror;
+  void *stream = plan->worker.stream;
+  distscan_status status = plan->status;
+  if (!status) status = backend->copy(mirror, ledger, sizeof *ledger, stream);
+  if (!status) status = backend->finish(stream);
+  const distscan_status exchanged = exscan_totals(plan, mirror);
+  if (status || exchanged) return status ? status : exchanged;
+  return backend->copy(ledger, mirror, sizeof *ledger, stream);
+}
+
+// A rank that has failed cannot join. The wait finds that out over MPI, and frees the others.
+static distscan_status exchange_by_nccl(const distscan_plan *plan) {
+  const ds_workspace *workspace = &plan->workspace;
+  ds_ledger *ledger = workspace->ledger;
+  if (plan->status) return plan->status;
+  const distscan_status status =
+      ds_nccl_gather(plan->context->nccl, &ledger->total, workspace->gathered, sizeof(ds_carry),
+                     plan->worker.stream);
+  if (status) return status;
+  return plan->backend->fold(&plan->worker, workspace->gathered, plan->context->ranks.rank,
+                             &ledger->offset, &ledger->end);
+}
+
+distscan_status ds_exchange(const distscan_plan *plan) {
+  return plan->context->nccl ? exchange_by_nccl(plan) : exchange_by_mpi(plan);
+}

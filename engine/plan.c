@@ -1,0 +1,229 @@
+// Planning: checks the arguments, agrees on them, and allocates all that the scan will need.
+#include "engine/plan.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/names.h"
+#include "engine/sized.h"
+
+// Far more than any memory holds; keeps byte counts and the GPU's 32-bit tile numbers in range.
+#define MOST_ELEMENTS (UINT64_C(1) << 40)
+
+static distscan_status read_options(const distscan_options *given, distscan_options *options) {
+  const distscan_status status = ds_read_sized("distscan_options", given, options, sizeof *options);
+  if (status) return status;
+  if ((unsigned)options->form > DISTSCAN_OFFSETS ||
+      (unsigned)options->strategy > DISTSCAN_STRATEGY_FIXUP)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "distscan_options has a form or strategy out of range");
+  if (!options->out_dtype) options->out_dtype = options->dtype;
+  if (!options->strategy) options->strategy = DISTSCAN_STRATEGY_SEEDED;
+  return DISTSCAN_SUCCESS;
+}
+
+static void adopt_options(distscan_plan *plan, const distscan_options *options) {
+  const ds_operator *op = plan->worker.op;
+  plan->form = options->form;
+  plan->strategy = options->strategy;
+  plan->out_dtype = options->out_dtype;
+  plan->worker.stream = options->stream;
+  if (options->init) plan->init = op->carry->from_output(options->init);
+  if (options->check_overflow && op->can_overflow)
+    plan->check = ds_is_signed_integer(options->out_dtype) ? DS_CHECK_SIGNED : DS_CHECK_UNSIGNED;
+}
+
+static distscan_status check_buffer(const char *name, const ds_buffer *buffer, size_t element) {
+  if (buffer->bytes == 0) return DISTSCAN_SUCCESS;
+  if (!buffer->given) return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the %s is NULL", name);
+  if ((uintptr_t)buffer->given % element != 0)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the %s is not aligned to its %zu-byte elements", name,
+                   element);
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status adopt_buffers(distscan_plan *plan, const void *in, void *out) {
+  const ds_operator *op = plan->worker.op;
+  if (plan->count > MOST_ELEMENTS)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT,
+                   "a shard of %" PRIu64 " elements is over the limit of 2^40", plan->count);
+  const uint64_t outputs = plan->count + (plan->form == DISTSCAN_OFFSETS);
+  plan->in = (ds_buffer){(void *)in, (void *)in, plan->count * op->in_size};
+  plan->out = (ds_buffer){out, out, outputs * op->out_size};
+  distscan_status status = check_buffer("input", &plan->in, op->in_size);
+  if (!status) status = check_buffer("output", &plan->out, op->out_size);
+  if (status || plan->count == 0) return status;
+
+  const uintptr_t in_at = (uintptr_t)in, out_at = (uintptr_t)out;
+  const bool overlap = in_at < out_at + plan->out.bytes && out_at < in_at + plan->in.bytes;
+  if (overlap && (in != out || op->in_size != op->out_size))
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT,
+                   "the input and output overlap; they may only be the very same buffer, with "
+                   "elements of the same size");
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status agree_on_options(const distscan_plan *plan,
+                                        const distscan_options *options) {
+  const ds_setting settings[] = {
+      {"dtype", options->dtype},
+      {"out_dtype", options->out_dtype},
+      {"op", options->op},
+      {"form", options->form},
+      {"strategy", options->strategy},
+      {"check_overflow", plan->check},
+      {"init", plan->init.filled},
+      {"init", plan->init.accumulator[0]},
+  };
+  return ds_agree_on_settings(plan->context->ranks.all, settings, (int)DS_LENGTH(settings));
+}
+
+static distscan_status needs_staging(const distscan_plan *plan, const ds_buffer *buffer,
+                                     bool *needed) {
+  bool reachable = true;
+  const distscan_status status =
+      buffer->bytes ? plan->backend->can_reach(plan->worker.device, buffer->given, &reachable)
+                    : DISTSCAN_SUCCESS;
+  *needed = !reachable;
+  return status;
+}
+
+static distscan_status stage_buffers(distscan_plan *plan) {
+  bool stage_in = false, stage_out = false;
+  distscan_status status = needs_staging(plan, &plan->in, &stage_in);
+  if (!status) status = needs_staging(plan, &plan->out, &stage_out);
+  if (!status && stage_out)
+    status = plan->backend->allocate(DS_DEVICE_MEMORY, plan->out.bytes, &plan->out.on_device);
+  if (status || !stage_in) return status;
+  if (stage_out && plan->worker.op->in_size == plan->worker.op->out_size) {
+    plan->in.on_device = plan->out.on_device; // scan the copy in place
+    return DISTSCAN_SUCCESS;
+  }
+  return plan->backend->allocate(DS_DEVICE_MEMORY, plan->in.bytes, &plan->in.on_device);
+}
+
+// Rank 0 folds `init` into its total, which is how the exchange passes it on. An empty shard runs
+// no kernel, so these values are already right for it.
+static ds_ledger opening_ledger(const distscan_plan *plan) {
+  const ds_carry empty = {0};
+  return (ds_ledger){.seed = plan->leads ? plan->init : plan->worker.op->carry->identity(),
+                     .total = plan->leads ? plan->init : empty,
+                     .offset = plan->init,
+                     .end = plan->init,
+                     .overflow = DISTSCAN_NO_OVERFLOW};
+}
+
+static distscan_status open_workspace(distscan_plan *plan) {
+  distscan_context *context = plan->context;
+  ds_workspace *workspace = &plan->workspace;
+  ds_worker *worker = &plan->worker;
+  *workspace = context->spare;
+  context->spare = (ds_workspace){0};
+  distscan_status status = ds_workspace_reserve(
+      plan->backend, workspace, context->nccl ? context->ranks.count : 0, worker->scratch_bytes);
+  if (status) return status;
+
+  worker->scratch = workspace->scratch;
+  *workspace->mirror = opening_ledger(plan);
+  status = plan->backend->fill(worker->scratch, 0, worker->scratch_bytes, worker->stream);
+  if (!status)
+    status = plan->backend->copy(workspace->ledger, workspace->mirror, sizeof(ds_ledger),
+                                 worker->stream);
+  return status ? status : plan->backend->finish(worker->stream);
+}
+
+static distscan_status allocate(distscan_plan *plan) {
+  const int entered_from = ds_enter_device(plan->context);
+  distscan_status status = plan->backend->prepare(&plan->worker, plan->count);
+  if (!status) status = stage_buffers(plan);
+  if (!status) status = open_workspace(plan);
+  ds_leave_device(plan->context, entered_from);
+  return status;
+}
+
+// The part of planning that needs no other rank.
+static distscan_status check_arguments(distscan_plan *plan, const void *in, void *out,
+                                       const distscan_options *given, distscan_options *options) {
+  distscan_status status = read_options(given, options);
+  if (!status && !plan->worker.op)
+    status = ds_find_operator(options->op, options->dtype, options->out_dtype, &plan->worker.op);
+  if (status) return status;
+  adopt_options(plan, options);
+  return adopt_buffers(plan, in, out);
+}
+
+static distscan_status complete_plan(distscan_plan *plan, const distscan_options *options) {
+  const ds_ranks *ranks = &plan->context->ranks;
+  distscan_status status = agree_on_options(plan, options);
+  if (status) return status;
+  status = ds_place_shard(ranks, plan->count, &plan->shard);
+  plan->leads = ranks->rank == 0 || (plan->shard.first == 0 && !plan->init.filled);
+  return ds_agree(ranks->all, status ? status : allocate(plan));
+}
+
+distscan_status ds_plan_create_with(const ds_operator *op, distscan_context *context,
+                                    const void *in, void *out, uint64_t count,
+                                    const distscan_options *options, distscan_plan **plan) {
+  if (plan) *plan = NULL;
+  if (!context) return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the context is NULL");
+  distscan_options complete_options;
+  distscan_plan *created = calloc(1, sizeof *created);
+  distscan_status status = DISTSCAN_SUCCESS;
+  if (created) {
+    created->context = context;
+    created->backend = context->device.backend;
+    created->worker = (ds_worker){.device = &context->device, .op = op};
+    created->count = count;
+    status = check_arguments(created, in, out, options, &complete_options);
+  } else {
+    status = DS_OUT_OF_MEMORY();
+  }
+  if (!plan) status = DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the place for the plan is NULL");
+  status = ds_agree(context->ranks.all, status);
+  if (!status) status = complete_plan(created, &complete_options);
+  if (status)
+    distscan_plan_destroy(created);
+  else
+    *plan = created;
+  return status;
+}
+
+distscan_status distscan_plan_create(distscan_context *context, const void *in, void *out,
+                                     uint64_t count, const distscan_options *options,
+                                     distscan_plan **plan) {
+  return ds_plan_create_with(NULL, context, in, out, count, options, plan);
+}
+
+void distscan_plan_destroy(distscan_plan *plan) {
+  if (!plan) return;
+  if (plan->started) distscan_wait(plan, NULL);
+  distscan_context *context = plan->context;
+  const ds_backend *backend = plan->backend;
+  const int entered_from = ds_enter_device(context);
+  if (plan->in.on_device != plan->in.given && plan->in.on_device != plan->out.on_device)
+    backend->release(DS_DEVICE_MEMORY, plan->in.on_device);
+  if (plan->out.on_device != plan->out.given)
+    backend->release(DS_DEVICE_MEMORY, plan->out.on_device);
+  for (int phase = 0; phase < DS_PHASE_COUNT; phase++) {
+    backend->forget(&plan->timers[phase].began);
+    backend->forget(&plan->timers[phase].ended);
+  }
+  if (plan->workspace.capacity > context->spare.capacity) {
+    const ds_workspace smaller = context->spare;
+    context->spare = plan->workspace;
+    plan->workspace = smaller;
+  }
+  ds_workspace_release(backend, &plan->workspace);
+  ds_leave_device(context, entered_from);
+  free(plan);
+}
+
+ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end) {
+  return (ds_job){.in = plan->in.on_device,
+                  .out = plan->out.on_device,
+                  .count = plan->count,
+                  .seed = seed,
+                  .end = end,
+                  .overflow = &plan->workspace.ledger->overflow,
+                  .check = plan->check,
+                  .exclusive = plan->form != DISTSCAN_INCLUSIVE};
+}

@@ -1,0 +1,52 @@
+#ifndef DS_ENGINE_PLAN_H
+#define DS_ENGINE_PLAN_H
+
+#include "engine/context.h"
+#include "engine/private.h"
+
+// A buffer of the caller's, and where the kernels find it.
+typedef struct ds_buffer {
+  void *given, *on_device; // these differ if it is staged
+  size_t bytes;
+} ds_buffer;
+
+typedef struct ds_phase_timer {
+  ds_event began, ended;
+  bool ran;
+} ds_phase_timer;
+
+struct distscan_plan {
+  distscan_context *context;
+  const ds_backend *backend;
+  ds_worker worker;
+  ds_workspace workspace;
+
+  distscan_form form;
+  distscan_strategy strategy; // never the default
+  distscan_dtype out_dtype;
+  ds_check check;
+  ds_carry init;
+
+  ds_buffer in, out;
+  uint64_t count;
+  ds_shard shard;
+  bool leads; // nothing that another rank holds precedes this shard, so its offset is `init`
+
+  bool started;
+  distscan_status status; // this rank's first failure since the start, kept for the wait
+  char message[DS_MESSAGE_BYTES];
+
+  bool timed;
+  ds_phase_timer timers[DS_PHASE_COUNT];
+};
+
+// distscan_plan_create with an operator of the caller's own, in place of the one that the options
+// name. The tests use it to put a non-commutative operator through every layer.
+distscan_status ds_plan_create_with(const ds_operator *op, distscan_context *context,
+                                    const void *in, void *out, uint64_t count,
+                                    const distscan_options *options, distscan_plan **plan);
+
+// The plan's buffers and form as a job for the back end.
+ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end);
+
+#endif

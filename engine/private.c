@@ -1,0 +1,98 @@
+#include "engine/private.h"
+
+#include <stdio.h>
+
+#include "engine/plan.h"
+
+distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype) {
+  const ds_operator *found = NULL;
+  return ds_find_operator(op, dtype, out_dtype, &found);
+}
+
+void ds_plan_time_phases(distscan_plan *plan) { plan->timed = true; }
+
+static void report_kernel(const ds_kernel *kernel, ds_profile *profile) {
+  if (!kernel->code.entry) return;
+  ds_kernel_report *report = &profile->kernels[profile->kernel_count++];
+  *report = (ds_kernel_report){.threads = kernel->code.threads,
+                               .registers = kernel->registers,
+                               .shared_bytes = kernel->shared_bytes,
+                               .blocks_per_sm = kernel->occupancy.blocks,
+                               .occupancy = kernel->occupancy.fraction};
+  snprintf(report->name, sizeof report->name, "%s", kernel->code.name);
+  snprintf(report->limiter, sizeof report->limiter, "%s", kernel->occupancy.limiter);
+}
+
+distscan_status ds_plan_profile(const distscan_plan *plan, ds_profile *profile) {
+  *profile = (ds_profile){0};
+  const ds_phase_timer *timers = plan->timers;
+  const ds_kernel *kernels = plan->worker.kernels;
+  if (timers[DS_PHASE_REDUCE].ran) report_kernel(&kernels[DS_KERNEL_REDUCE], profile);
+  if (timers[DS_PHASE_SCAN].ran) report_kernel(&kernels[DS_KERNEL_SCAN], profile);
+  if (plan->context->nccl) report_kernel(&kernels[DS_KERNEL_FOLD], profile);
+  if (timers[DS_PHASE_FIXUP].ran) report_kernel(&kernels[DS_KERNEL_FIXUP], profile);
+  if (timers[DS_PHASE_FIXUP].ran && plan->check != DS_CHECK_NONE)
+    report_kernel(&kernels[DS_KERNEL_SEAMS], profile);
+
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (int phase = 0; phase < DS_PHASE_COUNT && !status; phase++)
+    if (timers[phase].ran)
+      status = plan->backend->elapsed(&timers[phase].began, &timers[phase].ended,
+                                      &profile->seconds[phase]);
+  return status;
+}
+
+const char *ds_kernel_path(const distscan_context *context) { return context->device.path; }
+
+distscan_status ds_nccl_version(int *version) { return ds_nccl_load(version); }
+
+distscan_status ds_device_allocate(const distscan_context *context, size_t bytes, void **pointer) {
+  return context->device.backend->allocate(DS_DEVICE_MEMORY, bytes, pointer);
+}
+
+void ds_device_release(const distscan_context *context, void *pointer) {
+  context->device.backend->release(DS_DEVICE_MEMORY, pointer);
+}
+
+distscan_status ds_device_fill(const distscan_context *context, void *to, int byte, size_t bytes) {
+  return context->device.backend->fill(to, byte, bytes, NULL);
+}
+
+distscan_status ds_device_copy(const distscan_context *context, void *to, const void *from,
+                               size_t bytes) {
+  return context->device.backend->copy(to, from, bytes, NULL);
+}
+
+distscan_status ds_device_time(const distscan_context *context, distscan_status (*enqueue)(void *),
+                               void *argument, double *seconds) {
+  const ds_backend *backend = context->device.backend;
+  ds_event began = {0}, ended = {0};
+  distscan_status status = backend->record(&ended, NULL); // so that creating it is not timed
+  if (!status) status = backend->record(&began, NULL);
+  if (!status) status = enqueue(argument);
+  if (!status) status = backend->record(&ended, NULL);
+  if (!status) status = backend->elapsed(&began, &ended, seconds);
+  backend->forget(&began);
+  backend->forget(&ended);
+  return status;
+}
+
+distscan_status ds_plan_reduce_alone(distscan_plan *plan) {
+  ds_ledger *ledger = plan->workspace.ledger;
+  const ds_job job = ds_plan_job(plan, &ledger->offset, &ledger->total);
+  return plan->backend->reduce(&plan->worker, &job);
+}
+
+distscan_status ds_plan_fixup_alone(distscan_plan *plan) {
+  ds_ledger *ledger = plan->workspace.ledger;
+  const ds_job job = ds_plan_job(plan, &ledger->offset, &ledger->end);
+  return plan->backend->fixup(&plan->worker, &job);
+}
+
+distscan_status ds_plan_reduced_total(distscan_plan *plan, distscan_value *total) {
+  ds_carry carry = {0};
+  const distscan_status status =
+      ds_device_copy(plan->context, &carry, &plan->workspace.ledger->total, sizeof carry);
+  plan->worker.op->carry->to_output(&carry, total);
+  return status;
+}

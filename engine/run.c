@@ -1,0 +1,191 @@
+// Starting and waiting: the strategies, and the outcome that all ranks agree on.
+//
+// A failure does not end a start. The plan keeps the first one, local steps after it are skipped,
+// collective ones still happen, and the wait reports it on every rank.
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "engine/exchange.h"
+#include "engine/plan.h"
+#include "engine/sized.h"
+
+static void keep(distscan_plan *plan, distscan_status status) {
+  if (!status || plan->status) return;
+  plan->status = status;
+  snprintf(plan->message, sizeof plan->message, "%s", distscan_last_error());
+}
+
+static distscan_status agree_on_kept(const distscan_plan *plan) {
+  if (plan->status) ds_set_error("%s", plan->message);
+  return ds_agree(plan->context->ranks.all, plan->status);
+}
+
+static void begin_phase(distscan_plan *plan, ds_phase phase) {
+  plan->timers[phase].ran = true;
+  if (plan->timed)
+    keep(plan, plan->backend->record(&plan->timers[phase].began, plan->worker.stream));
+}
+
+static void end_phase(distscan_plan *plan, ds_phase phase) {
+  if (plan->timed)
+    keep(plan, plan->backend->record(&plan->timers[phase].ended, plan->worker.stream));
+}
+
+static void run_kernel(distscan_plan *plan, ds_phase phase,
+                       distscan_status (*kernel)(const ds_worker *, const ds_job *), ds_job job) {
+  if (plan->status || plan->count == 0) return;
+  begin_phase(plan, phase);
+  keep(plan, kernel(&plan->worker, &job));
+  end_phase(plan, phase);
+}
+
+static void run_copy(distscan_plan *plan, ds_phase phase, void *to, const void *from,
+                     size_t bytes) {
+  if (plan->status || to == from) return;
+  begin_phase(plan, phase);
+  keep(plan, plan->backend->copy(to, from, bytes, plan->worker.stream));
+  end_phase(plan, phase);
+}
+
+static void run_exchange(distscan_plan *plan) {
+  begin_phase(plan, DS_PHASE_EXCHANGE);
+  keep(plan, ds_exchange(plan));
+  end_phase(plan, DS_PHASE_EXCHANGE);
+}
+
+// The offsets form's extra value.
+static void append_end(distscan_plan *plan) {
+  if (plan->status || plan->form != DISTSCAN_OFFSETS) return;
+  char *last = (char *)plan->out.on_device + plan->count * plan->worker.op->out_size;
+  keep(plan, plan->backend->store(&plan->worker, &plan->workspace.ledger->end, last));
+}
+
+static void run_alone(distscan_plan *plan, ds_ledger *ledger) {
+  ds_job job = ds_plan_job(plan, &ledger->seed, &ledger->end);
+  job.append_end = plan->form == DISTSCAN_OFFSETS;
+  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, job);
+  if (plan->count == 0) append_end(plan);
+}
+
+static void run_fixup(distscan_plan *plan, ds_ledger *ledger) {
+  ds_job local = ds_plan_job(plan, &ledger->seed, &ledger->total);
+  if (!plan->leads) local.check = DS_CHECK_NONE; // these are not the final sums yet
+  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, local);
+  run_exchange(plan);
+  if (!plan->leads)
+    run_kernel(plan, DS_PHASE_FIXUP, plan->backend->fixup,
+               ds_plan_job(plan, &ledger->offset, &ledger->end));
+  append_end(plan);
+}
+
+static void run_seeded(distscan_plan *plan, ds_ledger *ledger) {
+  run_kernel(plan, DS_PHASE_REDUCE, plan->backend->reduce,
+             ds_plan_job(plan, &ledger->seed, &ledger->total));
+  run_exchange(plan);
+  // A float scan may end a rounding away from where the reduce did. The reported total should be
+  // the last value written, and in the offsets form that must stay the next rank's offset.
+  ds_carry *end = plan->form == DISTSCAN_OFFSETS ? &ledger->total : &ledger->end;
+  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, ds_plan_job(plan, &ledger->offset, end));
+  append_end(plan);
+}
+
+distscan_status distscan_start(distscan_plan *plan) {
+  if (!plan) return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the plan is NULL");
+  if (plan->started)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the plan is already started; wait for it first");
+  plan->started = true;
+  plan->status = DISTSCAN_SUCCESS;
+
+  const int entered_from = ds_enter_device(plan->context);
+  ds_ledger *ledger = plan->workspace.ledger;
+  if (plan->check != DS_CHECK_NONE) // all ones is DISTSCAN_NO_OVERFLOW
+    keep(plan, plan->backend->fill(&ledger->overflow, 0xFF, sizeof ledger->overflow,
+                                   plan->worker.stream));
+  run_copy(plan, DS_PHASE_UPLOAD, plan->in.on_device, plan->in.given, plan->in.bytes);
+  if (plan->context->ranks.count == 1)
+    run_alone(plan, ledger);
+  else if (plan->strategy == DISTSCAN_STRATEGY_FIXUP)
+    run_fixup(plan, ledger);
+  else
+    run_seeded(plan, ledger);
+  ds_leave_device(plan->context, entered_from);
+  return DISTSCAN_SUCCESS;
+}
+
+// Collective. If any rank is missing from the exchange, all give it up rather than wait for ever.
+static distscan_status finish_nccl(distscan_plan *plan, ds_nccl *nccl) {
+  distscan_status status = agree_on_kept(plan);
+  if (!status)
+    status = ds_agree(plan->context->ranks.all, ds_nccl_finish(nccl, plan->worker.stream));
+  if (status) ds_nccl_abort(nccl);
+  return status;
+}
+
+// Collective. Brings the output and the ledger to the host.
+static distscan_status finish_work(distscan_plan *plan) {
+  ds_nccl *nccl = plan->context->nccl;
+  const ds_workspace *workspace = &plan->workspace;
+  // Before the download, which blocks and so could not time out.
+  const distscan_status status = nccl ? finish_nccl(plan, nccl) : DISTSCAN_SUCCESS;
+  if (status) return status;
+  run_copy(plan, DS_PHASE_DOWNLOAD, plan->out.given, plan->out.on_device, plan->out.bytes);
+  keep(plan, plan->backend->copy(workspace->mirror, workspace->ledger, sizeof(ds_ledger),
+                                 plan->worker.stream));
+  keep(plan, plan->backend->finish(plan->worker.stream));
+  return agree_on_kept(plan);
+}
+
+static distscan_status share_outcome(const distscan_plan *plan, distscan_result *outcome) {
+  const ds_ledger *ledger = plan->workspace.mirror;
+  const ds_carry_functions *carry = plan->worker.op->carry;
+  MPI_Comm comm = plan->context->ranks.all;
+  *outcome = (distscan_result){.first = plan->shard.first, .count = plan->shard.whole_count};
+  outcome->offset.u64 = outcome->total.u64 = 0;
+  carry->to_output(&ledger->offset, &outcome->offset);
+  carry->to_output(&ledger->end, &outcome->total);
+  int code = MPI_Bcast(&outcome->total, (int)sizeof outcome->total, MPI_BYTE,
+                       plan->shard.last_filled_rank, comm);
+
+  // Signed, because some MPI versions compare unsigned 64-bit integers as if they were.
+  int64_t index = ledger->overflow == DISTSCAN_NO_OVERFLOW
+                      ? INT64_MAX
+                      : (int64_t)(plan->shard.first + ledger->overflow);
+  if (code == MPI_SUCCESS && plan->check != DS_CHECK_NONE)
+    code = MPI_Allreduce(MPI_IN_PLACE, &index, 1, MPI_INT64_T, MPI_MIN, comm);
+  outcome->overflow_index = index == INT64_MAX ? DISTSCAN_NO_OVERFLOW : (uint64_t)index;
+  return ds_mpi_check(code, "sharing the total");
+}
+
+distscan_status distscan_wait(distscan_plan *plan, distscan_result *result) {
+  if (!plan || !plan->started)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the plan is %s", plan ? "not started" : "NULL");
+  plan->started = false;
+  const int entered_from = ds_enter_device(plan->context);
+  distscan_status status = finish_work(plan);
+  ds_leave_device(plan->context, entered_from);
+
+  distscan_result outcome;
+  if (!status) {
+    status = share_outcome(plan, &outcome);
+    if (!status) status = ds_check_sized("distscan_result", result);
+    status = ds_agree(plan->context->ranks.all, status);
+  }
+  if (status) return status;
+  ds_write_sized(&outcome, sizeof outcome, result);
+  if (outcome.overflow_index == DISTSCAN_NO_OVERFLOW) return DISTSCAN_SUCCESS;
+  const bool only_total =
+      plan->form == DISTSCAN_EXCLUSIVE && outcome.overflow_index == outcome.count;
+  return DS_FAIL(DISTSCAN_ERROR_OVERFLOW, "the sum overflows %s at index %" PRIu64 "%s",
+                 distscan_dtype_name(plan->out_dtype), outcome.overflow_index,
+                 only_total ? ", the total" : "");
+}
+
+distscan_status distscan_scan(distscan_context *context, const void *in, void *out, uint64_t count,
+                              const distscan_options *options, distscan_result *result) {
+  distscan_plan *plan = NULL;
+  distscan_status status = distscan_plan_create(context, in, out, count, options, &plan);
+  if (!status) status = distscan_start(plan);
+  if (!status) status = distscan_wait(plan, result);
+  distscan_plan_destroy(plan);
+  return status;
+}

@@ -1,0 +1,158 @@
+/* distscan: prefix scans of an array that is sharded over the ranks of an MPI communicator.
+ *
+ * The array is the ranks' shards in rank order. A shard may have any size, zero included.
+ *
+ * A call marked "collective" is made by every rank of the context, in the same order, and gives
+ * each the same status and message. The library never prints, exits or aborts. One thread at a
+ * time may use a context and its plans.
+ *
+ * Every struct starts with its own size and only ever grows, and zero means "default" in every
+ * other field:
+ *
+ *     distscan_options options = {.size = sizeof options, .dtype = DISTSCAN_INT64};
+ */
+#ifndef DISTSCAN_H
+#define DISTSCAN_H
+
+#include <mpi.h>
+
+#include "distscan_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Contexts: the ranks, their devices and the way they talk ---- */
+
+typedef struct distscan_context distscan_context;
+
+typedef enum distscan_backend {
+  DISTSCAN_BACKEND_AUTO = 0, /* CUDA on each rank that has a usable GPU, else the CPU */
+  DISTSCAN_BACKEND_CPU = 1,
+  DISTSCAN_BACKEND_CUDA = 2
+} distscan_backend;
+
+typedef enum distscan_exchange {
+  DISTSCAN_EXCHANGE_AUTO = 0, /* NCCL if it loads and every rank has a GPU of its own, else MPI */
+  DISTSCAN_EXCHANGE_MPI = 1,
+  DISTSCAN_EXCHANGE_NCCL = 2
+} distscan_exchange;
+
+typedef enum distscan_binding {
+  DISTSCAN_BIND_LOCAL_RANK = 0, /* take GPU (node-local rank mod visible GPUs); make it current */
+  DISTSCAN_BIND_CURRENT = 1     /* take the calling thread's current CUDA device */
+} distscan_binding;
+
+typedef struct distscan_config {
+  size_t size;
+  distscan_backend backend;
+  distscan_exchange exchange; /* must match across ranks */
+  distscan_binding binding;
+  int timeout_seconds; /* the longest wait for a stream that holds NCCL work; default 600 */
+} distscan_config;
+
+/* What a context settled on. The strings live as long as the context. */
+typedef struct distscan_info {
+  size_t size;
+  distscan_backend backend;   /* this rank's; never AUTO */
+  distscan_exchange exchange; /* never AUTO */
+  int gpu;                    /* CUDA device ordinal, or -1 on the CPU */
+  int ranks_on_gpu;           /* ranks that use this rank's GPU, itself included; 0 on the CPU */
+  const char *device;         /* the model name of the GPU or CPU */
+  const char *why_cpu;        /* why AUTO did not choose CUDA, else "" */
+  const char *why_mpi;        /* why AUTO did not choose NCCL, else "" */
+} distscan_info;
+
+/* Collective over `comm`, which is duplicated. `config` may be NULL for the defaults. */
+DISTSCAN_API distscan_status distscan_context_create(MPI_Comm comm, const distscan_config *config,
+                                                     distscan_context **context);
+
+/* Local. */
+DISTSCAN_API distscan_status distscan_context_info(const distscan_context *context,
+                                                   distscan_info *info);
+
+/* Collective. Call it after destroying the context's plans and before MPI_Finalize.
+ * NULL is ignored. */
+DISTSCAN_API void distscan_context_destroy(distscan_context *context);
+
+/* ---- Scans ---- */
+
+/* For the sum of 3, 0, 2: */
+typedef enum distscan_form {
+  DISTSCAN_INCLUSIVE = 0, /* 3, 3, 5 */
+  DISTSCAN_EXCLUSIVE = 1, /* 0, 3, 3 */
+  DISTSCAN_OFFSETS = 2    /* 0, 3, 3, 5: every rank writes count + 1 values, and its last equals
+                             the next rank's first */
+} distscan_form;
+
+typedef enum distscan_strategy {
+  DISTSCAN_STRATEGY_DEFAULT = 0, /* SEEDED */
+  DISTSCAN_STRATEGY_SEEDED = 1,  /* reduce, exchange, scan from the offset: 3 memory passes */
+  DISTSCAN_STRATEGY_FIXUP = 2    /* scan, exchange, add the offset: 4 memory passes; rounds a
+                                    float32 sum twice */
+} distscan_strategy;
+
+/* All but `stream` must match across ranks; for `init`, the value that it points to. */
+typedef struct distscan_options {
+  size_t size;
+  distscan_dtype dtype;     /* required */
+  distscan_dtype out_dtype; /* default `dtype`; may widen int32 or uint32 to int64, uint32 to
+                               uint64, float32 to float64 */
+  distscan_op op;
+  distscan_form form;
+  distscan_strategy strategy;
+  int check_overflow; /* non-zero: an integer sum that does not fit fails instead of wrapping */
+  const void *init;   /* host pointer to one out_dtype value that goes before the whole array,
+                         read when the scan is planned; NULL for none */
+  void *stream;       /* the cudaStream_t that orders the work; NULL for the default stream */
+} distscan_options;
+
+typedef struct distscan_result {
+  size_t size;
+  distscan_value offset;   /* init and all that lies before this rank's shard, combined */
+  distscan_value total;    /* init and the whole array, combined */
+  uint64_t first;          /* the index in the whole array of this rank's first element */
+  uint64_t count;          /* elements in the whole array */
+  uint64_t overflow_index; /* the first output that does not fit (`count` for the total of an
+                              exclusive scan), or DISTSCAN_NO_OVERFLOW */
+} distscan_result;
+
+#define DISTSCAN_NO_OVERFLOW UINT64_MAX
+
+/* Collective and blocking: scans this rank's `count` elements from `in` to `out`.
+ *
+ * Each pointer need only be aligned to its element. On the CUDA back end each may be host or
+ * device memory; on the CPU, host memory. `out` may equal `in` if the two types have the same
+ * size; any other overlap is refused. `result` may be NULL. After DISTSCAN_ERROR_OVERFLOW, `out`
+ * and `result` hold the wrapped sums. */
+DISTSCAN_API distscan_status distscan_scan(distscan_context *context, const void *in, void *out,
+                                           uint64_t count, const distscan_options *options,
+                                           distscan_result *result);
+
+/* ---- The same scan in steps, to repeat it or to overlap it with other work ---- */
+
+typedef struct distscan_plan distscan_plan;
+
+/* Collective. Checks the arguments, which are those of distscan_scan, and allocates all that the
+ * scan needs. Touches neither buffer. */
+DISTSCAN_API distscan_status distscan_plan_create(distscan_context *context, const void *in,
+                                                  void *out, uint64_t count,
+                                                  const distscan_options *options,
+                                                  distscan_plan **plan);
+
+/* Collective. Starts a scan of what `in` holds when the stream gets there. Over device memory,
+ * with NCCL or on one rank, it only enqueues; the MPI exchange waits here for the shards' totals.
+ * It fails only if `plan` is NULL or already started: distscan_wait reports the rest. */
+DISTSCAN_API distscan_status distscan_start(distscan_plan *plan);
+
+/* Collective. Waits for the stream and gives the outcome; the plan can then be started again.
+ * `result` may be NULL. */
+DISTSCAN_API distscan_status distscan_wait(distscan_plan *plan, distscan_result *result);
+
+/* Local, unless the plan is started: then it first waits, which is collective. NULL is ignored. */
+DISTSCAN_API void distscan_plan_destroy(distscan_plan *plan);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,75 @@
+/* The vocabulary of distscan: statuses, element types and operators. Needs no MPI.
+ * Programs include distscan.h, which includes this. Enumerators keep their values forever. */
+#ifndef DISTSCAN_TYPES_H
+#define DISTSCAN_TYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define DISTSCAN_VERSION_MAJOR 0
+#define DISTSCAN_VERSION_MINOR 1
+#define DISTSCAN_VERSION_PATCH 0
+
+#if defined(__GNUC__)
+#define DISTSCAN_API __attribute__((visibility("default")))
+#else
+#define DISTSCAN_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* distscan_last_error() has the details of any status but success. */
+typedef enum distscan_status {
+  DISTSCAN_SUCCESS = 0,
+  DISTSCAN_ERROR_ARGUMENT = 1,      /* a bad argument, or a combination that cannot be served */
+  DISTSCAN_ERROR_MISMATCH = 2,      /* the ranks disagree on something that must match */
+  DISTSCAN_ERROR_OVERFLOW = 3,      /* a checked integer sum left the range of its type */
+  DISTSCAN_ERROR_MEMORY = 4,        /* an allocation failed */
+  DISTSCAN_ERROR_UNAVAILABLE = 5,   /* the back end or exchange asked for cannot run here */
+  DISTSCAN_ERROR_DEVICE = 6,        /* CUDA failed */
+  DISTSCAN_ERROR_COMMUNICATION = 7, /* MPI or NCCL failed or timed out */
+  DISTSCAN_ERROR_FAILED = 8         /* anything else */
+} distscan_status;
+
+typedef enum distscan_dtype {
+  DISTSCAN_DTYPE_DEFAULT = 0,
+  DISTSCAN_INT32 = 1,
+  DISTSCAN_INT64 = 2,
+  DISTSCAN_UINT32 = 3,
+  DISTSCAN_UINT64 = 4,
+  DISTSCAN_FLOAT32 = 5,
+  DISTSCAN_FLOAT64 = 6
+} distscan_dtype;
+
+/* min and max propagate NaN, and keep the earlier of two equal values. */
+typedef enum distscan_op { DISTSCAN_SUM = 0, DISTSCAN_MIN = 1, DISTSCAN_MAX = 2 } distscan_op;
+
+/* One element of any type: read the member that matches the scan's out_dtype. */
+typedef union distscan_value {
+  int32_t i32;
+  int64_t i64;
+  uint32_t u32;
+  uint64_t u64;
+  float f32;
+  double f64;
+} distscan_value;
+
+/* Bytes in one element, or 0 if `dtype` is not a type. */
+DISTSCAN_API size_t distscan_dtype_size(distscan_dtype dtype);
+
+/* NumPy's name for the type ("int32") or operator ("sum"), or NULL if it is not one. */
+DISTSCAN_API const char *distscan_dtype_name(distscan_dtype dtype);
+DISTSCAN_API const char *distscan_op_name(distscan_op op);
+
+/* The message of this thread's latest failed call; valid until its next call. Never NULL. */
+DISTSCAN_API const char *distscan_last_error(void);
+
+/* The version of the library in use, as "MAJOR.MINOR.PATCH". */
+DISTSCAN_API const char *distscan_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

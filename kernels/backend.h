@@ -1,0 +1,97 @@
+// A back end does one device's work. The engine knows it only through this table.
+#ifndef DS_KERNELS_BACKEND_H
+#define DS_KERNELS_BACKEND_H
+
+#include "kernels/occupancy.h"
+#include "kernels/operator.h"
+
+typedef struct ds_backend ds_backend;
+
+typedef struct ds_device {
+  const ds_backend *backend;
+  char name[256];
+  bool fast_path;   // AVX2 loops, or the pipelined scan
+  const char *path; // "avx2", "pipelined" or "portable"
+  // The rest describes a GPU.
+  int ordinal; // -1 on the CPU
+  unsigned char uuid[16];
+  int sm_count, block_shared_bytes;
+  ds_sm sm;
+} ds_device;
+
+typedef enum ds_kernel_id {
+  DS_KERNEL_REDUCE,
+  DS_KERNEL_SCAN,
+  DS_KERNEL_FIXUP,
+  DS_KERNEL_SEAMS,
+  DS_KERNEL_FOLD,
+  DS_KERNEL_STORE,
+  DS_KERNEL_COUNT
+} ds_kernel_id;
+
+// A GPU kernel as fitted to a device. All zero on the CPU.
+typedef struct ds_kernel {
+  ds_cuda_kernel code;
+  int stages, ring_bytes;
+  int registers, shared_bytes;
+  ds_occupancy occupancy;
+} ds_kernel;
+
+// One operator, ready to run on one device. Its work happens in the order asked for, perhaps after
+// the call returns.
+typedef struct ds_worker {
+  const ds_device *device;
+  const ds_operator *op;
+  void *stream;
+  ds_kernel kernels[DS_KERNEL_COUNT];
+  size_t scratch_bytes; // what `prepare` asks for
+  void *scratch;        // what its caller then provides, zeroed
+} ds_worker;
+
+// A moment in a stream's work. Starts zeroed.
+typedef union ds_event {
+  double seconds;
+  void *handle;
+} ds_event;
+
+typedef enum ds_memory { DS_DEVICE_MEMORY, DS_PINNED_MEMORY } ds_memory;
+
+struct ds_backend {
+  // Makes a GPU the thread's current one; returns the one to select again afterwards.
+  int (*select)(int ordinal);
+
+  distscan_status (*allocate)(ds_memory kind, size_t bytes, void **pointer);
+  void (*release)(ds_memory kind, void *pointer);
+  // Whether kernels can use `pointer` as it is; if not, it is host memory and needs staging.
+  distscan_status (*can_reach)(const ds_device *device, const void *pointer, bool *reachable);
+  distscan_status (*copy)(void *to, const void *from, size_t bytes, void *stream);
+  distscan_status (*fill)(void *to, int byte, size_t bytes, void *stream);
+
+  // Completes a worker whose device, op and stream are set, for jobs of up to `count` elements.
+  distscan_status (*prepare)(ds_worker *worker, uint64_t count);
+  distscan_status (*reduce)(const ds_worker *worker, const ds_job *job);
+  distscan_status (*scan)(const ds_worker *worker, const ds_job *job);
+  distscan_status (*fixup)(const ds_worker *worker, const ds_job *job);
+  // Writes a carry as one output value.
+  distscan_status (*store)(const ds_worker *worker, const ds_carry *carry, void *out);
+  // From all ranks' totals: this rank's offset (untouched on rank 0) and end. GPU only.
+  distscan_status (*fold)(const ds_worker *worker, const ds_carry *all, int rank, ds_carry *offset,
+                          ds_carry *end);
+
+  distscan_status (*finish)(void *stream);
+  // Creates the event at its first use.
+  distscan_status (*record)(ds_event *event, void *stream);
+  // Waits for `to`.
+  distscan_status (*elapsed)(const ds_event *from, const ds_event *to, double *seconds);
+  void (*forget)(ds_event *event);
+};
+
+// With `portable`, a device keeps to the code that runs on any of its kind.
+void ds_cpu_open(bool portable, ds_device *device);
+
+// Both fail with the reason if there is no usable GPU. A negative ordinal means the current GPU.
+// The GPU that is opened becomes the current one.
+distscan_status ds_cuda_count(int *gpus);
+distscan_status ds_cuda_open(int ordinal, bool portable, ds_device *device);
+
+#endif

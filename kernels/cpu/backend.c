@@ -1,0 +1,98 @@
+// The CPU back end. Its work is done by the time each call returns, so it has no use for streams.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "kernels/backend.h"
+#include "kernels/cpu/avx2.h"
+#include "kernels/cpu/blocks.h"
+
+#define UNUSED __attribute__((unused))
+
+static int select_nothing(int ordinal) { return ordinal; }
+
+static distscan_status allocate(UNUSED ds_memory kind, size_t bytes, void **pointer) {
+  *pointer = malloc(bytes);
+  return *pointer ? DISTSCAN_SUCCESS
+                  : DS_FAIL(DISTSCAN_ERROR_MEMORY, "cannot allocate %zu bytes of memory", bytes);
+}
+
+static void release(UNUSED ds_memory kind, void *pointer) { free(pointer); }
+
+static distscan_status can_reach(UNUSED const ds_device *device, UNUSED const void *pointer,
+                                 bool *reachable) {
+  *reachable = true;
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status copy(void *to, const void *from, size_t bytes, UNUSED void *stream) {
+  memcpy(to, from, bytes);
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status fill(void *to, int byte, size_t bytes, UNUSED void *stream) {
+  memset(to, byte, bytes);
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status prepare(UNUSED ds_worker *worker, UNUSED uint64_t count) {
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status store(const ds_worker *worker, const ds_carry *carry, void *out) {
+  worker->op->carry->to_output(carry, out);
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status finish(UNUSED void *stream) { return DISTSCAN_SUCCESS; }
+
+static distscan_status record(ds_event *event, UNUSED void *stream) {
+  event->seconds = ds_now();
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status elapsed(const ds_event *from, const ds_event *to, double *seconds) {
+  *seconds = to->seconds - from->seconds;
+  return DISTSCAN_SUCCESS;
+}
+
+static void forget(UNUSED ds_event *event) {}
+
+static const ds_backend cpu_backend = {
+    .select = select_nothing,
+    .allocate = allocate,
+    .release = release,
+    .can_reach = can_reach,
+    .copy = copy,
+    .fill = fill,
+    .prepare = prepare,
+    .reduce = ds_cpu_reduce,
+    .scan = ds_cpu_scan,
+    .fixup = ds_cpu_fixup,
+    .store = store,
+    .finish = finish,
+    .record = record,
+    .elapsed = elapsed,
+    .forget = forget,
+};
+
+// Leaves `name` alone where the system does not say.
+static void read_model_name(char name[256]) {
+  FILE *file = fopen("/proc/cpuinfo", "r");
+  if (!file) return;
+  char line[512];
+  while (fgets(line, sizeof line, file) && sscanf(line, "model name : %255[^\n]", name) != 1) {
+  }
+  fclose(file);
+}
+
+void ds_cpu_open(bool portable, ds_device *device) {
+  const bool avx2 = !portable && ds_avx2_usable();
+  *device = (ds_device){.backend = &cpu_backend,
+                        .name = "CPU",
+                        .fast_path = avx2,
+                        .path = avx2 ? "avx2" : "portable",
+                        .ordinal = -1};
+  read_model_name(device->name);
+}

@@ -1,0 +1,107 @@
+#include "kernels/cpu/blocks.h"
+
+#include "kernels/cpu/avx2.h"
+#include "kernels/cpu/overflow.h"
+
+// A block stays in L1 for the overflow check. The error bound in the docs depends on its size.
+enum { BLOCK_ITEMS = 2048 };
+
+// Output larger than this is unlikely to be in cache when it is next read, so skip the read that
+// a cached store begins with.
+enum { CACHED_OUTPUT_BYTES = 8 << 20 };
+
+typedef struct walk {
+  const ds_worker *worker;
+  const ds_job *job;
+  uint64_t first; // of the current block
+  ds_block block;
+  const ds_cpu_loops *loops; // for the current block
+} walk;
+
+static walk walk_over(const ds_worker *worker, const ds_job *job) {
+  const bool large = job->count * worker->op->out_size > CACHED_OUTPUT_BYTES;
+  return (walk){.worker = worker,
+                .job = job,
+                .block = {.check = job->check,
+                          .exclusive = job->exclusive,
+                          .bypass_cache = large && job->in != job->out}};
+}
+
+// The portable loops take the ragged head and tail that the vector loops cannot.
+static bool next_block(walk *at) {
+  const ds_operator *op = at->worker->op;
+  ds_block *block = &at->block;
+  at->first += block->count;
+  const uint64_t left = at->job->count - at->first;
+  if (left == 0) return false;
+
+  if (at->job->in) block->in = (const char *)at->job->in + at->first * op->in_size;
+  if (at->job->out) block->out = (char *)at->job->out + at->first * op->out_size;
+  block->count = left < BLOCK_ITEMS ? left : BLOCK_ITEMS;
+  at->loops = op->portable_loops;
+  if (!at->worker->device->fast_path || !op->avx2_loops) return true;
+
+  const size_t head = -(uintptr_t)block->out % DS_CACHE_LINE / op->out_size;
+  if (head > 0) {
+    if (head < block->count) block->count = head;
+  } else if (block->count >= DS_AVX2_STEP) {
+    block->count -= block->count % DS_AVX2_STEP;
+    at->loops = op->avx2_loops;
+  }
+  return true;
+}
+
+static bool still_checking(const ds_job *job) {
+  return job->check != DS_CHECK_NONE && *job->overflow == UINT64_MAX;
+}
+
+// Checks the steps from `before` through the block's outputs to `after`.
+static void check_block(const walk *at, const ds_carry *before, const ds_carry *after) {
+  const ds_operator *op = at->worker->op;
+  const ds_block *block = &at->block;
+  distscan_value start, end;
+  op->carry->to_output(before, &start);
+  op->carry->to_output(after, &end);
+  const char *last = (const char *)block->out + (block->count - 1) * op->out_size;
+  const size_t index =
+      ds_first_overflow(&start, block->out, block->count, op->out_size, block->check);
+  if (index < block->count || ds_first_overflow(last, &end, 1, op->out_size, block->check) == 0)
+    *at->job->overflow = at->first + index;
+}
+
+distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_job *job) {
+  const ds_job input_only = {.in = job->in, .count = job->count};
+  ds_carry carry = *job->seed;
+  for (walk at = walk_over(worker, &input_only); next_block(&at);)
+    at.loops->reduce(&at.block, &carry);
+  *job->end = carry;
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status ds_cpu_scan(const ds_worker *worker, const ds_job *job) {
+  const ds_operator *op = worker->op;
+  ds_carry carry = *job->seed;
+  for (walk at = walk_over(worker, job); next_block(&at);) {
+    const ds_carry before = carry;
+    if (at.loops->scan(&at.block, &carry) && still_checking(job)) check_block(&at, &before, &carry);
+  }
+  ds_avx2_fence();
+  if (job->exclusive) op->carry->to_output(job->seed, job->out);
+  if (job->append_end) op->carry->to_output(&carry, (char *)job->out + job->count * op->out_size);
+  *job->end = carry;
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status ds_cpu_fixup(const ds_worker *worker, const ds_job *job) {
+  const ds_operator *op = worker->op;
+  ds_carry before = *job->seed;
+  for (walk at = walk_over(worker, job); next_block(&at);) {
+    at.loops->fixup(&at.block, job->seed);
+    if (!still_checking(job)) continue;
+    const uint64_t next = at.first + at.block.count;
+    const ds_carry last = op->carry->from_output((char *)job->out + (next - 1) * op->out_size);
+    check_block(&at, &before, next == job->count ? job->end : &last);
+    before = last;
+  }
+  return DISTSCAN_SUCCESS;
+}

@@ -1,0 +1,11 @@
+// The CPU's kernels: each cuts a job into blocks and hands them to the best loops there are.
+#ifndef DS_KERNELS_CPU_BLOCKS_H
+#define DS_KERNELS_CPU_BLOCKS_H
+
+#include "kernels/backend.h"
+
+distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_job *job);
+distscan_status ds_cpu_scan(const ds_worker *worker, const ds_job *job);
+distscan_status ds_cpu_fixup(const ds_worker *worker, const ds_job *job);
+
+#endif

@@ -1,0 +1,86 @@
+// Applies a rank's offset to the shard that it scanned alone, in place.
+//
+// A shard's own sums may overflow where the whole array's do not, and the other way round, so the
+// overflow check happens here, on the step from each finished value to the next. The step into a
+// tile starts from a value that another block is changing: check_seams takes those afterwards.
+#pragma once
+
+#include "kernels/cuda/carry.cuh"
+#include "kernels/cuda/kernels.h"
+
+namespace ds::fixup {
+
+constexpr int THREADS = 256;
+constexpr int ROWS = 4; // on an H100, 2 rows lose 3% to the overflow check
+
+template <class Op> constexpr int ROW_ITEMS = THREADS *OutPacket<Op>::SIZE;
+template <class Op> constexpr int TILE_ITEMS = ROWS *ROW_ITEMS<Op>;
+
+// Tiles start on 128-byte lines. Tile 0 is what lies before the first line, and may be empty.
+template <class Op> __device__ uint64_t tile_start(const ds_job &job, uint64_t tile) {
+  const uint64_t head = -reinterpret_cast<uintptr_t>(job.out) % 128 / sizeof(Out<Op>);
+  return tile == 0 ? 0 : min(head + (tile - 1) * TILE_ITEMS<Op>, job.count);
+}
+
+template <class Op> __device__ Acc<Op> finished(Acc<Op> offset, Out<Op> local) {
+  return Op::combine(offset, Op::raise(local));
+}
+
+// Finishes `items` values in packets of type P, one packet a thread at a time for STEPS steps.
+template <class Op, class P, int STEPS>
+__device__ void finish_tile(const ds_job &job, uint64_t first, int items) {
+  Out<Op> *values = static_cast<Out<Op> *>(job.out) + first;
+  const bool check = Op::CAN_OVERFLOW && job.check != DS_CHECK_NONE;
+  const auto position = [](int step) -> int { return (step * THREADS + threadIdx.x) * P::SIZE; };
+
+  P packets[STEPS];
+  Out<Op> previous[STEPS] = {};
+#pragma unroll
+  for (int step = 0; step < STEPS; step++) {
+    if (position(step) >= items) break;
+    packets[step] = *reinterpret_cast<const P *>(values + position(step));
+    if (check) previous[step] = values[max(position(step) - 1, 0)];
+  }
+  const Acc<Op> offset = value_of<Op>(*job.seed);
+  if (check) __syncthreads(); // every `previous` is read before its owner changes it
+
+  OverflowWatch<Op> watch(job);
+#pragma unroll
+  for (int step = 0; step < STEPS; step++) {
+    if (position(step) >= items) break;
+    Acc<Op> before = finished<Op>(offset, previous[step]);
+#pragma unroll
+    for (int i = 0; i < P::SIZE; i++) {
+      const Acc<Op> after = finished<Op>(offset, packets[step].items[i]);
+      watch.step(before, after, position(step) + i);
+      packets[step].items[i] = Op::lower(after);
+      before = after;
+    }
+    *reinterpret_cast<P *>(values + position(step)) = packets[step];
+  }
+  watch.report(first);
+}
+
+template <class Op> __global__ __launch_bounds__(THREADS) void apply(const ds_cuda_launch launch) {
+  const ds_job &job = launch.job;
+  const uint64_t first = tile_start<Op>(job, blockIdx.x);
+  const int items = tile_start<Op>(job, blockIdx.x + 1) - first;
+  if (items == TILE_ITEMS<Op>)
+    finish_tile<Op, OutPacket<Op>, ROWS>(job, first, TILE_ITEMS<Op>);
+  else
+    finish_tile<Op, Packet<Out<Op>, 1>, TILE_ITEMS<Op> / THREADS>(job, first, items);
+}
+
+// One thread a tile. The first seam starts at the offset, and the last ones lead to the end.
+template <class Op>
+__global__ __launch_bounds__(THREADS) void check_seams(const ds_cuda_launch launch) {
+  const ds_job &job = launch.job;
+  const Out<Op> *values = static_cast<const Out<Op> *>(job.out);
+  const uint64_t seam = tile_start<Op>(job, uint64_t{blockIdx.x} * THREADS + threadIdx.x);
+  OverflowWatch<Op> watch(job);
+  watch.step(seam == 0 ? value_of<Op>(*job.seed) : Op::raise(values[seam - 1]),
+             seam == job.count ? value_of<Op>(*job.end) : Op::raise(values[seam]), 0);
+  watch.report(seam);
+}
+
+} // namespace ds::fixup

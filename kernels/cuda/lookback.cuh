@@ -1,0 +1,122 @@
+// The look-back between tiles, which makes a scan a single pass.
+//
+// Block b takes tiles b, b + grid, b + 2 grid, ... and publishes only each tile's own total. It
+// keeps its running prefix to itself, and advances it over the totals that lie between one of its
+// tiles and the next. So no tile waits on another's look-back, and the operands are grouped the
+// same way on every run, which makes floats repeat bit for bit.
+//
+// Blocks wait for each other, so kernels that use this are launched cooperatively: that
+// guarantees that every block is resident, in whatever order they are scheduled.
+#pragma once
+
+#include "kernels/cuda/kernels.h"
+#include "kernels/cuda/ptx.cuh"
+#include "kernels/cuda/warp.cuh"
+
+namespace ds {
+
+// Each 64-bit word holds 32 bits of the total beside the number of the launch that wrote it. A
+// word vouches for itself, so a total of any width needs no fence, and no clearing between scans.
+template <class Op> struct PublishedTotal {
+  static constexpr int WORDS = sizeof(Acc<Op>) / sizeof(uint32_t);
+  static_assert(WORDS == 1 || WORDS % 2 == 0, "words move in pairs");
+  uint64_t words[WORDS];
+
+  __device__ static PublishedTotal pack(Acc<Op> total, uint32_t launch) {
+    uint32_t parts[WORDS];
+    memcpy(parts, &total, sizeof total);
+    PublishedTotal packed;
+#pragma unroll
+    for (int i = 0; i < WORDS; i++) packed.words[i] = uint64_t{launch} << 32 | parts[i];
+    return packed;
+  }
+
+  __device__ Acc<Op> unpack() const {
+    uint32_t parts[WORDS];
+#pragma unroll
+    for (int i = 0; i < WORDS; i++) parts[i] = static_cast<uint32_t>(words[i]);
+    Acc<Op> total;
+    memcpy(&total, parts, sizeof total);
+    return total;
+  }
+
+  __device__ bool is_from(uint32_t launch) const {
+    bool all = true;
+#pragma unroll
+    for (const uint64_t word : words) all &= word >> 32 == launch;
+    return all;
+  }
+
+  __device__ void store_to(PublishedTotal &slot) const {
+    if constexpr (WORDS == 1) store_relaxed(slot.words, words[0]);
+#pragma unroll
+    for (int i = 1; i < WORDS; i += 2) store_relaxed(slot.words + i - 1, words[i - 1], words[i]);
+  }
+
+  __device__ void load_from(const PublishedTotal &slot) {
+    if constexpr (WORDS == 1) load_relaxed(slot.words, words[0]);
+#pragma unroll
+    for (int i = 1; i < WORDS; i += 2) load_relaxed(slot.words + i - 1, words[i - 1], words[i]);
+  }
+};
+
+template <class Op> class LookBack {
+public:
+  // The launch number lives on the device, so a launch has no argument that changes between runs.
+  // Every thread must construct this before its block publishes anything.
+  __device__ explicit LookBack(void *scratch)
+      : finished_launches(static_cast<uint32_t *>(scratch)),
+        totals(reinterpret_cast<Total *>(static_cast<char *>(scratch) + DS_CUDA_SCRATCH_HEADER)),
+        launch(*finished_launches + 1) {}
+
+  __device__ void publish(uint32_t tile, Acc<Op> total) const {
+    Total::pack(total, launch).store_to(totals[tile]);
+  }
+
+  // One warp waits for the totals of tiles [from, to) and combines them in order. Each lane polls
+  // WINDOW of them at once, so that one round trip to L2 serves 32 WINDOW tiles.
+  template <int WINDOW> __device__ Acc<Op> combine_totals(uint32_t from, uint32_t to) const {
+    Acc<Op> combined = Op::identity();
+    for (; from < to; from += WINDOW * LANES)
+      combined = Op::combine(combined,
+                             warp_reduce<Op>(await_window<WINDOW>(from + lane_id() * WINDOW, to)));
+    return combined;
+  }
+
+  // For one thread, after the last tile's look-back: every block has published by then, and so
+  // has read the launch number.
+  __device__ void finish_launch() const { *finished_launches = launch; }
+
+private:
+  using Total = PublishedTotal<Op>;
+
+  template <int WINDOW> __device__ Acc<Op> await_window(uint32_t first, uint32_t to) const {
+    Total seen[WINDOW];
+#pragma unroll
+    for (int i = 0; i < WINDOW; i++)
+      seen[i] = Total::pack(Op::identity(), first + i < to ? launch - 1 : launch);
+    for (bool complete = false; !complete;) {
+#pragma unroll
+      for (int i = 0; i < WINDOW; i++)
+        if (!seen[i].is_from(launch)) seen[i].load_from(totals[first + i]);
+      complete = true;
+#pragma unroll
+      for (int i = 0; i < WINDOW; i++) complete &= seen[i].is_from(launch);
+    }
+    Acc<Op> combined = seen[0].unpack();
+#pragma unroll
+    for (int i = 1; i < WINDOW; i++) combined = Op::combine(combined, seen[i].unpack());
+    return combined;
+  }
+
+  uint32_t *finished_launches;
+  Total *totals;
+  uint32_t launch;
+};
+
+// The first tile whose total a block has yet to add when it reaches `tile`: its own previous one.
+__device__ inline uint32_t look_back_start(uint32_t tile) {
+  return tile < gridDim.x ? 0 : tile - gridDim.x;
+}
+
+} // namespace ds

@@ -1,0 +1,31 @@
+// What one kernel is asked to do, in terms common to every back end. Compiles as C and as CUDA.
+#ifndef DS_KERNELS_JOB_H
+#define DS_KERNELS_JOB_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// What a stretch of the array hands to the next: the operator's accumulator, which may be wider
+// than the output. All zeros is the empty carry.
+typedef struct ds_carry {
+  uint64_t accumulator[2];
+  uint64_t filled;
+} ds_carry;
+
+// Signed and unsigned sums share kernels; only the overflow check tells them apart.
+typedef enum ds_check { DS_CHECK_NONE, DS_CHECK_SIGNED, DS_CHECK_UNSIGNED } ds_check;
+
+// Every pointer is into the back end's own memory.
+typedef struct ds_job {
+  const void *in;
+  void *out;
+  uint64_t count;       // never 0
+  const ds_carry *seed; // all that precedes in[0]
+  ds_carry *end;        // the seed and all of `in`: reduce and scan write it, fixup reads it
+  uint64_t *overflow;   // if `check`: lowered to the index of the first output that overflows
+  ds_check check;
+  bool exclusive;
+  bool append_end; // scan also writes the end to out[count]
+} ds_job;
+
+#endif

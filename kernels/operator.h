@@ -1,0 +1,65 @@
+// An operator as the host sees it: a table of functions, generated from a definition of the shape
+// that operators.h describes.
+#ifndef DS_KERNELS_OPERATOR_H
+#define DS_KERNELS_OPERATOR_H
+
+#include <string.h>
+
+#include "distscan_types.h"
+#include "kernels/cpu/loops.h"
+#include "kernels/cuda/kernels.h"
+#include "kernels/job.h"
+
+typedef struct ds_carry_functions {
+  ds_carry (*identity)(void); // filled, unlike the empty carry
+  ds_carry (*from_output)(const void *value);
+  void (*to_output)(const ds_carry *carry, void *value);
+  ds_carry (*join)(const ds_carry *left, const ds_carry *right);
+} ds_carry_functions;
+
+typedef struct ds_operator {
+  size_t in_size, out_size;
+  bool can_overflow; // an integer sum
+  bool rounds;       // a float sum: the grouping of the operands shows in the result
+  const ds_carry_functions *carry;
+  const ds_cpu_loops *portable_loops;
+  const ds_cpu_loops *avx2_loops;        // NULL if there are none
+  ds_cuda_kernels (*cuda_kernels)(void); // NULL in a build without CUDA
+} ds_operator;
+
+// Fails, with the reason, if no operator serves these.
+distscan_status ds_find_operator(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype,
+                                 const ds_operator **found);
+
+// Defines NAME_carry_functions, and the NAME_value_of and NAME_carry_of that loops.h needs.
+#define DS_DEFINE_CARRY_FUNCTIONS(name)                                                            \
+  static name##_acc name##_value_of(const ds_carry *carry) {                                       \
+    _Static_assert(sizeof(name##_acc) <= sizeof carry->accumulator, "the carry is too narrow");    \
+    name##_acc value = name##_identity();                                                          \
+    if (carry->filled) memcpy(&value, carry->accumulator, sizeof value);                           \
+    return value;                                                                                  \
+  }                                                                                                \
+  static ds_carry name##_carry_of(name##_acc value) {                                              \
+    ds_carry carry = {.filled = 1};                                                                \
+    memcpy(carry.accumulator, &value, sizeof value);                                               \
+    return carry;                                                                                  \
+  }                                                                                                \
+  static ds_carry name##_identity_carry(void) { return name##_carry_of(name##_identity()); }       \
+  static ds_carry name##_from_output(const void *value) {                                          \
+    name##_out output;                                                                             \
+    memcpy(&output, value, sizeof output);                                                         \
+    return name##_carry_of(name##_raise(output));                                                  \
+  }                                                                                                \
+  static void name##_to_output(const ds_carry *carry, void *value) {                               \
+    const name##_out output =                                                                      \
+        carry->filled ? name##_lower(name##_value_of(carry)) : name##_start();                     \
+    memcpy(value, &output, sizeof output);                                                         \
+  }                                                                                                \
+  static ds_carry name##_join(const ds_carry *left, const ds_carry *right) {                       \
+    if (!right->filled) return *left;                                                              \
+    return name##_carry_of(name##_combine(name##_value_of(left), name##_value_of(right)));         \
+  }                                                                                                \
+  static const ds_carry_functions name##_carry_functions = {                                       \
+      name##_identity_carry, name##_from_output, name##_to_output, name##_join};
+
+#endif
