@@ -1,0 +1,100 @@
+add_executable(distscan_tests harness.c reference.c trial.c
+  accuracy.c allocation.c arguments.c cases.c large.c numbers.c occupancy.c operand_order.c
+  overflow.c random_scans.c verifier.c)
+if(have_cuda)
+  target_sources(distscan_tests PRIVATE affine.cu cuda_runtime.c)
+  target_link_libraries(distscan_tests PRIVATE CUDA::cudart_static)
+endif()
+target_link_libraries(distscan_tests PRIVATE distscan_app)
+target_link_options(distscan_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc)
+
+add_executable(shared_library shared_library.c)
+target_link_libraries(shared_library PRIVATE distscan::distscan distscan_flags)
+
+# Lets Open MPI 4 and 5 run more ranks than cores, as root, and start quickly.
+set(test_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0)
+if(DISTSCAN_SANITIZE)
+  list(APPEND test_environment
+    ASAN_OPTIONS=allocator_may_return_null=1:fast_unwind_on_malloc=0
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+endif()
+
+# A test is labelled `gpu` or `cpu`, and reports "skipped" by exiting with 77.
+function(distscan_test name backend)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  string(REPLACE cuda gpu label ${backend})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600 SKIP_RETURN_CODE 77
+    ENVIRONMENT "${test_environment};${test_ENVIRONMENT}")
+endfunction()
+
+function(distscan_suite suite backend exchange strategy ranks)
+  cmake_parse_arguments(PARSE_ARGV 5 suite "" "DRAWS;VARIANT;UNDER" "ENVIRONMENT")
+  string(JOIN . name ${suite} ${backend} ${exchange} ${strategy} n${ranks} ${suite_VARIANT})
+  distscan_test(${name} ${backend} ENVIRONMENT ${suite_ENVIRONMENT} COMMAND
+    ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} ${suite_UNDER}
+    $<TARGET_FILE:distscan_tests> ${suite} ${backend} ${exchange} ${strategy} ${suite_DRAWS})
+endfunction()
+
+set(portable VARIANT portable ENVIRONMENT DISTSCAN_KERNELS=portable)
+# Open MPI's own choice is a linear chain; this one groups the operands otherwise.
+set(doubling VARIANT doubling ENVIRONMENT
+  OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_exscan_algorithm=2)
+
+foreach(strategy seeded fixup)
+  foreach(ranks 1 2 3 8)
+    math(EXPR draws "40 + 200 / ${ranks}")
+    distscan_suite(conformance cpu mpi ${strategy} ${ranks} DRAWS ${draws})
+    distscan_suite(conformance cuda mpi ${strategy} ${ranks} DRAWS ${draws})
+    # On a shared GPU, each NCCL collective waits for every rank's time slice.
+    distscan_suite(conformance cuda nccl ${strategy} ${ranks} DRAWS 40)
+  endforeach()
+  distscan_suite(conformance cpu mpi ${strategy} 8 DRAWS 40 ${doubling})
+  distscan_suite(accuracy cpu mpi ${strategy} 8 ${doubling})
+  foreach(backend cpu cuda)
+    distscan_suite(conformance ${backend} mpi ${strategy} 2 DRAWS 120 ${portable})
+    distscan_suite(overflow ${backend} mpi ${strategy} 2)
+  endforeach()
+  distscan_suite(accuracy cuda nccl ${strategy} 3)
+  distscan_suite(large cuda mpi ${strategy} 2)
+  distscan_suite(streams cuda nccl ${strategy} 2)
+endforeach()
+
+foreach(backend cpu cuda)
+  distscan_suite(accuracy ${backend} mpi seeded 1)
+  distscan_suite(accuracy ${backend} mpi seeded 1 ${portable})
+  distscan_suite(overflow ${backend} mpi seeded 1 ${portable})
+  distscan_suite(allocation ${backend} mpi seeded 3)
+  distscan_suite(arguments ${backend} mpi seeded 3)
+endforeach()
+distscan_suite(large cuda mpi seeded 1 ${portable})
+distscan_suite(streams cuda mpi seeded 1)
+distscan_suite(streams cuda mpi seeded 2)
+distscan_suite(nccl_timeout cuda nccl seeded 2)
+distscan_suite(gpu_occupancy cuda mpi seeded 1)
+distscan_suite(gpu_occupancy cuda mpi seeded 1 ${portable})
+set(memcheck UNDER ${CMAKE_CURRENT_SOURCE_DIR}/memcheck DRAWS 40)
+distscan_suite(conformance cuda mpi fixup 2 ${memcheck} VARIANT memcheck)
+distscan_suite(conformance cuda mpi seeded 2 ${memcheck} VARIANT memcheck.portable
+  ENVIRONMENT DISTSCAN_KERNELS=portable)
+distscan_suite(numbers cpu mpi seeded 1)
+distscan_suite(occupancy cpu mpi seeded 1)
+distscan_suite(verifier cpu mpi seeded 2)
+
+distscan_test(shared_library cpu COMMAND
+  ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${MPIEXEC_PREFLAGS} $<TARGET_FILE:shared_library>)
+
+# The command, as its users run it. Each script's arguments: the launcher, distscan, the back end.
+foreach(script scans formats failures reports)
+  foreach(backend cpu cuda)
+    if(backend STREQUAL cuda AND script STREQUAL formats)
+      continue() # reading and writing are the same on either
+    endif()
+    distscan_test(command.${script}.${backend} ${backend} COMMAND
+      ${CMAKE_CURRENT_SOURCE_DIR}/cli/run ${script}
+      ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:distscan> ${backend})
+  endforeach()
+endforeach()

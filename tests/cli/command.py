@@ -1,0 +1,74 @@
+"""Runs the built command in a scratch folder, as a user would."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+MPIEXEC, DISTSCAN, BACKEND = sys.argv[1:4]
+SANITIZED = "ASAN_OPTIONS" in os.environ
+
+only_on_gpu = unittest.skipUnless(BACKEND == "cuda", "needs the CUDA back end")
+only_on_cpu = unittest.skipUnless(BACKEND == "cpu", "the same on either back end")
+
+
+class CommandTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, Path.cwd())
+        os.chdir(folder.name)
+
+    def launch(self, words, stdin="", env=None):
+        return subprocess.run(
+            [str(word) for word in words],
+            input=stdin,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            timeout=200,
+            check=False,
+        )
+
+    def scan(self, arguments, ranks=3, backend=BACKEND, **keywords):
+        """Runs distscan, which must succeed. With no ranks it runs without a launcher."""
+        launcher = [MPIEXEC, "-n", ranks] if ranks else []
+        choice = ["--backend", backend] if backend else []
+        done = self.launch([*launcher, DISTSCAN, *arguments.split(), *choice], **keywords)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done
+
+    def fails(self, arguments, status, message, ranks=3, before="", backend=BACKEND, env=None):
+        """Every rank must exit with `status`, say `message` once, and leave the files alone.
+
+        `before` is shell code that each rank runs first, with its number in $rank.
+        """
+        files = snapshot()
+        script = (
+            "rank=${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}\n"
+            f'{before}\n"$0" {arguments} --backend {backend}\necho "exit $?"'
+        )
+        launcher = [MPIEXEC, "-n", ranks] if ranks else []
+        done = self.launch([*launcher, "bash", "-c", script, DISTSCAN], env=env)
+        self.assertEqual(done.stdout.splitlines(), [f"exit {status}"] * (ranks or 1), done.stderr)
+        messages = [line for line in done.stderr.splitlines() if line.startswith("distscan: ")]
+        self.assertEqual(len(messages), 1, done.stderr)
+        self.assertRegex(messages[0], message)
+        self.assertEqual(snapshot(), files)
+
+
+def snapshot():
+    return {path.name: path.is_file() and path.read_bytes() for path in Path().iterdir()}
+
+
+def main():
+    if BACKEND == "cuda" and "DISTSCAN_REQUIRE_GPU" not in os.environ:
+        probe = subprocess.run(
+            [DISTSCAN, "info", "--backend", "cuda"], capture_output=True, text=True, check=False
+        )
+        if "the CUDA back end cannot run" in probe.stderr:
+            print("skipped:", probe.stderr.strip())
+            sys.exit(77)
+    unittest.main(argv=[sys.argv[0], "-v", *sys.argv[4:]])

@@ -1,0 +1,94 @@
+"""The command's results, against NumPy."""
+
+import shutil
+import unittest
+from pathlib import Path
+
+import numpy as np
+from command import SANITIZED, CommandTest, main, only_on_cpu
+from numpy.testing import assert_array_equal
+
+OPERATORS = {"sum": np.add, "min": np.minimum, "max": np.maximum}
+
+
+class Scans(CommandTest):
+    def expect_output(self, expected):
+        got = np.load("out.npy")
+        self.assertEqual(got.dtype, expected.dtype)
+        assert_array_equal(got, expected)
+
+    def test_each_type_matches_numpy(self):
+        random = np.random.default_rng(1)
+        types = ["int32", "int64", "uint32", "uint64", "float32", "float64"]
+        for i, dtype in enumerate(types):
+            values = random.integers(0, 100, 100_003).astype(dtype)
+            np.save("in.npy", values)
+            for op in ["sum", ["min", "max"][i % 2]]:
+                with self.subTest(dtype=dtype, op=op):
+                    self.scan(f"in.npy -o out.npy --op {op} --verify", ranks=1 + i % 3)
+                    self.expect_output(OPERATORS[op].accumulate(values))
+
+    def test_forms_and_init(self):
+        for options, expected in {
+            "": "3 3 5",
+            "--exclusive": "0 3 3",
+            "--offsets": "0 3 3 5",
+            "--offsets --init -10 --strategy seeded": "-10 -7 -7 -5",
+            "--exclusive --op min --dtype float32": "inf 3.0 0.0",
+        }.items():
+            with self.subTest(options):
+                done = self.scan(f"- --verify {options}", ranks=4, stdin="3\n0\n2\n")
+                self.assertEqual(done.stdout, expected.replace(" ", "\n") + "\n")
+
+    def test_offsets_file_has_one_more_value(self):
+        np.save("in.npy", np.arange(1000, dtype="int32"))
+        self.scan("in.npy -o out.npy --offsets")
+        self.expect_output(np.concatenate([[0], np.cumsum(np.arange(1000))]))
+
+    def test_empty_input_succeeds(self):
+        np.save("in.npy", np.zeros(0, "float64"))
+        self.scan("in.npy -o out.npy --verify")
+        self.expect_output(np.zeros(0))
+        self.assertEqual(self.scan("- --offsets").stdout, "0\n")
+
+    def test_overflow_stops_unless_wrapping(self):
+        np.save("in.npy", np.array([2**31 - 1, 1], "int32"))
+        self.fails("in.npy -o out.npy --out-dtype int32", 2, "overflows int32 at index 1.*--wrap")
+        self.fails("in.npy --out-dtype int32 --exclusive", 2, "at index 2, the total")
+        self.scan("in.npy -o out.npy --out-dtype int32 --wrap --verify")
+        self.expect_output(np.array([2**31 - 1, -(2**31)], "int32"))
+
+    def test_float32_is_rounded_once_by_default(self):
+        done = self.scan("- --dtype float32", ranks=2, stdin="-16777216\n0\n16777216\n1\n")
+        self.assertEqual([float(line) for line in done.stdout.split()], [-(2**24), -(2**24), 0, 1])
+
+    def test_inexact_sums_verify(self):
+        for options in ["float64", "float32", "float32 --strategy fixup --exclusive"]:
+            with self.subTest(options):
+                self.assertIn("verified", self.scan(f"--count 3e6 --dtype {options}").stdout)
+
+    @only_on_cpu
+    def test_generated_input_is_the_same_for_any_rank_count(self):
+        self.scan("--generate random --count 1e4 --seed 5 -o one.npy", ranks=None)
+        self.scan("--generate random --count 10000 --seed 5 -o out.npy", ranks=8)
+        self.expect_output(np.load("one.npy"))
+        self.scan("--generate random --count 1e4 --seed 6 -o out.npy")
+        self.assertFalse(np.array_equal(np.load("out.npy"), np.load("one.npy")))
+        self.scan("--generate iota --count 2^10 -o out.npy")
+        self.expect_output(np.cumsum(np.arange(1024)))
+
+    @only_on_cpu
+    @unittest.skipIf(SANITIZED, "too slow under the sanitizers")
+    def test_one_rank_writes_and_reads_over_2_gib(self):
+        if shutil.disk_usage(Path()).free < 3 << 30:
+            self.skipTest("needs 3 GiB of free disk")
+        count = 2**28 + 1
+        self.scan(f"--generate ones --count {count} -o out.npy", ranks=1)
+        written = np.load("out.npy", mmap_mode="r")
+        self.assertEqual((written.shape, written[-1]), ((count,), count))
+        done = self.scan("out.npy", ranks=1)
+        self.assertRegex(done.stdout, rf"total +{count * (count + 1) // 2}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+// What only the CUDA runtime can show: streams, time-outs, and its own count of resident blocks.
+#include <cuda_runtime_api.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/plan.h"
+#include "tests/harness.h"
+
+#define EXPECT_CUDA(call) EXPECT((call) == cudaSuccess, "%s failed", #call)
+
+enum { COUNT = 100000 };
+
+static void expect_runtime_agrees(const distscan_plan *plan) {
+  for (int id = 0; id < DS_KERNEL_COUNT; id++) {
+    const ds_kernel *kernel = &plan->worker.kernels[id];
+    if (!kernel->code.entry) continue;
+    int blocks = 0;
+    EXPECT_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, kernel->code.entry, kernel->code.threads, (size_t)kernel->ring_bytes));
+    EXPECT(blocks == kernel->occupancy.blocks, "%s: the runtime says %d blocks, the model %d",
+           kernel->code.name, blocks, kernel->occupancy.blocks);
+  }
+}
+
+void test_gpu_occupancy(const fixture *f) {
+  distscan_options options = {.size = sizeof options};
+  for (options.op = 0; distscan_op_name(options.op); options.op++) {
+    for (options.dtype = 1; distscan_dtype_name(options.dtype); options.dtype++) {
+      for (options.out_dtype = 1; distscan_dtype_name(options.out_dtype); options.out_dtype++) {
+        if (ds_check_types(options.op, options.dtype, options.out_dtype)) continue;
+        now_testing("%s of %s", distscan_op_name(options.op), distscan_dtype_name(options.dtype));
+        distscan_plan *plan = NULL;
+        if (EXPECT_SUCCESS(distscan_plan_create(f->context, NULL, NULL, 0, &options, &plan)))
+          expect_runtime_agrees(plan);
+        distscan_plan_destroy(plan);
+      }
+    }
+  }
+}
+
+// Holds a stream until it is opened, or for so many seconds.
+typedef struct gate {
+  int seconds;
+  atomic_bool opened, passed;
+} gate;
+
+static void wait_at_gate(void *argument) {
+  gate *g = argument;
+  for (const double deadline = ds_now() + g->seconds; !g->opened && ds_now() < deadline;)
+    usleep(1000);
+  g->passed = true;
+}
+
+typedef struct streamed_scan {
+  cudaStream_t stream;
+  void *values;
+  distscan_plan *plan;
+} streamed_scan;
+
+static streamed_scan open_streamed(const fixture *f, distscan_context *context) {
+  streamed_scan s = {0};
+  EXPECT_CUDA(cudaStreamCreateWithFlags(&s.stream, cudaStreamNonBlocking));
+  EXPECT_CUDA(cudaMalloc(&s.values, COUNT * sizeof(uint32_t)));
+  EXPECT_CUDA(cudaMemsetAsync(s.values, 0, COUNT * sizeof(uint32_t), s.stream));
+  const distscan_options options = {.size = sizeof options,
+                                    .dtype = DISTSCAN_UINT32,
+                                    .strategy = f->strategy,
+                                    .stream = s.stream};
+  EXPECT_SUCCESS(distscan_plan_create(context, s.values, s.values, COUNT, &options, &s.plan));
+  return s;
+}
+
+static void close_streamed(const streamed_scan *s) {
+  distscan_plan_destroy(s->plan);
+  EXPECT_CUDA(cudaStreamSynchronize(s->stream));
+  EXPECT_CUDA(cudaFree(s->values));
+  EXPECT_CUDA(cudaStreamDestroy(s->stream));
+}
+
+// The input is written on the caller's stream, behind a gate that opens only after the start.
+void test_streams(const fixture *f) {
+  const bool only_enqueues = f->ranks == 1 || f->config.exchange == DISTSCAN_EXCHANGE_NCCL;
+  const streamed_scan s = open_streamed(f, f->context);
+  gate g = {.seconds = only_enqueues ? 20 : 1};
+  EXPECT_CUDA(cudaLaunchHostFunc(s.stream, wait_at_gate, &g));
+  EXPECT_CUDA(cudaMemsetAsync(s.values, 1, COUNT * sizeof(uint32_t), s.stream));
+  EXPECT_SUCCESS(distscan_start(s.plan));
+  if (only_enqueues) EXPECT(!g.passed, "the start waited for the stream");
+  g.opened = true;
+
+  EXPECT_SUCCESS(distscan_wait(s.plan, NULL));
+  uint32_t last = 0;
+  EXPECT_CUDA(
+      cudaMemcpy(&last, (uint32_t *)s.values + COUNT - 1, sizeof last, cudaMemcpyDeviceToHost));
+  const uint32_t expected = 0x01010101U * COUNT * (uint32_t)(f->rank + 1);
+  EXPECT(last == expected, "expected %u, got %u", expected, last);
+  close_streamed(&s);
+}
+
+// Rank 1's stream stalls past the time-out: every rank gets the error, and none hangs.
+void test_nccl_timeout(const fixture *f) {
+  distscan_config config = f->config;
+  config.timeout_seconds = 4; // NCCL must also start within it
+  distscan_context *context = NULL;
+  if (!EXPECT_SUCCESS(distscan_context_create(MPI_COMM_WORLD, &config, &context))) return;
+  const streamed_scan s = open_streamed(f, context);
+  gate g = {.seconds = config.timeout_seconds + 2};
+  if (f->rank == 1) EXPECT_CUDA(cudaLaunchHostFunc(s.stream, wait_at_gate, &g));
+  for (int run = 0; run < 2; run++) {
+    EXPECT_SUCCESS(distscan_start(s.plan));
+    EXPECT_STATUS(distscan_wait(s.plan, NULL), DISTSCAN_ERROR_COMMUNICATION);
+    const char *reason = run == 0 ? "did not finish the exchange" : "create a new context";
+    EXPECT(strstr(distscan_last_error(), reason), "got '%s'", distscan_last_error());
+  }
+  close_streamed(&s);
+  distscan_context_destroy(context);
+}

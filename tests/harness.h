@@ -1,0 +1,53 @@
+// One program holds the C tests: distscan_tests SUITE BACKEND EXCHANGE STRATEGY [DRAWS].
+#ifndef TESTS_HARNESS_H
+#define TESTS_HARNESS_H
+
+#include "engine/private.h"
+
+typedef struct fixture {
+  distscan_context *context;
+  distscan_config config;
+  distscan_strategy strategy;
+  int rank, ranks;
+  int draws; // for the random suites
+  bool on_gpu;
+} fixture;
+
+// Counts a failure and prints it, with the rank and what is being tested. The run goes on, so that
+// no rank is left waiting.
+#define EXPECT(condition, ...) ((condition) ? true : (fail(__FILE__, __LINE__, __VA_ARGS__), false))
+#define EXPECT_STATUS(call, wanted) expect_status(__FILE__, __LINE__, (call), (wanted))
+#define EXPECT_SUCCESS(call) EXPECT_STATUS(call, DISTSCAN_SUCCESS)
+
+void fail(const char *file, int line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+bool expect_status(const char *file, int line, distscan_status got, distscan_status wanted);
+
+// Names what the next failures belong to.
+void now_testing(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Zeroed; ends the test if there is no memory.
+void *must_allocate(size_t bytes);
+
+// The same sequence on every rank.
+uint64_t random_bits(void);
+static inline uint64_t random_below(uint64_t limit) { return random_bits() % limit; }
+static inline bool one_in(uint64_t chances) { return random_below(chances) == 0; }
+
+void test_accuracy(const fixture *f);
+void test_arguments(const fixture *f);
+void test_cases(const fixture *f);
+void test_allocation_failures(const fixture *f);
+void test_large(const fixture *f);
+void test_numbers(const fixture *f);
+void test_occupancy(const fixture *f);
+void test_operand_order(const fixture *f);
+void test_overflow(const fixture *f);
+void test_random_scans(const fixture *f);
+void test_verifier(const fixture *f);
+// These need the CUDA runtime.
+void test_gpu_occupancy(const fixture *f);
+void test_streams(const fixture *f);
+void test_nccl_timeout(const fixture *f);
+
+#endif

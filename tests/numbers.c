@@ -1,0 +1,76 @@
+// Numbers to and from text.
+#include <string.h>
+
+#include "app/number.h"
+#include "tests/harness.h"
+
+static void texts_parse_and_print(void) {
+  static const struct {
+    distscan_dtype dtype;
+    parsed result;
+    const char *text, *printed;
+  } rows[] = {
+      {DISTSCAN_INT64, PARSED, "9007199254740993", "9007199254740993"},
+      {DISTSCAN_INT64, PARSED, "-9223372036854775808", "-9223372036854775808"},
+      {DISTSCAN_INT64, OUT_OF_RANGE, "9223372036854775808", NULL},
+      {DISTSCAN_UINT64, PARSED, "+18446744073709551615", "18446744073709551615"},
+      {DISTSCAN_UINT64, OUT_OF_RANGE, "18446744073709551616", NULL},
+      {DISTSCAN_UINT32, OUT_OF_RANGE, "-1", NULL},
+      {DISTSCAN_INT32, PARSED, "-2147483648", "-2147483648"},
+      {DISTSCAN_INT32, OUT_OF_RANGE, "2147483648", NULL},
+      {DISTSCAN_INT32, PARSED, "010", "10"},
+      {DISTSCAN_INT32, NOT_AN_INTEGER, "1.5", NULL},
+      {DISTSCAN_INT32, NOT_A_NUMBER, "", NULL},
+      {DISTSCAN_INT32, NOT_A_NUMBER, "0x10", NULL},
+      {DISTSCAN_FLOAT64, NOT_A_NUMBER, "1,5", NULL},
+      {DISTSCAN_FLOAT64, PARSED, "0.1", "0.1"},
+      {DISTSCAN_FLOAT64, PARSED, "3", "3.0"},
+      {DISTSCAN_FLOAT64, PARSED, "-0", "-0.0"},
+      {DISTSCAN_FLOAT64, PARSED, "4.9e-324", "5e-324"},
+      {DISTSCAN_FLOAT64, PARSED, "-NaN", "nan"},
+      {DISTSCAN_FLOAT64, PARSED, "-Infinity", "-inf"},
+      {DISTSCAN_FLOAT32, PARSED, "0.1", "0.1"},
+      {DISTSCAN_FLOAT32, OUT_OF_RANGE, "1e39", NULL},
+  };
+  for (size_t i = 0; i < DS_LENGTH(rows); i++) {
+    now_testing("'%s' as %s", rows[i].text, distscan_dtype_name(rows[i].dtype));
+    distscan_value value = {0};
+    const parsed result = parse_number(rows[i].text, rows[i].dtype, &value);
+    if (!EXPECT(result == rows[i].result, "expected %d, got %d", rows[i].result, result) ||
+        result != PARSED)
+      continue;
+    const number_text printed = format_number(rows[i].dtype, &value);
+    EXPECT(strcmp(printed.text, rows[i].printed) == 0, "printed as %s", printed.text);
+  }
+}
+
+static void random_floats_read_back(distscan_dtype dtype) {
+  now_testing("random %s", distscan_dtype_name(dtype));
+  for (int draw = 0; draw < 50000; draw++) {
+    const distscan_value value = {.u64 = random_bits()};
+    distscan_value back = value;
+    const number_text printed = format_number(dtype, &value);
+    if (strcmp(printed.text, "nan") == 0) continue;
+    EXPECT(parse_number(printed.text, dtype, &back) == PARSED && back.u64 == value.u64,
+           "%s does not read back", printed.text);
+  }
+}
+
+static void counts_parse(void) {
+  now_testing("counts");
+  uint64_t count = 0;
+  EXPECT(parse_count("1e9", &count) && count == 1000000000, "1e9");
+  EXPECT(parse_count("2.5e3", &count) && count == 2500, "2.5e3");
+  EXPECT(parse_count("2^33", &count) && count == 8589934592, "2^33");
+  const char *const refused[] = {"", "-1", "1.5", "2^64", "2^", "3^2", "1e30", "nan", "10k"};
+  for (size_t i = 0; i < DS_LENGTH(refused); i++)
+    EXPECT(!parse_count(refused[i], &count), "'%s' passed", refused[i]);
+}
+
+void test_numbers(const fixture *f) {
+  (void)f;
+  texts_parse_and_print();
+  random_floats_read_back(DISTSCAN_FLOAT32);
+  random_floats_read_back(DISTSCAN_FLOAT64);
+  counts_parse();
+}

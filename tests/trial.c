@@ -1,0 +1,170 @@
+#include "tests/trial.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "engine/plan.h"
+
+// The guard after a buffer is short, so that compute-sanitizer sees reads past the end too.
+enum { GUARD_BEFORE = 256, GUARD_AFTER = 8, POISON = 0xA5 };
+
+static uint64_t draw_count(const fixture *f) {
+  // Multiples of these are the edges of every kernel's slices and tiles, and of the CPU's blocks.
+  static const uint64_t edges[] = {448, 832, 1024, 3328, 3584, 6656, 7168, 8192};
+  const uint64_t kind = random_below(100);
+  if (kind < 15) return 0;
+  if (kind < 35) return 1 + random_below(70);
+  if (kind < 70)
+    return edges[random_below(DS_LENGTH(edges))] * (1 + random_below(one_in(4) ? 34 : 4)) +
+           random_below(3) - 1;
+  if (kind < 97) return random_below(100000);
+  // Enough for GPU blocks to lap their rings, and for the CPU to bypass its cache.
+  return random_below((f->on_gpu ? 12000000 : 4000000) / (uint64_t)f->ranks);
+}
+
+static placing draw_placing(void) {
+  const bool on_host = one_in(5);
+  return (placing){on_host, one_in(2) ? 0 : random_below(33)};
+}
+
+void trial_draw_shape(const fixture *f, trial *t) {
+  for (int rank = 0; rank < f->ranks; rank++) t->counts[rank] = draw_count(f);
+  t->options.form = (distscan_form)random_below(3);
+  t->in_placing = draw_placing();
+  t->out_placing = draw_placing();
+  t->in_place = one_in(3) &&
+                distscan_dtype_size(t->options.dtype) == distscan_dtype_size(t->options.out_dtype);
+}
+
+void trial_draw_split(const fixture *f, trial *t, uint64_t whole_count) {
+  memset(t->counts, 0, sizeof t->counts);
+  for (uint64_t left = whole_count, some = 0; left > 0; left -= some) {
+    some = 1 + random_below((left + 1) / 2);
+    t->counts[random_below((uint64_t)f->ranks)] += some;
+  }
+}
+
+static size_t extent(const guarded_buffer *buffer) {
+  return (size_t)(buffer->values - buffer->allocation) + buffer->bytes + GUARD_AFTER;
+}
+
+static guarded_buffer open_buffer(const fixture *f, placing where, distscan_dtype dtype,
+                                  uint64_t count) {
+  const size_t size = distscan_dtype_size(dtype), lead = GUARD_BEFORE + where.skew * size;
+  void *allocation = NULL;
+  if (where.on_host)
+    allocation = must_allocate(lead + count * size + GUARD_AFTER);
+  else if (!EXPECT_SUCCESS(
+               ds_device_allocate(f->context, lead + count * size + GUARD_AFTER, &allocation)))
+    abort();
+  return (guarded_buffer){where, allocation, (char *)allocation + lead, count * size};
+}
+
+static void close_buffer(const fixture *f, const guarded_buffer *buffer) {
+  if (buffer->where.on_host)
+    free(buffer->allocation);
+  else
+    ds_device_release(f->context, buffer->allocation);
+}
+
+// Poisons the whole allocation, then puts `bytes` of `values` in their place.
+static void load_buffer(const fixture *f, const guarded_buffer *buffer, const void *values,
+                        size_t bytes) {
+  char *image = must_allocate(extent(buffer));
+  memset(image, POISON, extent(buffer));
+  if (bytes) memcpy(image + (buffer->values - buffer->allocation), values, bytes);
+  EXPECT_SUCCESS(ds_device_copy(f->context, buffer->allocation, image, extent(buffer)));
+  free(image);
+}
+
+static bool same_element(distscan_dtype dtype, const void *left, const void *right) {
+  return memcmp(left, right, distscan_dtype_size(dtype)) == 0 ||
+         (isnan(element_at(dtype, left, 0)) && isnan(element_at(dtype, right, 0)));
+}
+
+static bool expect_element(const char *what, uint64_t index, distscan_dtype dtype, const void *got,
+                           const void *expected) {
+  return EXPECT(same_element(dtype, got, expected),
+                "%s at %" PRIu64 ": expected %.21Lg, got %.21Lg", what, index,
+                element_at(dtype, expected, 0), element_at(dtype, got, 0));
+}
+
+static bool is_poison(const char *bytes, size_t count) {
+  while (count > 0 && bytes[count - 1] == (char)POISON) count--;
+  return count == 0;
+}
+
+static void expect_buffer(const trial *t, const char *what, const guarded_buffer *buffer,
+                          distscan_dtype dtype, const char *expected) {
+  const size_t size = distscan_dtype_size(dtype),
+               lead = (size_t)(buffer->values - buffer->allocation);
+  char *image = must_allocate(extent(buffer));
+  EXPECT_SUCCESS(ds_device_copy(t->f->context, image, buffer->allocation, extent(buffer)));
+  EXPECT(is_poison(image, lead), "bytes before the %s were written", what);
+  EXPECT(is_poison(image + lead + buffer->bytes, GUARD_AFTER), "bytes after the %s were written",
+         what);
+  if (memcmp(image + lead, expected, buffer->bytes) != 0)
+    for (size_t at = 0; at < buffer->bytes; at += size)
+      if (!expect_element(what, t->first + at / size, dtype, image + lead + at, expected + at))
+        break;
+  free(image);
+}
+
+void trial_open(const fixture *f, trial *t) {
+  t->f = f;
+  t->options.size = sizeof t->options;
+  t->options.strategy = f->strategy;
+  t->count = t->counts[f->rank];
+  t->first = t->whole_count = 0;
+  for (int rank = 0; rank < f->ranks; rank++) {
+    if (rank < f->rank) t->first += t->counts[rank];
+    t->whole_count += t->counts[rank];
+  }
+  t->out = open_buffer(f, t->out_placing, t->options.out_dtype,
+                       t->count + (t->options.form == DISTSCAN_OFFSETS));
+  t->in = t->in_place ? t->out : open_buffer(f, t->in_placing, t->options.dtype, t->count);
+  EXPECT_SUCCESS(ds_plan_create_with(t->custom_op, f->context, t->in.values, t->out.values,
+                                     t->count, &t->options, &t->plan));
+}
+
+void trial_close(trial *t) {
+  distscan_plan_destroy(t->plan);
+  if (!t->in_place) close_buffer(t->f, &t->in);
+  close_buffer(t->f, &t->out);
+}
+
+void trial_check(trial *t, const void *whole_input, const void *prefixes, uint64_t first_overflow) {
+  const distscan_options *options = &t->options;
+  const size_t in_size = distscan_dtype_size(options->dtype),
+               out_size = distscan_dtype_size(options->out_dtype);
+  const char *input = (const char *)whole_input + t->first * in_size;
+  if (!t->in_place) load_buffer(t->f, &t->out, NULL, 0);
+  load_buffer(t->f, &t->in, input, t->count * in_size);
+
+  const bool inclusive = options->form == DISTSCAN_INCLUSIVE;
+  const bool overflows = options->check_overflow && first_overflow != DISTSCAN_NO_OVERFLOW;
+  distscan_result result = {.size = sizeof result};
+  EXPECT_SUCCESS(distscan_start(t->plan));
+  EXPECT_STATUS(distscan_wait(t->plan, &result),
+                overflows ? DISTSCAN_ERROR_OVERFLOW : DISTSCAN_SUCCESS);
+  const uint64_t overflow_index = overflows ? first_overflow - inclusive : DISTSCAN_NO_OVERFLOW;
+  EXPECT(result.overflow_index == overflow_index,
+         "overflow index: expected %" PRIu64 ", got %" PRIu64, overflow_index,
+         result.overflow_index);
+  EXPECT(result.first == t->first && result.count == t->whole_count, "the shard is misplaced");
+
+  const char *at_first = (const char *)prefixes + t->first * out_size;
+  expect_element("offset", t->first, options->out_dtype, &result.offset, at_first);
+  expect_element("total", t->whole_count, options->out_dtype, &result.total,
+                 (const char *)prefixes + t->whole_count * out_size);
+  expect_buffer(t, "output", &t->out, options->out_dtype, at_first + inclusive * out_size);
+  if (!t->in_place) expect_buffer(t, "input", &t->in, options->dtype, input);
+}
+
+void trial_run(trial *t, const void *whole_input, reference_scan *reference) {
+  void *prefixes = must_allocate((t->whole_count + 1) * sizeof(uint64_t));
+  const uint64_t first_overflow = reference(&t->options, whole_input, t->whole_count, prefixes);
+  trial_check(t, whole_input, prefixes, first_overflow);
+  free(prefixes);
+}

@@ -1,0 +1,49 @@
+// Runs one planned scan on buffers with poisoned surroundings, and checks all that it gives.
+#ifndef TESTS_TRIAL_H
+#define TESTS_TRIAL_H
+
+#include "kernels/operator.h"
+#include "tests/harness.h"
+#include "tests/reference.h"
+
+enum { MOST_RANKS = 64 };
+
+typedef struct placing {
+  bool on_host; // rather than in the back end's own memory
+  size_t skew;  // elements past a 256-byte boundary
+} placing;
+
+typedef struct guarded_buffer {
+  placing where;
+  char *allocation, *values;
+  size_t bytes;
+} guarded_buffer;
+
+typedef struct trial {
+  distscan_options options;     // trial_open sets size and strategy
+  const ds_operator *custom_op; // or NULL
+  uint64_t counts[MOST_RANKS];
+  placing in_placing, out_placing;
+  bool in_place;
+
+  const fixture *f;
+  uint64_t first, count, whole_count;
+  guarded_buffer in, out;
+  distscan_plan *plan;
+} trial;
+
+// Chooses sizes (empty, ragged, at the edges of tiles, many tiles), placings and the form.
+void trial_draw_shape(const fixture *f, trial *t);
+// Deals `whole_count` elements to the ranks at random.
+void trial_draw_split(const fixture *f, trial *t, uint64_t whole_count);
+
+void trial_open(const fixture *f, trial *t);
+void trial_close(trial *t);
+
+// Scans this rank's part of `whole_input`. Compares the output, offset and total with `prefixes`
+// bit for bit, and the overflow with `first_overflow`, both as a reference_scan gives them.
+void trial_check(trial *t, const void *whole_input, const void *prefixes, uint64_t first_overflow);
+// The same, against `reference`.
+void trial_run(trial *t, const void *whole_input, reference_scan *reference);
+
+#endif

@@ -1,0 +1,83 @@
+// --verify accepts a right scan, and finds one wrong element wherever it is.
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "app/verify.h"
+#include "tests/harness.h"
+#include "tests/reference.h"
+
+enum { SHARD = 50 };
+
+// The smallest error that it promises to find, near enough.
+static long double spoiled(distscan_dtype dtype, long double value) {
+  if (isinf(value) || value == highest_of(dtype)) return 1;
+  if (!ds_is_float(dtype)) return value + 1;
+  return value + fmaxl(value, 1) * (dtype == DISTSCAN_FLOAT32 ? 0x1p-22L : 0x1p-38L);
+}
+
+static void check_verifier(const fixture *f, const distscan_options *options) {
+  const distscan_dtype dtype = options->dtype;
+  const size_t size = distscan_dtype_size(dtype);
+  const uint64_t whole = SHARD * (uint64_t)f->ranks, first = SHARD * (uint64_t)f->rank;
+  char *in = must_allocate(whole * size), *prefixes = must_allocate((whole + 1) * size);
+  for (uint64_t i = 0; i < whole; i++) set_element(dtype, in, i, 1 + random_below(1000));
+  serial_prefixes(options, in, whole, prefixes);
+  distscan_value total;
+  memcpy(&total, prefixes + whole * size, size);
+  char *out = prefixes + (options->form == DISTSCAN_INCLUSIVE) * size;
+  const claim scan = {options, in + first * size, out + first * size, SHARD, &total, false, false};
+  EXPECT_SUCCESS(verify(MPI_COMM_WORLD, &scan));
+
+  for (uint64_t wrong = 0; wrong < whole + (options->form == DISTSCAN_OFFSETS); wrong++) {
+    const long double right = element_at(dtype, out, wrong);
+    set_element(dtype, out, wrong, spoiled(dtype, right));
+    char place[40];
+    snprintf(place, sizeof place, "element %d is", (int)wrong);
+    EXPECT_STATUS(verify(MPI_COMM_WORLD, &scan), DISTSCAN_ERROR_FAILED);
+    EXPECT(strstr(distscan_last_error(), place), "expected '%s' in '%s'", place,
+           distscan_last_error());
+    set_element(dtype, out, wrong, right);
+  }
+  set_element(dtype, &total, 0, spoiled(dtype, element_at(dtype, &total, 0)));
+  EXPECT_STATUS(verify(MPI_COMM_WORLD, &scan), DISTSCAN_ERROR_FAILED);
+  free(in);
+  free(prefixes);
+}
+
+static void wrapping_passes_only_when_asked(void) {
+  const int32_t in[] = {INT32_MAX, 1}, out[] = {INT32_MAX, INT32_MIN};
+  distscan_options options = {.dtype = DISTSCAN_INT32, .out_dtype = DISTSCAN_INT32};
+  const claim scan = {.options = &options, .in = in, .out = out, .count = 2};
+  EXPECT_SUCCESS(verify(MPI_COMM_SELF, &scan));
+  options.check_overflow = 1;
+  EXPECT_STATUS(verify(MPI_COMM_SELF, &scan), DISTSCAN_ERROR_FAILED);
+}
+
+static void special_floats_must_match(void) {
+  const distscan_options options = {.dtype = DISTSCAN_FLOAT64, .out_dtype = DISTSCAN_FLOAT64};
+  const double pairs[][2] = {
+      {1, NAN}, {NAN, 1}, {1, INFINITY}, {INFINITY, 1}, {INFINITY, -INFINITY}, {-0.0, 0.0}};
+  for (size_t i = 0; i < DS_LENGTH(pairs); i++) {
+    now_testing("%g taken for %g", pairs[i][1], pairs[i][0]);
+    claim scan = {.options = &options, .in = &pairs[i][0], .out = &pairs[i][0], .count = 1};
+    EXPECT_SUCCESS(verify(MPI_COMM_SELF, &scan));
+    scan.out = &pairs[i][1];
+    EXPECT_STATUS(verify(MPI_COMM_SELF, &scan), DISTSCAN_ERROR_FAILED);
+  }
+}
+
+void test_verifier(const fixture *f) {
+  for (distscan_dtype dtype = DISTSCAN_INT32; distscan_dtype_name(dtype); dtype++) {
+    for (distscan_op op = 0; distscan_op_name(op); op++) {
+      for (distscan_form form = 0; form <= DISTSCAN_OFFSETS; form++) {
+        now_testing("%s of %s, form %d", distscan_op_name(op), distscan_dtype_name(dtype), form);
+        check_verifier(
+            f, &(distscan_options){.dtype = dtype, .out_dtype = dtype, .op = op, .form = form});
+      }
+    }
+  }
+  wrapping_passes_only_when_asked();
+  special_floats_must_match();
+}
