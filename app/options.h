@@ -33,9 +33,9 @@ typedef struct options {
 distscan_status parse_options(int argc, char **argv, options *parsed_options);
 
 // The words that the command line and the logs use.
-const char *backend_name(distscan_backend backend);
-const char *exchange_name(distscan_exchange exchange);
-const char *strategy_name(distscan_strategy strategy);
-const char *form_name(distscan_form form);
+const char *backend_name(distscan_backend value);
+const char *exchange_name(distscan_exchange value);
+const char *strategy_name(distscan_strategy value);
+const char *form_name(distscan_form value);
 
 #endif

@@ -15,8 +15,12 @@
   X(GetVersion)                                                                                    \
   X(GetErrorString)                                                                                \
   X(GetUniqueId)                                                                                   \
-  X(CommInitRankConfig) X(CommGetAsyncError) X(AllGather) X(CommFinalize) X(CommDestroy)           \
-      X(CommAbort)
+  X(CommInitRankConfig)                                                                            \
+  X(CommGetAsyncError)                                                                             \
+  X(AllGather)                                                                                     \
+  X(CommFinalize)                                                                                  \
+  X(CommDestroy)                                                                                   \
+  X(CommAbort)
 
 #define DECLARE_POINTER(name) __typeof__(nccl##name) *(name);
 static struct { NCCL_FUNCTIONS(DECLARE_POINTER) } nccl;

@@ -105,11 +105,12 @@ static bool is_standard_output(const struct stat *file) {
 }
 
 distscan_status target_open(const char *name, target *t) {
-  *t = (target){.name = is_standard_stream(name) ? "standard output" : name};
+  const bool standard = is_standard_stream(name);
+  *t = (target){.name = standard ? "standard output" : name};
   struct stat existing;
-  if (!is_standard_stream(name) && stat(name, &existing) != 0)
+  if (!standard && stat(name, &existing) != 0)
     return errno == ENOENT ? open_beside(t, mode_for_new_file()) : cannot_write(t);
-  if (is_standard_stream(name) || is_standard_output(&existing)) {
+  if (standard || is_standard_output(&existing)) {
     t->file = stdout;
     return DISTSCAN_SUCCESS;
   }

@@ -17,8 +17,8 @@ INLINE size_t bytes_of(format from) { return from == BITS_64 || from == DOUBLES 
 
 // A prefetch past the end of the input is harmless, but C forbids forming such a pointer.
 INLINE void prefetch_ahead(const char *in) {
-  _mm_prefetch((const char *)((uintptr_t)in + PREFETCH_BYTES),
-               _MM_HINT_T0); // NOLINT(*-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch((const void *)((uintptr_t)in + PREFETCH_BYTES));
 }
 
 INLINE void store_vector(char *out, __m256i vector, bool bypass_cache) {

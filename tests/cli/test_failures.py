@@ -76,7 +76,9 @@ class Failures(CommandTest):
     def test_a_write_fails_on_one_rank(self):
         limit = "[ $rank = {} ] && ulimit -f 20000"
         job = "--generate iota --count 6e6 -o "
-        self.fails(job + "out.npy", 1, "rank 2: cannot write out.npy: File too", before=limit.format(2))
+        self.fails(
+            job + "out.npy", 1, "rank 2: cannot write out.npy: File too", before=limit.format(2)
+        )
         self.fails(job + "out.txt", 1, "cannot write out.txt: File too", before=limit.format(0))
 
     def test_an_allocation_fails_on_one_rank(self):
@@ -85,7 +87,9 @@ class Failures(CommandTest):
         self.fails("--count 1e8 -o out.npy", 1, "rank 1: cannot allocate", before=before)
 
     def test_cuda_without_a_gpu(self):
-        self.fails("in.npy -o out.npy", 1, "CUDA back end cannot run: .", backend="cuda", env=NO_GPU)
+        self.fails(
+            "in.npy -o out.npy", 1, "CUDA back end cannot run: .", backend="cuda", env=NO_GPU
+        )
 
     @only_on_cpu
     def test_nccl_without_a_gpu(self):
@@ -93,7 +97,9 @@ class Failures(CommandTest):
 
     @only_on_gpu
     def test_nccl_on_a_shared_gpu(self):
-        one_gpu = {"CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]}
+        one_gpu = {
+            "CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
+        }
         self.fails("in.npy -o out.npy --exchange nccl", 1, "3 ranks share one", env=one_gpu)
 
     @only_on_cpu

@@ -22,8 +22,12 @@ def parse_json(text):
 class Reports(CommandTest):
     def test_no_arguments_scans_verifies_and_logs_eight_ranks(self):
         done = self.scan("", ranks=8, backend=None, env={} if ON_GPU else NO_GPU)
-        self.assertRegex(done.stdout, r"count +16777216\ntotal +-?\d+\ntime .*\nthroughput .*\nverified")
-        shards = re.findall(rf"^ +(\d) +\S+ +{BACKEND}.* 2097152 +-?\d+$", done.stderr, re.MULTILINE)
+        self.assertRegex(
+            done.stdout, r"count +16777216\ntotal +-?\d+\ntime .*\nthroughput .*\nverified"
+        )
+        shards = re.findall(
+            rf"^ +(\d) +\S+ +{BACKEND}.* 2097152 +-?\d+$", done.stderr, re.MULTILINE
+        )
         self.assertEqual(shards, list("01234567"))
         self.assertRegex(done.stderr, r"slowest: rank \d")
         self.assertEqual("occupancy" in done.stderr, ON_GPU)
@@ -32,7 +36,9 @@ class Reports(CommandTest):
     def check_kernels(self, kernels, names):
         self.assertEqual([kernel["name"].split("_")[0] for kernel in kernels], names * ON_GPU)
         for kernel in kernels:
-            self.assertGreater(min(kernel[key] for key in ["threads", "registers", "blocks_per_sm"]), 0)
+            self.assertGreater(
+                min(kernel[key] for key in ["threads", "registers", "blocks_per_sm"]), 0
+            )
             self.assertGreaterEqual(kernel["shared_bytes"], 0)
             self.assertTrue(0 < kernel["occupancy"] <= 1)
             self.assertIn(kernel["limiter"], ["threads", "registers", "shared", "blocks"])
@@ -40,10 +46,14 @@ class Reports(CommandTest):
     def test_the_log_says_what_ran(self):
         np.save("in.npy", np.arange(10, dtype="int32"))
         for strategy in ["fixup", "seeded"]:
-            self.scan(f"in.npy -o out.npy --log log.json --exchange mpi --strategy {strategy} --wrap")
+            self.scan(
+                f"in.npy -o out.npy --log log.json --exchange mpi --strategy {strategy} --wrap"
+            )
             log = parse_json(Path("log.json").read_text())
             keys = ["schema", "count", "op", "dtype", "out_dtype", "strategy", "exchange", "total"]
-            self.assertEqual([log[key] for key in keys], [1, 10, "sum", "int32", "int64", strategy, "mpi", 45])
+            self.assertEqual(
+                [log[key] for key in keys], [1, 10, "sum", "int32", "int64", strategy, "mpi", 45]
+            )
             keys = ["rank", "first", "count", "offset"]
             shards = [[rank[key] for key in keys] for rank in log["ranks"]]
             self.assertEqual(shards, [[0, 0, 4, 0], [1, 4, 3, 6], [2, 7, 3, 21]])
@@ -54,7 +64,9 @@ class Reports(CommandTest):
                 kernels = [name for name in kernels if name != "fixup" or rank["rank"] > 0]
                 ran = [name for name in ["reduce", "scan", "fixup"] if rank["seconds"][name] > 0]
                 self.assertEqual(ran, kernels)
-                self.assertGreater(min(rank["seconds"][key] for key in ["read", "exchange", "write"]), 0)
+                self.assertGreater(
+                    min(rank["seconds"][key] for key in ["read", "exchange", "write"]), 0
+                )
                 self.check_kernels(rank["kernels"], kernels)
 
     @only_on_cpu
@@ -85,7 +97,9 @@ class Reports(CommandTest):
         scans = [row for row in bench["rows"] if row["name"] == "scan"]
         self.assertEqual(len({row["dtype"] for row in scans}), 6)
         for row in scans:
-            self.assertEqual((row["op"], row["out_dtype"], row["count"]), ("sum", row["dtype"], 100003))
+            self.assertEqual(
+                (row["op"], row["out_dtype"], row["count"]), ("sum", row["dtype"], 100003)
+            )
             self.assertAlmostEqual(row["of_copy"], row["copy_seconds"] / row["seconds"], places=5)
             self.assertEqual(row["vs_cub"] is not None, ON_GPU)
         table = self.scan("bench --count 1000 --op max --dtype float32", ranks=None).stdout

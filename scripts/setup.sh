@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# Shared by the scripts: installs what is missing, and builds. Speaks only on standard error, and
+# leaves standard input alone, so that both stay the scan's.
+
+root="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
+missing=()
+
+have() { command -v "$1" >/dev/null; }
+
+# need PACKAGE CHECK...: notes the Debian package as missing unless the check succeeds.
+need() {
+  local package=$1
+  shift
+  "$@" >/dev/null 2>&1 </dev/null || missing+=("$package")
+}
+
+install_missing() {
+  ((${#missing[@]})) || return 0
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  if ! have apt-get || { ((EUID != 0)) && ! { have sudo && { sudo -n true 2>/dev/null || sudo -v; }; }; }; then
+    echo "distscan needs these packages, but cannot install them without apt-get and root or sudo:" >&2
+    echo "  ${missing[*]}" >&2
+    return 1
+  fi
+  echo "Installing with apt-get: ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2 </dev/null
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+  missing=()
+}
+
+has_c_headers() { echo '#include <stdio.h>' | cc -E -; }
+has_mpi_headers() { echo '#include <mpi.h>' | mpicc -E -; }
+has_numpy() { python3 -c 'import numpy' || /usr/bin/python3 -c 'import numpy'; }
+
+# CUDA is used if it is there, and never installed.
+need_build_tools() {
+  if ! have nvcc && [[ -x /usr/local/cuda/bin/nvcc ]]; then PATH+=:/usr/local/cuda/bin; fi
+  need gcc have cc
+  need libc6-dev has_c_headers
+  need make have make
+  need cmake have cmake
+  need openmpi-bin have mpirun
+  need libopenmpi-dev has_mpi_headers
+  if have nvcc; then need g++ have c++; fi
+}
+
+# build PRESET [ARGUMENTS for cmake --build]
+build() (
+  cd "$root" || exit
+  cmake --preset "$1" --log-level=WARNING >/dev/null &&
+    cmake --build --parallel "$(nproc)" --preset "$@" >&2
+) </dev/null
