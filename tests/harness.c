@@ -138,8 +138,8 @@ int main(int argc, char **argv) {
 
   // Each configuration draws its own scans, and DISTSCAN_TEST_SEED draws others.
   const char *seed = getenv("DISTSCAN_TEST_SEED");
-  random_state =
-      ds_text_setting(seed) + (uint64_t)f.ranks * 1000 + (uint64_t)f.strategy * 10 + f.config.exchange;
+  random_state = ds_text_setting(seed) + (uint64_t)f.ranks * 1000 + (uint64_t)f.strategy * 10 +
+                 f.config.exchange;
   const int status = run_suite(argv[1], &f);
   MPI_Finalize();
   return status;

@@ -208,7 +208,7 @@ INLINE __m256d next_windows(const float *terms, __m256d *pairs) {
 
 // Windows are made a cache line ahead of their use. That hides their latency and, in place, reads
 // each input before it is overwritten. An exclusive scan is the inclusive one of shifted input.
-INLINE void scan_into_floats(ds_block block, ds_carry *carry) {
+INLINE void scan_into_floats(ds_block block, ds_carry *carry, bool bypass_cache) {
   enum { LINE = DS_CACHE_LINE / sizeof(float), VECTORS = LINE / 4 };
   const float *in = block.in;
   const size_t shift = block.exclusive;
@@ -228,7 +228,7 @@ INLINE void scan_into_floats(ds_block block, ds_carry *carry) {
       running += windows[j];
       windows[j] = next_windows(next_line + 4 * j, &pairs);
       store_doubles((char *)((float *)block.out + i + 4 * j),
-                    add_on_multiplier(before_block, running), FLOATS, block.bypass_cache);
+                    add_on_multiplier(before_block, running), FLOATS, bypass_cache);
     }
   }
   *carry = double_carry(before_block + (spread_last_double(running) + left_out));
@@ -237,8 +237,10 @@ INLINE void scan_into_floats(ds_block block, ds_carry *carry) {
 INLINE void scan_float_block(ds_block block, ds_carry *carry, format from, format to) {
   if (to == DOUBLES)
     scan_into_doubles(block, carry, from);
+  else if (block.bypass_cache) // as a constant: this loop has no time for the branch
+    scan_into_floats(block, carry, true);
   else
-    scan_into_floats(block, carry);
+    scan_into_floats(block, carry, false);
 }
 
 INLINE void fixup_float_block(ds_block block, const ds_carry *offset, format type) {
