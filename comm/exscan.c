@@ -6,8 +6,18 @@
 // that as an attribute.
 static int joiner_key = MPI_KEYVAL_INVALID;
 
+static int free_joiner_key(MPI_Comm comm, int key, void *value, void *state) {
+  (void)comm, (void)key, (void)value, (void)state;
+  return MPI_Type_free_keyval(&joiner_key);
+}
+
+// MPI_Finalize begins by deleting MPI_COMM_SELF's attributes, which is the cue to free the key.
 static void create_joiner_key(void) {
+  int at_finalize = MPI_KEYVAL_INVALID;
   MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &joiner_key, NULL);
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_joiner_key, &at_finalize, NULL);
+  MPI_Comm_set_attr(MPI_COMM_SELF, at_finalize, NULL);
+  MPI_Comm_free_keyval(&at_finalize);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
