@@ -30,8 +30,8 @@ install_missing() {
   missing=()
 }
 
-has_c_headers() { echo '#include <stdio.h>' | cc -E -; }
-has_mpi_headers() { echo '#include <mpi.h>' | mpicc -E -; }
+has_c_headers() { cc -E -include stdio.h -x c /dev/null; }
+has_mpi_headers() { mpicc -E -include mpi.h -x c /dev/null; }
 has_numpy() { python3 -c 'import numpy' || /usr/bin/python3 -c 'import numpy'; }
 
 # CUDA is used if it is there, and never installed.
