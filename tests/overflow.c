@@ -4,7 +4,7 @@
 
 #include "tests/trial.h"
 
-enum { SHARD = 8200, EDGE = 1024 };
+enum { SHARD = 8300, EDGE = 1024 };
 
 // With a skew of one element, blocks that start on a cache line start 7, 15 or 31 elements in.
 static bool is_near_an_edge(uint64_t index) {

@@ -9,7 +9,7 @@
 #define INLINE static inline __attribute__((always_inline))
 
 // The hardware prefetcher alone leaves a scan well short of memcpy.
-enum { PREFETCH_BYTES = 2048 };
+enum { PREFETCH_BYTES = 4096 };
 
 typedef enum format { BITS_32, BITS_64, WIDENED_INT32, WIDENED_UINT32, FLOATS, DOUBLES } format;
 
@@ -198,40 +198,67 @@ INLINE __m256d add_on_multiplier(__m256d left, __m256d right) {
   return _mm256_fmadd_pd(left, one, right);
 }
 
-// The windows that end at terms[0..3]. `pairs` holds the x[i - 1] + x[i] of the call before.
-INLINE __m256d next_windows(const float *terms, __m256d *pairs) {
-  const __m256d earlier = *pairs;
-  *pairs = add_on_multiplier(load_doubles((const char *)(terms - 1), FLOATS),
-                             load_doubles((const char *)terms, FLOATS));
-  return add_on_multiplier(_mm256_permute2f128_pd(earlier, *pairs, 0x21), *pairs);
+enum { LINE_FLOATS = DS_CACHE_LINE / sizeof(float), LINE_VECTORS = LINE_FLOATS / 4 };
+_Static_assert(DS_AVX2_STEP == 2 * LINE_FLOATS, "the shortest block fills the pipeline");
+
+// Unrolled before the compiler decides where the arrays live, or it keeps them on the stack.
+#define FOR_EACH_VECTOR(j) _Pragma("GCC unroll 4") for (size_t j = 0; (j) < LINE_VECTORS; (j)++)
+
+// Three steps, a cache line apart, so that none waits for the one before: load and pair, sum,
+// store.
+typedef struct float_pipeline {
+  __m256d pairs[LINE_VECTORS], sums[LINE_VECTORS];
+  __m256d earlier_pairs, running, before_block;
+} float_pipeline;
+
+// x[i - 1] + x[i] for four consecutive i.
+INLINE __m256d load_pairs(const float *terms) {
+  return add_on_multiplier(load_doubles((const char *)(terms - 1), FLOATS),
+                           load_doubles((const char *)terms, FLOATS));
 }
 
-// Windows are made a cache line ahead of their use. That hides their latency and, in place, reads
-// each input before it is overwritten. An exclusive scan is the inclusive one of shifted input.
+INLINE void sum_pairs(float_pipeline *p, size_t j) {
+  const __m256d two_back = _mm256_permute2f128_pd(p->earlier_pairs, p->pairs[j], 0x21);
+  p->running += add_on_multiplier(two_back, p->pairs[j]);
+  p->sums[j] = add_on_multiplier(p->running, p->before_block);
+  p->earlier_pairs = p->pairs[j];
+}
+
+// Loads run ahead of stores, so it works in place. An exclusive scan is the inclusive one of the
+// input shifted by one.
 INLINE void scan_into_floats(ds_block block, ds_carry *carry, bool bypass_cache) {
-  enum { LINE = DS_CACHE_LINE / sizeof(float), VECTORS = LINE / 4 };
   const float *in = block.in;
+  float *out = block.out;
   const size_t shift = block.exclusive;
   const double left_out = block.exclusive ? in[block.count - 1] : -0.0;
-  float first_line[2 + LINE] = {-0.0F, -0.0F};
-  memcpy(first_line + 2, in, LINE * sizeof *in);
+  float first_line[2 + LINE_FLOATS] = {-0.0F, -0.0F};
+  memcpy(first_line + 2, in, LINE_FLOATS * sizeof *in);
 
-  const __m256d before_block = spread_double_carry(carry);
-  __m256d running = identity_doubles(), pairs = identity_doubles(), windows[VECTORS];
-  for (size_t j = 0; j < VECTORS; j++)
-    windows[j] = next_windows(first_line + 2 - shift + 4 * j, &pairs);
-  for (size_t i = 0; i < block.count; i += LINE) {
-    prefetch_ahead((const char *)(in + i));
-    // The last line has none after it, and makes windows that are never used.
-    const float *next_line = i + LINE < block.count ? in + i + LINE - shift : first_line + 2;
-    for (size_t j = 0; j < VECTORS; j++) {
-      running += windows[j];
-      windows[j] = next_windows(next_line + 4 * j, &pairs);
-      store_doubles((char *)((float *)block.out + i + 4 * j),
-                    add_on_multiplier(before_block, running), FLOATS, bypass_cache);
+  float_pipeline p = {.earlier_pairs = identity_doubles(),
+                      .running = identity_doubles(),
+                      .before_block = spread_double_carry(carry)};
+  FOR_EACH_VECTOR (j) {
+    p.pairs[j] = load_pairs(first_line + 2 - shift + 4 * j);
+    sum_pairs(&p, j);
+    p.pairs[j] = load_pairs(in + LINE_FLOATS - shift + 4 * j);
+  }
+  const float *end = in + block.count - shift;
+  for (const float *next = in + DS_AVX2_STEP - shift; next < end;
+       next += LINE_FLOATS, out += LINE_FLOATS) {
+    prefetch_ahead((const char *)next);
+    FOR_EACH_VECTOR (j) {
+      store_doubles((char *)(out + 4 * j), p.sums[j], FLOATS, bypass_cache);
+      sum_pairs(&p, j);
+      p.pairs[j] = load_pairs(next + 4 * j);
     }
   }
-  *carry = double_carry(before_block + (spread_last_double(running) + left_out));
+  FOR_EACH_VECTOR (j) {
+    store_doubles((char *)(out + 4 * j), p.sums[j], FLOATS, bypass_cache);
+    sum_pairs(&p, j);
+  }
+  FOR_EACH_VECTOR (j)
+    store_doubles((char *)(out + LINE_FLOATS + 4 * j), p.sums[j], FLOATS, bypass_cache);
+  *carry = double_carry(p.before_block + (spread_last_double(p.running) + left_out));
 }
 
 INLINE void scan_float_block(ds_block block, ds_carry *carry, format from, format to) {

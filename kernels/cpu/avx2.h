@@ -6,7 +6,7 @@
 #include "kernels/operators.h"
 
 // They take whole multiples of this many elements, and output that starts on a cache line.
-enum { DS_AVX2_STEP = 16, DS_CACHE_LINE = 64 };
+enum { DS_AVX2_STEP = 32, DS_CACHE_LINE = 64 };
 
 #if DS_HAVE_AVX2
 #include <xmmintrin.h>

@@ -3,8 +3,9 @@
 #include "kernels/cpu/avx2.h"
 #include "kernels/cpu/overflow.h"
 
-// A block stays in L1 for the overflow check. The error bound in the docs depends on its size.
-enum { BLOCK_ITEMS = 2048 };
+// Either way a block is a chain of 2048 additions, which the docs' error bound counts on, and stays
+// in cache for the overflow check.
+enum { BLOCK_ITEMS = 2048, VECTOR_BLOCK_ITEMS = 4 * BLOCK_ITEMS };
 
 // Output larger than this is unlikely to be in cache when it is next read, so skip the read that
 // a cached store begins with.
@@ -45,7 +46,7 @@ static bool next_block(walk *at) {
   if (head > 0) {
     if (head < block->count) block->count = head;
   } else if (block->count >= DS_AVX2_STEP) {
-    block->count -= block->count % DS_AVX2_STEP;
+    block->count = left < VECTOR_BLOCK_ITEMS ? left - left % DS_AVX2_STEP : VECTOR_BLOCK_ITEMS;
     at->loops = op->avx2_loops;
   }
   return true;
