@@ -93,12 +93,11 @@ static void print_kernels(FILE *file, const report *r) {
 
 void print_tables(FILE *file, const report *r) {
   const distscan_options *scan = r->scan;
-  fprintf(file, "%s %s, %s to %s, %d rank%s, strategy %s, exchange %s\n", form_name(scan->form),
+  fprintf(file, "\n%s %s, %s to %s, %d rank%s, strategy %s, exchange %s\n", form_name(scan->form),
           distscan_op_name(scan->op), distscan_dtype_name(scan->dtype),
           distscan_dtype_name(scan->out_dtype), r->rank_count, r->rank_count == 1 ? "" : "s",
           strategy_name(scan->strategy), exchange_name(r->exchange));
   print_shards(file, r);
   print_times(file, r);
   print_kernels(file, r);
-  fputc('\n', file);
 }

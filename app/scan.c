@@ -139,8 +139,10 @@ static distscan_status publish(job *j, const report *r) {
   if (!status) status = target_commit(&j->log_file);
   if (status) return status;
 
-  if (!o->quiet) print_tables(stderr, r);
+  // The short part first: mpirun forwards the two streams apart, and would cut into the long one.
   if (!stdout_is_taken || !o->quiet) print_summary(stdout_is_taken ? stderr : stdout, r);
+  fflush(stdout);
+  if (!o->quiet) print_tables(stderr, r);
   return DISTSCAN_SUCCESS;
 }
 

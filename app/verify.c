@@ -101,9 +101,8 @@ INLINE bool matches(const claim *scan, int ranks, const tally *expected, const v
   return got == expected->real && !signbit(got) == !signbit(expected->real);
 }
 
-static distscan_status report_mismatch(const claim *scan, tally expected, const char *what,
+static distscan_status report_mismatch(distscan_dtype dtype, tally expected, const char *what,
                                        const void *values, uint64_t i) {
-  const distscan_dtype dtype = scan->options->out_dtype;
   const distscan_value wanted = ds_is_float(dtype)
                                     ? (distscan_value){.f64 = (double)expected.real}
                                     : (distscan_value){.u64 = (uint64_t)expected.integer};
@@ -115,7 +114,7 @@ static distscan_status report_mismatch(const claim *scan, tally expected, const 
 }
 
 // Advances `state` over the shard, checking the output as it goes.
-static distscan_status check_shard(const claim *scan, int ranks, tally *state) {
+INLINE distscan_status check_elements(const claim *scan, int ranks, tally *state) {
   const distscan_options *options = scan->options;
   const uint64_t first = state->count;
   const uint64_t outputs = scan->out ? scan->count + (options->form == DISTSCAN_OFFSETS) : 0;
@@ -126,7 +125,7 @@ static distscan_status check_shard(const claim *scan, int ranks, tally *state) {
     if (i < outputs && !matches(scan, ranks, &sofar, scan->out, i)) {
       char what[40];
       snprintf(what, sizeof what, "element %" PRIu64, first + i);
-      return report_mismatch(scan, sofar, what, scan->out, i);
+      return report_mismatch(options->out_dtype, sofar, what, scan->out, i);
     }
     if (!inclusive && i < scan->count)
       add_element(options->op, &sofar, options->dtype, scan->in, i);
@@ -134,6 +133,29 @@ static distscan_status check_shard(const claim *scan, int ranks, tally *state) {
   }
   *state = sofar;
   return DISTSCAN_SUCCESS;
+}
+
+// Inlines the loop for one pair of types, as constants: several times as fast as asking each time.
+INLINE distscan_status check_as(distscan_dtype dtype, distscan_dtype out_dtype, claim scan,
+                                int ranks, tally *state) {
+  distscan_options options = *scan.options;
+  options.dtype = dtype;
+  options.out_dtype = out_dtype;
+  scan.options = &options;
+  return check_elements(&scan, ranks, state);
+}
+
+static distscan_status check_shard(const claim *scan, int ranks, tally *state) {
+  const distscan_dtype dtype = scan->options->dtype, out_dtype = scan->options->out_dtype;
+#define IF_BOTH(type)                                                                              \
+  if (dtype == (type) && out_dtype == (type)) return check_as(type, type, *scan, ranks, state)
+  IF_BOTH(DISTSCAN_INT32);
+  IF_BOTH(DISTSCAN_INT64);
+  IF_BOTH(DISTSCAN_UINT32);
+  IF_BOTH(DISTSCAN_UINT64);
+  IF_BOTH(DISTSCAN_FLOAT32);
+  IF_BOTH(DISTSCAN_FLOAT64);
+  return check_as(dtype, out_dtype, *scan, ranks, state);
 }
 
 // Each rank first tallies its own shard, so only the short hand-over from rank to rank is serial.
@@ -163,6 +185,6 @@ distscan_status verify(MPI_Comm comm, const claim *scan) {
   tally state = tally_before_shard(comm, rank, ranks, scan);
   distscan_status status = check_shard(scan, ranks, &state);
   if (!status && scan->total && rank == ranks - 1 && !matches(scan, ranks, &state, scan->total, 0))
-    status = report_mismatch(scan, state, "the total", scan->total, 0);
+    status = report_mismatch(scan->options->out_dtype, state, "the total", scan->total, 0);
   return ds_agree(comm, status);
 }
