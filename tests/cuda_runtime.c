@@ -1,4 +1,4 @@
-// What only the CUDA runtime can show: streams, time-outs, and its own count of resident blocks.
+// What only the CUDA runtime can show: occupancy, streams, time-outs and kinds of memory.
 #include <cuda_runtime_api.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -114,5 +114,36 @@ void test_nccl_timeout(const fixture *f) {
     EXPECT(strstr(distscan_last_error(), reason), "got '%s'", distscan_last_error());
   }
   close_streamed(&s);
+  distscan_context_destroy(context);
+}
+
+// On the GPU that the caller chose, from managed memory into pinned.
+void test_memory_kinds(const fixture *f) {
+  int gpus = 0, current = -1;
+  EXPECT_CUDA(cudaGetDeviceCount(&gpus));
+  EXPECT_CUDA(cudaSetDevice(gpus - 1));
+  distscan_config config = f->config;
+  config.binding = DISTSCAN_BIND_CURRENT;
+  distscan_context *context = NULL;
+  distscan_info info = {.size = sizeof info};
+  if (!EXPECT_SUCCESS(distscan_context_create(MPI_COMM_WORLD, &config, &context))) return;
+  EXPECT_SUCCESS(distscan_context_info(context, &info));
+  EXPECT(info.gpu == gpus - 1, "bound to GPU %d of %d", info.gpu, gpus);
+
+  void *managed = NULL, *pinned = NULL;
+  EXPECT_CUDA(cudaMallocManaged(&managed, COUNT * sizeof(int32_t), cudaMemAttachGlobal));
+  EXPECT_CUDA(cudaMallocHost(&pinned, COUNT * sizeof(int32_t)));
+  int32_t *in = managed, *out = pinned;
+  for (int i = 0; i < COUNT; i++) in[i] = 1;
+  EXPECT_CUDA(cudaSetDevice(0));
+  const distscan_options options = {.size = sizeof options, .dtype = DISTSCAN_INT32};
+  EXPECT_SUCCESS(distscan_scan(context, in, out, COUNT, &options, NULL));
+  for (int i = 0; i < COUNT; i++)
+    if (!EXPECT(out[i] == f->rank * COUNT + i + 1, "at %d: got %d", i, out[i])) break;
+  EXPECT_CUDA(cudaGetDevice(&current));
+  EXPECT(current == 0, "the scan left GPU %d current", current);
+
+  EXPECT_CUDA(cudaFree(managed));
+  EXPECT_CUDA(cudaFreeHost(pinned));
   distscan_context_destroy(context);
 }

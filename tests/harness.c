@@ -73,6 +73,7 @@ static const struct {
     {"verifier", test_verifier},
 #if DS_HAVE_CUDA
     {"gpu_occupancy", test_gpu_occupancy},
+    {"memory_kinds", test_memory_kinds},
     {"streams", test_streams},
     {"nccl_timeout", test_nccl_timeout},
 #endif

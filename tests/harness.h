@@ -47,6 +47,7 @@ void test_random_scans(const fixture *f);
 void test_verifier(const fixture *f);
 // These need the CUDA runtime.
 void test_gpu_occupancy(const fixture *f);
+void test_memory_kinds(const fixture *f);
 void test_streams(const fixture *f);
 void test_nccl_timeout(const fixture *f);
 

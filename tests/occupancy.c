@@ -1,4 +1,4 @@
-// The occupancy model, on an sm_90 and kernels worked out by hand.
+// The occupancy model, on an sm_90 and kernels at the edges of its limits.
 #include "kernels/occupancy.h"
 
 #include <string.h>

@@ -79,7 +79,7 @@ class Text(CommandTest):
             b"1\n2\n3": "1 3 6",
             b"\xef\xbb\xbf1\r\n2\r\n\r\n3\r\n": "1 3 6",
             b"1\r2\r3\r": "1 3 6",
-            b'# made by hand\ncount\n 1 \n"2"\n\t+3 # last\n': "1 3 6",
+            b'# a comment\ncount\n 1 \n"2"\n\t+3 # last\n': "1 3 6",
             b"9007199254740993\n2\n": "9007199254740993 9007199254740995",
             b"1\n0.5\n1e1\n": "1.0 1.5 11.5",
             b"0.1\n0.2\nINF\n": "0.1 0.30000000000000004 inf",
