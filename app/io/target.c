@@ -11,10 +11,14 @@ enum { MOST_OPEN = 2, MOST_LINKS = 40 };
 // The temporary files for a signal handler to remove.
 static const char *volatile unfinished[MOST_OPEN];
 
+// Some of the libraries that MPI loads handle these signals too, and still get their turn.
+static struct sigaction earlier_actions[NSIG];
+
 static void remove_unfinished(int signal_number) {
   for (int i = 0; i < MOST_OPEN; i++)
     if (unfinished[i]) unlink(unfinished[i]);
-  raise(signal_number); // the handler has been reset, so this ends the process
+  sigaction(signal_number, &earlier_actions[signal_number], NULL);
+  raise(signal_number);
 }
 
 static void replace_unfinished(const char *old, const char *new) {
@@ -28,12 +32,18 @@ static void replace_unfinished(const char *old, const char *new) {
 static void remove_on_signals(const char *path) {
   replace_unfinished(NULL, path);
   const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
-  const struct sigaction action = {.sa_handler = remove_unfinished, .sa_flags = (int)SA_RESETHAND};
+  const struct sigaction action = {.sa_handler = remove_unfinished};
   for (size_t i = 0; i < DS_LENGTH(signals); i++) {
     struct sigaction present;
     sigaction(signals[i], NULL, &present);
-    if (present.sa_handler == SIG_DFL) sigaction(signals[i], &action, NULL); // respect nohup
+    if (present.sa_handler != SIG_IGN && present.sa_handler != remove_unfinished) // respect nohup
+      sigaction(signals[i], &action, &earlier_actions[signals[i]]);
   }
+}
+
+static void forget_temporary(target *t) {
+  replace_unfinished(t->temporary, NULL);
+  *t->temporary = '\0';
 }
 
 static size_t directory_length(const char *path) {
@@ -86,10 +96,13 @@ static distscan_status open_beside(target *t, mode_t mode) {
   if (!resolve(t->name, t->final) || !replace_tail(temporary, 0, t->final) ||
       !replace_tail(temporary, directory_length(temporary), ".distscan-XXXXXX"))
     return cannot_write(t);
-  const int descriptor = mkstemp(temporary);
-  if (descriptor < 0) return cannot_write(t);
   memcpy(t->temporary, temporary, sizeof temporary);
-  remove_on_signals(t->temporary);
+  remove_on_signals(t->temporary); // first, so that the file never exists unguarded
+  const int descriptor = mkstemp(t->temporary);
+  if (descriptor < 0) {
+    forget_temporary(t);
+    return cannot_write(t);
+  }
   fchmod(descriptor, mode); // some file systems have no modes
   t->file = fdopen(descriptor, "w");
   if (t->file) return DISTSCAN_SUCCESS;
@@ -125,11 +138,6 @@ distscan_status target_flush(const target *t) {
   if (fflush(t->file) != 0 || ferror(t->file) || (*t->temporary && fsync(fileno(t->file)) != 0))
     return cannot_write(t);
   return DISTSCAN_SUCCESS;
-}
-
-static void forget_temporary(target *t) {
-  replace_unfinished(t->temporary, NULL);
-  *t->temporary = '\0';
 }
 
 distscan_status target_commit(target *t) {

@@ -109,8 +109,7 @@ class Failures(CommandTest):
             deadline = time.monotonic() + 60
             while set(Path().iterdir()) == files:
                 self.assertLess(time.monotonic(), deadline, "the output was never opened")
-                time.sleep(0.1)
-            time.sleep(0.1)
+                time.sleep(0.01)
             process.terminate()
             self.assertEqual(process.wait(60), -signal.SIGTERM)
         self.assertEqual(set(Path().iterdir()), files)
