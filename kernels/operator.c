@@ -12,12 +12,6 @@
   ds_cuda_kernels ds_##name##_cuda_kernels(void);
 DS_OPERATORS(DEFINE_HOST_CODE)
 
-#if DS_HAVE_CUDA
-#define CUDA_KERNELS(name) ds_##name##_cuda_kernels
-#else
-#define CUDA_KERNELS(name) NULL
-#endif
-
 #if DS_HAVE_AVX2
 #define AVX2_LOOPS_SUM(name) (&ds_##name##_avx2_loops)
 #else
@@ -37,7 +31,7 @@ DS_OPERATORS(DEFINE_HOST_CODE)
     .carry = &name##_carry_functions,                                                              \
     .portable_loops = &name##_portable_loops,                                                      \
     .avx2_loops = AVX2_LOOPS_##op(name),                                                           \
-    .cuda_kernels = CUDA_KERNELS(name)}},
+    .cuda_kernels = DS_CUDA_KERNELS_OF(name)}},
 
 static const struct {
   distscan_op op;

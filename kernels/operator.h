@@ -27,6 +27,13 @@ typedef struct ds_operator {
   ds_cuda_kernels (*cuda_kernels)(void); // NULL in a build without CUDA
 } ds_operator;
 
+// The value of `cuda_kernels` for the operator NAME.
+#if DS_HAVE_CUDA
+#define DS_CUDA_KERNELS_OF(name) ds_##name##_cuda_kernels
+#else
+#define DS_CUDA_KERNELS_OF(name) NULL
+#endif
+
 // Fails, with the reason, if no operator serves these.
 distscan_status ds_find_operator(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype,
                                  const ds_operator **found);

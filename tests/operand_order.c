@@ -6,12 +6,6 @@
 #include "tests/affine.h"
 #include "tests/trial.h"
 
-#if DS_HAVE_CUDA
-#define CUDA_KERNELS(name) ds_##name##_cuda_kernels
-#else
-#define CUDA_KERNELS(name) NULL
-#endif
-
 #define DEFINE_TEST_OPERATOR(name)                                                                 \
   DS_DEFINE_CARRY_FUNCTIONS(name)                                                                  \
   DS_DEFINE_PORTABLE_LOOPS(name)                                                                   \
@@ -20,7 +14,7 @@
                                    .out_size = sizeof(name##_out),                                 \
                                    .carry = &name##_carry_functions,                               \
                                    .portable_loops = &name##_portable_loops,                       \
-                                   .cuda_kernels = CUDA_KERNELS(name)};
+                                   .cuda_kernels = DS_CUDA_KERNELS_OF(name)};
 
 DEFINE_TEST_OPERATOR(affine32)
 DEFINE_TEST_OPERATOR(affine64)
