@@ -14,11 +14,17 @@ need() {
   "$@" >/dev/null 2>&1 </dev/null || missing+=("$package")
 }
 
+can_install() {
+  have apt-get || return 1
+  ((EUID == 0)) && return 0
+  have sudo && { sudo -n true 2>/dev/null || sudo -v; }
+}
+
 install_missing() {
   ((${#missing[@]})) || return 0
   local as_root=()
   ((EUID == 0)) || as_root=(sudo)
-  if ! have apt-get || { ((EUID != 0)) && ! { have sudo && { sudo -n true 2>/dev/null || sudo -v; }; }; }; then
+  if ! can_install; then
     echo "distscan needs these packages, but cannot install them without apt-get and root or sudo:" >&2
     echo "  ${missing[*]}" >&2
     return 1
