@@ -135,7 +135,7 @@ INLINE distscan_status check_elements(const claim *scan, int ranks, tally *state
   return DISTSCAN_SUCCESS;
 }
 
-// Inlines the loop for one pair of types, as constants: several times as fast as asking each time.
+// Inlines the loop for one pair of types, as constants, so that no element has to ask for its type.
 INLINE distscan_status check_as(distscan_dtype dtype, distscan_dtype out_dtype, claim scan,
                                 int ranks, tally *state) {
   distscan_options options = *scan.options;
