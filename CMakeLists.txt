@@ -8,6 +8,7 @@ project(distscan VERSION ${version} DESCRIPTION "A distributed prefix scan" LANG
 
 set(DISTSCAN_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(DISTSCAN_NCCL AUTO CACHE STRING "Build the NCCL exchange: AUTO, ON or OFF")
+set(DISTSCAN_NVTX AUTO CACHE STRING "Mark the phases for profilers: AUTO, ON or OFF")
 option(DISTSCAN_WERROR "Treat compiler warnings as errors" OFF)
 option(DISTSCAN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(DISTSCAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -24,7 +25,7 @@ add_library(distscan_objects OBJECT
   base/error.c base/names.c
   kernels/occupancy.c kernels/operator.c
   kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/overflow.c
-  comm/agree.c comm/exscan.c comm/ranks.c
+  comm/agree.c comm/binding.c comm/exscan.c comm/ranks.c
   engine/context.c engine/exchange.c engine/plan.c engine/private.c engine/run.c engine/sized.c
   engine/workspace.c)
 set_target_properties(distscan_objects PROPERTIES
@@ -51,6 +52,13 @@ if(have_nccl)
 else()
   target_sources(distscan_objects PRIVATE comm/nccl_absent.c)
 endif()
+if(have_nvtx)
+  target_sources(distscan_objects PRIVATE base/nvtx.c)
+  target_include_directories(distscan_objects SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
+  list(APPEND system_libraries ${CMAKE_DL_LIBS})
+else()
+  target_sources(distscan_objects PRIVATE base/nvtx_absent.c)
+endif()
 target_link_libraries(distscan_objects PRIVATE distscan_flags MPI::MPI_C ${system_libraries})
 
 add_library(distscan_static STATIC $<TARGET_OBJECTS:distscan_objects>)
@@ -58,17 +66,23 @@ add_library(distscan_shared SHARED $<TARGET_OBJECTS:distscan_objects>)
 add_library(distscan::distscan ALIAS distscan_shared)
 foreach(library distscan_static distscan_shared)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME distscan)
-  target_include_directories(${library} PUBLIC include)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE distscan_flags ${system_libraries})
+  # Read as C++, mpi.h would bring in the old C++ bindings, whose library MPI::MPI_C lacks.
+  target_compile_definitions(${library} INTERFACE
+    "$<$<NOT:$<TARGET_EXISTS:MPI::MPI_CXX>>:OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX>")
 endforeach()
-set_target_properties(distscan_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(distscan_shared PRIVATE LINKER:--version-script=${exports})
+set_target_properties(distscan_shared PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
 
 # ---- The command. All but main is a library, so that tests can reach its parts. ----
 
 add_library(distscan_app STATIC
-  app/bench.c app/generate.c app/help.c app/info.c app/json.c app/number.c app/options.c
-  app/placement.c app/report.c app/report_log.c app/report_table.c app/scan.c app/shard.c
-  app/verify.c
+  app/bench.c app/generate.c app/help.c app/info.c app/json.c app/launch.c app/number.c
+  app/options.c app/placement.c app/report.c app/report_log.c app/report_table.c
+  app/report_trace.c app/scan.c app/shard.c app/verify.c
   app/io/array_read.c app/io/array_write.c app/io/binary.c app/io/format.c app/io/npy.c
   app/io/target.c app/io/text.c
   bench/measure.c)
@@ -82,6 +96,8 @@ target_link_libraries(distscan_app PUBLIC distscan_static distscan_flags)
 
 add_executable(distscan app/main.c)
 target_link_libraries(distscan PRIVATE distscan_app)
+
+include(cmake/Install.cmake)
 
 if(DISTSCAN_TESTS)
   enable_testing()

@@ -39,6 +39,7 @@ static const char help[] =
     "Checks and reports\n"
     "  --verify               check every element against a serial loop\n"
     "  --log FILE             write each rank's shard, times and kernels as JSON\n"
+    "  --trace FILE           write a timeline with a row for each rank, for Perfetto\n"
     "  --quiet                leave out the tables on standard error\n"
     "  -h, --help, --version\n"
     "\n"

@@ -24,6 +24,7 @@ static void print_software(const distscan_context *context) {
 
 static void print_rank(int rank, const placement *where) {
   printf("rank %-4d %s, %s, %s kernels", rank, where->host, label_of(where).text, where->path);
+  if (*where->uuid) printf(", %s", where->uuid);
   if (where->ranks_on_gpu > 1) printf(", shared by %d ranks", where->ranks_on_gpu);
   putchar('\n');
 }

@@ -57,6 +57,11 @@ void json_real(json *out, const char *key, double value) {
     fputs("null", out->file);
 }
 
+void json_thousandths(json *out, const char *key, int64_t thousandths) {
+  start_member(out, key);
+  fprintf(out->file, "%.3f", 1e-3 * (double)thousandths);
+}
+
 void json_element(json *out, const char *key, distscan_dtype dtype, const distscan_value *value) {
   const number_text number = format_number(dtype, value);
   const char *quote = strchr(number.text, 'n') ? "\"" : "";

@@ -22,6 +22,7 @@ void json_bool(json *out, const char *key, bool value);
 void json_integer(json *out, const char *key, int64_t value);
 // A measurement: null if it is not finite.
 void json_real(json *out, const char *key, double value);
+void json_thousandths(json *out, const char *key, int64_t thousandths);
 // An element, exactly: "nan", "inf" or "-inf" if it is not finite.
 void json_element(json *out, const char *key, distscan_dtype dtype, const distscan_value *value);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "app/commands.h"
+#include "app/launch.h"
 
 enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
 
@@ -27,13 +28,12 @@ int main(int argc, char **argv) {
       [COMMAND_SCAN] = run_scan, [COMMAND_BENCH] = run_bench,     [COMMAND_INFO] = run_info,
       [COMMAND_HELP] = run_help, [COMMAND_VERSION] = run_version,
   };
-  // Without a launcher, Open MPI 4 would otherwise look for ssh to start a daemon that we never
-  // use.
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  MPI_Init(&argc, &argv);
+  const launch started = start_mpi(&argc, &argv);
 
   options o;
   distscan_status status = parse_options(argc, argv, &o);
+  if (!status && o.command != COMMAND_HELP && o.command != COMMAND_VERSION)
+    status = check_launch(&started);
   if (!status) status = commands[o.command](&o);
   if (!status) status = agree(flush_standard_output());
   if (status && world_rank() == 0) fprintf(stderr, "distscan: %s\n", distscan_last_error());

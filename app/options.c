@@ -20,34 +20,38 @@ DEFINE_WORDS(backend_name, distscan_backend, "auto", "cpu", "cuda")
 DEFINE_WORDS(exchange_name, distscan_exchange, "auto", "mpi", "nccl")
 DEFINE_WORDS(strategy_name, distscan_strategy, NULL, "seeded", "fixup")
 DEFINE_WORDS(form_name, distscan_form, "inclusive", "exclusive", "offsets")
-static DEFINE_WORDS(pattern_name, pattern, "random", "ones",
-                    "iota") static DEFINE_WORDS(format_name, format, NULL, "npy", "raw", "text")
 
-    // ---- The options that there are ----
+static const char *pattern_name(pattern value);
+static const char *format_name(format value);
+DEFINE_WORDS(pattern_name, pattern, "random", "ones", "iota")
+DEFINE_WORDS(format_name, format, NULL, "npy", "raw", "text")
 
-    typedef enum option_id {
-      OUTPUT,
-      FORMAT,
-      OUT_FORMAT,
-      GENERATE,
-      COUNT,
-      SEED,
-      DTYPE,
-      OUT_DTYPE,
-      OP,
-      EXCLUSIVE,
-      OFFSETS,
-      INIT,
-      WRAP,
-      BACKEND,
-      EXCHANGE,
-      STRATEGY,
-      VERIFY,
-      LOG,
-      QUIET,
-      JSON,
-      OPTION_COUNT
-    } option_id;
+// ---- The options that there are ----
+
+typedef enum option_id {
+  OUTPUT,
+  FORMAT,
+  OUT_FORMAT,
+  GENERATE,
+  COUNT,
+  SEED,
+  DTYPE,
+  OUT_DTYPE,
+  OP,
+  EXCLUSIVE,
+  OFFSETS,
+  INIT,
+  WRAP,
+  BACKEND,
+  EXCHANGE,
+  STRATEGY,
+  VERIFY,
+  LOG,
+  TRACE,
+  QUIET,
+  JSON,
+  OPTION_COUNT
+} option_id;
 
 enum { SCAN = 1 << COMMAND_SCAN, BENCH = 1 << COMMAND_BENCH, INFO = 1 << COMMAND_INFO };
 
@@ -74,6 +78,7 @@ static const struct {
     [STRATEGY] = {"--strategy", true, SCAN},
     [VERIFY] = {"--verify", false, SCAN},
     [LOG] = {"--log", true, SCAN},
+    [TRACE] = {"--trace", true, SCAN},
     [QUIET] = {"--quiet", false, SCAN},
     [JSON] = {"--json", false, BENCH},
 };
@@ -187,6 +192,7 @@ static distscan_status read_values(const given_texts given, options *o) {
   o->strategy = choose(given, STRATEGY, &status);
   o->output = given[OUTPUT];
   o->log = given[LOG];
+  o->trace = given[TRACE];
   o->init = given[INIT];
   o->wrap = given[WRAP];
   o->quiet = given[QUIET];
@@ -228,6 +234,7 @@ static distscan_status agree_on_job(const options *o) {
       {"the input", ds_text_setting(o->input)},
       {"the output", ds_text_setting(o->output)},
       {"--log", ds_text_setting(o->log)},
+      {"--trace", ds_text_setting(o->trace)},
       {"--format", o->in_format},
       {"--out-format", o->out_format},
       {"--generate", o->pattern},

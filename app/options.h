@@ -15,7 +15,7 @@ typedef enum command {
 
 typedef struct options {
   command command;
-  const char *input, *output, *log; // NULL if there is none
+  const char *input, *output, *log, *trace; // NULL if there is none
   format in_format, out_format;
   pattern pattern; // with no input
   uint64_t count, seed;

@@ -1,5 +1,6 @@
 #include "app/placement.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,17 +11,41 @@ distscan_info info_of(const distscan_context *context) {
   return info;
 }
 
+static void say_why_on_cpu(MPI_Comm comm, const char *why_cpu) {
+  // Agreeing on it as on an error brings the lowest such rank's reason to rank 0.
+  if (ds_agree(comm, *why_cpu ? RUN_FAILED("running on the CPU: %s", why_cpu) : DISTSCAN_SUCCESS) &&
+      world_rank() == 0)
+    fprintf(stderr, "distscan: %s\n", distscan_last_error());
+}
+
+static void warn_of_uneven_sharing(MPI_Comm comm, int ranks_on_gpu) {
+  int most = ranks_on_gpu, fewest = ranks_on_gpu > 0 ? ranks_on_gpu : INT_MAX;
+  MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_INT, MPI_MAX, comm);
+  MPI_Allreduce(MPI_IN_PLACE, &fewest, 1, MPI_INT, MPI_MIN, comm);
+  if (most > fewest && world_rank() == 0)
+    fprintf(stderr,
+            "distscan: warning: GPUs are shared unevenly, by %d to %d ranks each, and the busiest "
+            "sets the pace; start one rank for each GPU\n",
+            fewest, most);
+}
+
 distscan_status open_context(MPI_Comm comm, const options *o, distscan_context **context) {
   const distscan_config config = {
       .size = sizeof config, .backend = o->backend, .exchange = o->exchange};
   const distscan_status status = distscan_context_create(comm, &config, context);
   if (status) return status;
-  // Agreeing on it as on an error brings the lowest such rank's reason to rank 0.
-  const char *why_cpu = info_of(*context).why_cpu;
-  if (ds_agree(comm, *why_cpu ? RUN_FAILED("running on the CPU: %s", why_cpu) : DISTSCAN_SUCCESS) &&
-      world_rank() == 0)
-    fprintf(stderr, "distscan: %s\n", distscan_last_error());
+  const distscan_info info = info_of(*context);
+  say_why_on_cpu(comm, info.why_cpu);
+  warn_of_uneven_sharing(comm, info.ranks_on_gpu);
   return DISTSCAN_SUCCESS;
+}
+
+static void format_uuid(ds_uuid uuid, char *text) {
+  text += sprintf(text, "GPU");
+  for (size_t i = 0; i < sizeof uuid.bytes; i++) {
+    const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+    text += sprintf(text, "%s%02x", starts_group ? "-" : "", uuid.bytes[i]);
+  }
 }
 
 placement placement_of(const distscan_context *context) {
@@ -29,6 +54,7 @@ placement placement_of(const distscan_context *context) {
   gethostname(where.host, sizeof where.host - 1);
   snprintf(where.device, sizeof where.device, "%s", info.device);
   snprintf(where.path, sizeof where.path, "%s", ds_kernel_path(context));
+  if (info.backend == DISTSCAN_BACKEND_CUDA) format_uuid(ds_gpu_uuid(context), where.uuid);
   return where;
 }
 

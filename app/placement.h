@@ -6,12 +6,13 @@
 
 typedef struct placement {
   char host[256], device[256], path[16];
+  char uuid[48]; // as nvidia-smi writes it; empty on the CPU
   distscan_backend backend;
   int gpu, ranks_on_gpu;
 } placement;
 
-// Creates the context that the options ask for. Collective over `comm`. If any rank falls back to
-// the CPU, standard error says why.
+// Creates the context that the options ask for. Collective over `comm`. Standard error says if a
+// rank falls back to the CPU, or if GPUs are shared unevenly.
 distscan_status open_context(MPI_Comm comm, const options *o, distscan_context **context);
 
 distscan_info info_of(const distscan_context *context);

@@ -2,19 +2,16 @@
 #include "app/report.h"
 
 const char *phase_name(int phase) {
-  static const char *const names[DS_PHASE_COUNT] = {
-      [DS_PHASE_UPLOAD] = "upload", [DS_PHASE_REDUCE] = "reduce",
-      [DS_PHASE_SCAN] = "scan",     [DS_PHASE_EXCHANGE] = "exchange",
-      [DS_PHASE_FIXUP] = "fixup",   [DS_PHASE_DOWNLOAD] = "download"};
   if (phase == PHASE_READ) return "read";
-  return phase == PHASE_WRITE ? "write" : names[phase - FIRST_LIBRARY_PHASE];
+  return phase == PHASE_WRITE ? "write" : ds_phase_name((ds_phase)(phase - FIRST_LIBRARY_PHASE));
 }
 
-double phase_seconds(const rank_log *log, int phase) {
-  if (phase == PHASE_READ) return log->read_seconds;
-  return phase == PHASE_WRITE ? log->write_seconds
-                              : log->profile.seconds[phase - FIRST_LIBRARY_PHASE];
+ds_span phase_span(const rank_log *log, int phase) {
+  if (phase == PHASE_READ) return log->read;
+  return phase == PHASE_WRITE ? log->write : log->profile.phases[phase - FIRST_LIBRARY_PHASE];
 }
+
+double phase_seconds(const rank_log *log, int phase) { return phase_span(log, phase).seconds; }
 
 static size_t bytes_per_element(const distscan_options *scan, int phase) {
   const size_t in = distscan_dtype_size(scan->dtype), out = distscan_dtype_size(scan->out_dtype);

@@ -1,4 +1,4 @@
-// What a scan reports: a summary, tables for people, and a JSON log for programs.
+// What a scan reports: a summary, tables for people, a JSON log for programs, and a timeline.
 #ifndef APP_REPORT_H
 #define APP_REPORT_H
 
@@ -13,7 +13,8 @@ typedef struct rank_log {
   placement where;
   uint64_t first, count;
   distscan_value offset;
-  double read_seconds, write_seconds;
+  double origin; // where the timeline starts, on this rank's clock
+  ds_span read, setup, verify, write;
   double wall_seconds; // from the scan's start to the end of its wait
   ds_profile profile;
 } rank_log;
@@ -28,6 +29,7 @@ typedef struct report {
 } report;
 
 const char *phase_name(int phase);
+ds_span phase_span(const rank_log *log, int phase);
 double phase_seconds(const rank_log *log, int phase);
 // Bytes read plus bytes written, in GB/s; 0 if the phase did not run or moves next to nothing.
 double phase_rate(const report *r, const rank_log *log, int phase);
@@ -38,5 +40,9 @@ double wall_seconds(const report *r);
 void print_summary(FILE *file, const report *r);
 void print_tables(FILE *file, const report *r);
 void print_log(FILE *file, const report *r);
+void print_trace(FILE *file, const report *r);
+
+// Collective. The same moment on every rank's own clock, for rank_log.origin.
+double agree_on_origin(void);
 
 #endif

@@ -24,6 +24,7 @@ static void log_rank(json *out, const report *r, int rank) {
   json_text(out, "backend", backend_name(log->where.backend));
   json_text(out, "device", log->where.device);
   json_integer(out, "gpu", log->where.gpu);
+  json_text(out, "gpu_uuid", log->where.uuid);
   json_text(out, "kernel_path", log->where.path);
   json_integer(out, "first", (int64_t)log->first);
   json_integer(out, "count", (int64_t)log->count);

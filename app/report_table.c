@@ -11,7 +11,7 @@ void print_summary(FILE *file, const report *r) {
   const double seconds = wall_seconds(r);
   bool staged = false;
   for (int rank = 0; rank < r->rank_count; rank++)
-    staged |= r->ranks[rank].profile.seconds[DS_PHASE_UPLOAD] > 0;
+    staged |= r->ranks[rank].profile.phases[DS_PHASE_UPLOAD].seconds > 0;
   fprintf(file, "count       %" PRIu64 "\n", r->result->count);
   fprintf(file, "total       %s\n", format_number(r->scan->out_dtype, &r->result->total).text);
   fprintf(file, "time        %.3f ms%s\n", 1e3 * seconds,

@@ -7,10 +7,12 @@
 #include "app/report.h"
 #include "app/verify.h"
 
+enum { OUTPUT, LOG, TRACE, TARGET_COUNT };
+
 typedef struct job {
   const options *o;
   distscan_context *context;
-  target output, log_file;
+  target targets[TARGET_COUNT];
   shard in, out; // one buffer where the scan can run in place
   distscan_options scan;
   distscan_value init;
@@ -18,31 +20,35 @@ typedef struct job {
   rank_log log;
 } job;
 
+// On rank 0. Only the output may replace the input.
 static distscan_status open_targets(job *j) {
-  const options *o = j->o;
-  distscan_status status = DISTSCAN_SUCCESS;
-  if (world_rank() == 0 && o->log) {
-    const bool on_input = o->input && !is_standard_stream(o->input) && same_file(o->log, o->input);
-    if (on_input || (o->output && same_file(o->log, o->output)))
-      status =
-          BAD_INPUT("%s: the log would overwrite the %s", o->log, on_input ? "input" : "output");
-    if (!status) status = target_open(o->log, &j->log_file);
+  const char *const input = j->o->input, *const paths[] = {j->o->output, j->o->log, j->o->trace};
+  static const char *const roles[] = {"output", "log", "trace"};
+  for (int id = LOG; id < TARGET_COUNT; id++) {
+    if (!paths[id]) continue;
+    if (input && !is_standard_stream(input) && same_file(paths[id], input))
+      return BAD_INPUT("%s: the %s would overwrite the input", paths[id], roles[id]);
+    for (int other = 0; other < id; other++)
+      if (paths[other] && same_file(paths[id], paths[other]))
+        return BAD_INPUT("%s: the %s would overwrite the %s", paths[id], roles[id], roles[other]);
   }
-  if (world_rank() == 0 && o->output && !status) status = target_open(o->output, &j->output);
-  return agree(status);
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (int id = 0; id < TARGET_COUNT && !status; id++)
+    if (paths[id]) status = target_open(paths[id], &j->targets[id]);
+  return status;
 }
 
 static distscan_status load_input(job *j) {
   const options *o = j->o;
   if (o->input)
-    return read_array(o->input, o->in_format, o->dtype, o->out_dtype, &j->in, &j->log.read_seconds);
+    return read_array(o->input, o->in_format, o->dtype, o->out_dtype, &j->in, &j->log.read);
   distscan_dtype dtype = o->dtype ? o->dtype : o->out_dtype;
   if (!dtype) dtype = DISTSCAN_INT64;
   distscan_status status = check_pattern(o->pattern, dtype, o->count);
   if (!status) status = shard_allocate(dtype, o->count, &j->in);
-  const double began = ds_now();
+  ds_begin_span(&j->log.read, "read");
   if (!status) generate(o->pattern, o->seed, &j->in);
-  j->log.read_seconds = ds_now() - began;
+  ds_end_span(&j->log.read);
   return agree(status);
 }
 
@@ -88,10 +94,19 @@ static distscan_status allocate_output(job *j) {
   return DISTSCAN_SUCCESS;
 }
 
+static distscan_status set_up(job *j, distscan_plan **plan) {
+  ds_begin_span(&j->log.setup, "setup");
+  distscan_status status = open_context(MPI_COMM_WORLD, j->o, &j->context);
+  if (!status)
+    status =
+        distscan_plan_create(j->context, j->in.values, j->out.values, j->in.count, &j->scan, plan);
+  ds_end_span(&j->log.setup);
+  return status;
+}
+
 static distscan_status scan_shards(job *j) {
   distscan_plan *plan = NULL;
-  distscan_status status =
-      distscan_plan_create(j->context, j->in.values, j->out.values, j->in.count, &j->scan, &plan);
+  distscan_status status = set_up(j, &plan);
   if (status) return status;
   ds_plan_time_phases(plan);
   j->result.size = sizeof j->result;
@@ -108,14 +123,17 @@ static distscan_status scan_shards(job *j) {
                  can_widen ? "choose a wider --out-dtype, or " : "");
 }
 
-static distscan_status verify_output(const job *j) {
+static distscan_status verify_output(job *j) {
   const claim scan = {.options = &j->scan,
                       .in = j->in.values,
                       .out = j->out.values,
                       .count = j->in.count,
                       .total = &j->result.total,
                       .rounded_twice = j->scan.strategy == DISTSCAN_STRATEGY_FIXUP};
-  return verify(MPI_COMM_WORLD, &scan);
+  ds_begin_span(&j->log.verify, "verify");
+  const distscan_status status = verify(MPI_COMM_WORLD, &scan);
+  ds_end_span(&j->log.verify);
+  return status;
 }
 
 static distscan_status write_output(job *j) {
@@ -125,18 +143,21 @@ static distscan_status write_output(job *j) {
     part.whole_count++;
     part.count += world_rank() == world_size() - 1;
   }
-  return write_array(&j->output, j->o->out_format, &part, &j->log.write_seconds);
+  return write_array(&j->targets[OUTPUT], j->o->out_format, &part, &j->log.write);
 }
 
-// On rank 0. Neither file takes its name until both are safely written.
+// On rank 0. No file takes its name until all are safely written.
 static distscan_status publish(job *j, const report *r) {
   const options *o = j->o;
-  const bool stdout_is_taken = j->output.file == stdout || j->log_file.file == stdout;
-  if (o->log) print_log(j->log_file.file, r);
-  distscan_status status = target_flush(&j->log_file);
-  if (!status) status = target_flush(&j->output);
-  if (!status) status = target_commit(&j->output);
-  if (!status) status = target_commit(&j->log_file);
+  if (o->log) print_log(j->targets[LOG].file, r);
+  if (o->trace) print_trace(j->targets[TRACE].file, r);
+  distscan_status status = DISTSCAN_SUCCESS;
+  bool stdout_is_taken = false;
+  for (int id = 0; id < TARGET_COUNT && !status; id++) {
+    stdout_is_taken |= j->targets[id].file == stdout;
+    status = target_flush(&j->targets[id]);
+  }
+  for (int id = 0; id < TARGET_COUNT && !status; id++) status = target_commit(&j->targets[id]);
   if (status) return status;
 
   // The short part first: mpirun forwards the two streams apart, and would cut into the long one.
@@ -165,19 +186,19 @@ static distscan_status gather_and_publish(job *j) {
 }
 
 distscan_status run_scan(const options *o) {
-  job j = {.o = o, .output.name = o->output};
-  distscan_status status = open_targets(&j); // first, so that a bad path costs no waiting
+  job j = {.o = o, .targets[OUTPUT].name = o->output};
+  if (o->trace) j.log.origin = agree_on_origin();
+  // First, so that a bad path costs no waiting.
+  distscan_status status = agree(world_rank() == 0 ? open_targets(&j) : DISTSCAN_SUCCESS);
   if (!status) status = load_input(&j);
   if (!status) status = agree(describe_scan(&j));
   if (!status) status = agree(allocate_output(&j));
-  if (!status) status = open_context(MPI_COMM_WORLD, o, &j.context);
   if (!status) status = scan_shards(&j);
   if (!status && o->verify) status = verify_output(&j);
   if (!status && o->output) status = write_output(&j);
   if (!status) status = gather_and_publish(&j);
 
-  target_close(&j.output);
-  target_close(&j.log_file);
+  for (int id = 0; id < TARGET_COUNT; id++) target_close(&j.targets[id]);
   distscan_context_destroy(j.context);
   if (j.out.values != j.in.values) free(j.out.values);
   free(j.in.values);

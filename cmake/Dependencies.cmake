@@ -1,4 +1,4 @@
-# Finds what is there, and downloads nothing. Sets have_avx2, have_cuda and have_nccl.
+# Finds what is there, and downloads nothing. Sets have_avx2, have_cuda, have_nccl and have_nvtx.
 
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
@@ -59,5 +59,15 @@ if(DISTSCAN_NCCL)
     message(STATUS "distscan: NCCL in ${nccl_directory}")
   else()
     distscan_do_without(DISTSCAN_NCCL "CUDA and NCCL were not both found: no NCCL exchange")
+  endif()
+endif()
+
+set(have_nvtx OFF)
+if(DISTSCAN_NVTX)
+  find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(NVTX_INCLUDE_DIR)
+    set(have_nvtx ON)
+  else()
+    distscan_do_without(DISTSCAN_NVTX "nvtx3/nvToolsExt.h was not found: no NVTX ranges")
   endif()
 endif()

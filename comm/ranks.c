@@ -1,9 +1,9 @@
 #include "comm/ranks.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
+#include "comm/binding.h"
 
 static distscan_status check_communicator(MPI_Comm comm) {
   int initialized = 0, finalized = 0, inter = 0;
@@ -43,29 +43,50 @@ void ds_ranks_close(ds_ranks *ranks) {
   if (ranks->all != MPI_COMM_NULL) MPI_Comm_free(&ranks->all);
 }
 
+// Collective over all ranks. `*records` becomes an array of the node's, to be freed in any case.
+static distscan_status gather_on_node(const ds_ranks *ranks, const void *mine, int bytes,
+                                      void **records) {
+  *records = calloc((size_t)ranks->node_count, (size_t)bytes);
+  const distscan_status status =
+      ds_agree(ranks->all, *records ? DISTSCAN_SUCCESS : DS_OUT_OF_MEMORY());
+  if (status) return status;
+  const int code = MPI_Allgather(mine, bytes, MPI_BYTE, *records, bytes, MPI_BYTE, ranks->node);
+  return ds_agree(ranks->all, ds_mpi_check(code, "MPI_Allgather"));
+}
+
+distscan_status ds_choose_gpu(const ds_ranks *ranks, const ds_gpu_list *visible, int *ordinal) {
+  void *seen = NULL;
+  int *ordinals = calloc((size_t)ranks->node_count, sizeof *ordinals);
+  distscan_status status = ds_agree(ranks->all, ordinals ? DISTSCAN_SUCCESS : DS_OUT_OF_MEMORY());
+  if (!status) status = gather_on_node(ranks, visible, (int)sizeof *visible, &seen);
+  if (!status) {
+    ds_bind_gpus(seen, ranks->node_count, ordinals);
+    *ordinal = ordinals[ranks->node_rank];
+  }
+  free(seen);
+  free(ordinals);
+  return status;
+}
+
 typedef struct gpu_claim {
-  unsigned char uuid[16]; // zeros for none
+  ds_uuid uuid; // zeros for none
   uint64_t nccl_host;
 } gpu_claim;
 
-distscan_status ds_find_gpu_sharing(const ds_ranks *ranks, const unsigned char uuid[16],
+distscan_status ds_find_gpu_sharing(const ds_ranks *ranks, const ds_uuid *uuid,
                                     ds_gpu_sharing *sharing) {
   gpu_claim mine = {.nccl_host = ds_text_setting(getenv("NCCL_HOSTID"))};
-  if (uuid) memcpy(mine.uuid, uuid, sizeof mine.uuid);
-  gpu_claim *claims = calloc((size_t)ranks->node_count, sizeof *claims);
-  distscan_status status = ds_agree(ranks->all, claims ? DISTSCAN_SUCCESS : DS_OUT_OF_MEMORY());
-  if (!status) {
-    const int code = MPI_Allgather(&mine, (int)sizeof mine, MPI_BYTE, claims, (int)sizeof mine,
-                                   MPI_BYTE, ranks->node);
-    status = ds_agree(ranks->all, ds_mpi_check(code, "MPI_Allgather"));
-  }
+  if (uuid) mine.uuid = *uuid;
+  void *records = NULL;
+  const distscan_status status = gather_on_node(ranks, &mine, (int)sizeof mine, &records);
+  const gpu_claim *claims = records;
   *sharing = (ds_gpu_sharing){0};
   for (int other = 0; !status && uuid && other < ranks->node_count; other++) {
-    if (memcmp(claims[other].uuid, mine.uuid, sizeof mine.uuid) != 0) continue;
+    if (!ds_same_gpu(&claims[other].uuid, uuid)) continue;
     sharing->ranks_on_gpu++;
     sharing->same_nccl_host += claims[other].nccl_host == mine.nccl_host;
   }
-  free(claims);
+  free(records);
   return status;
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/gpus.h"
 #include "comm/agree.h"
 
 typedef struct ds_ranks {
@@ -16,13 +17,16 @@ typedef struct ds_ranks {
 distscan_status ds_ranks_open(MPI_Comm comm, ds_ranks *ranks);
 void ds_ranks_close(ds_ranks *ranks);
 
+// Collective. Which of the GPUs that it sees this rank should take; -1 if it sees none.
+distscan_status ds_choose_gpu(const ds_ranks *ranks, const ds_gpu_list *visible, int *ordinal);
+
 typedef struct ds_gpu_sharing {
   int ranks_on_gpu;   // this one included; 0 if it has no GPU
   int same_nccl_host; // of those, the ones that NCCL takes to be on this rank's host
 } ds_gpu_sharing;
 
-// Collective. GPUs are told apart by `uuid`, NULL for none: ordinals differ with what a rank sees.
-distscan_status ds_find_gpu_sharing(const ds_ranks *ranks, const unsigned char uuid[16],
+// Collective. `uuid` is that of this rank's GPU, or NULL.
+distscan_status ds_find_gpu_sharing(const ds_ranks *ranks, const ds_uuid *uuid,
                                     ds_gpu_sharing *sharing);
 
 typedef struct ds_shard {

@@ -28,28 +28,34 @@ static distscan_status read_kernel_choice(bool *portable) {
                  choice);
 }
 
-static distscan_status open_gpu(distscan_context *context, distscan_binding binding,
-                                bool portable) {
-  int gpus = 0;
-  const distscan_status status = ds_cuda_count(&gpus);
-  if (status) return status;
-  const int ordinal = binding == DISTSCAN_BIND_CURRENT ? -1 : context->ranks.node_rank % gpus;
-  return ds_cuda_open(ordinal, portable, &context->device);
+// Goes on without a GPU, and keeps the reason, unless the config demands one.
+static distscan_status do_without_gpu(distscan_context *context, const distscan_config *config,
+                                      distscan_status status) {
+  if (config->backend == DISTSCAN_BACKEND_CUDA)
+    return DS_FAIL(status, "the CUDA back end cannot run: %s", distscan_last_error());
+  snprintf(context->why_cpu, sizeof context->why_cpu, "%s", distscan_last_error());
+  return DISTSCAN_SUCCESS;
 }
 
+// Collective.
 static distscan_status open_device(distscan_context *context, const distscan_config *config) {
+  ds_gpu_list visible = {0};
   bool portable = false;
   distscan_status status = read_kernel_choice(&portable);
+  if (!status && config->backend != DISTSCAN_BACKEND_CPU && ds_cuda_list(&visible))
+    status = do_without_gpu(context, config, DISTSCAN_ERROR_UNAVAILABLE);
+  int ordinal = -1;
+  status = ds_agree(context->ranks.all, status);
+  if (!status) status = ds_choose_gpu(&context->ranks, &visible, &ordinal);
   if (status) return status;
-  if (config->backend != DISTSCAN_BACKEND_CPU) {
-    status = open_gpu(context, config->binding, portable);
-    if (!status) return status;
-    if (config->backend == DISTSCAN_BACKEND_CUDA)
-      return DS_FAIL(status, "the CUDA back end cannot run: %s", distscan_last_error());
-    snprintf(context->why_cpu, sizeof context->why_cpu, "%s", distscan_last_error());
+
+  if (visible.count > 0) {
+    if (config->binding == DISTSCAN_BIND_CURRENT) ordinal = -1;
+    status = ds_cuda_open(ordinal, portable, &context->device);
+    if (status) status = do_without_gpu(context, config, status);
   }
-  ds_cpu_open(portable, &context->device);
-  return DISTSCAN_SUCCESS;
+  if (!status && !context->device.backend) ds_cpu_open(portable, &context->device);
+  return ds_agree(context->ranks.all, status);
 }
 
 // A rank that cannot join would leave the others waiting inside NCCL, so all must agree on this.
@@ -85,12 +91,12 @@ static distscan_status open_context(distscan_context *context, const distscan_co
   distscan_config config;
   distscan_status status = read_config(given, &config);
   if (!status) status = ds_exscan_open(sizeof(ds_carry), &context->exscan);
-  if (!status) status = open_device(context, &config);
   status = ds_agree(comm, status);
+  if (!status) status = open_device(context, &config);
   if (!status) status = ds_agree_on_settings(comm, &(ds_setting){"exchange", config.exchange}, 1);
   if (status) return status;
 
-  const unsigned char *uuid = context->device.ordinal >= 0 ? context->device.uuid : NULL;
+  const ds_uuid *uuid = context->device.ordinal >= 0 ? &context->device.uuid : NULL;
   status = ds_find_gpu_sharing(&context->ranks, uuid, &context->sharing);
   return status ? status : open_exchange(context, &config);
 }

@@ -9,6 +9,14 @@ distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dt
   return ds_find_operator(op, dtype, out_dtype, &found);
 }
 
+const char *ds_phase_name(ds_phase phase) {
+  static const char *const names[DS_PHASE_COUNT] = {
+      [DS_PHASE_UPLOAD] = "upload", [DS_PHASE_REDUCE] = "reduce",
+      [DS_PHASE_SCAN] = "scan",     [DS_PHASE_EXCHANGE] = "exchange",
+      [DS_PHASE_FIXUP] = "fixup",   [DS_PHASE_DOWNLOAD] = "download"};
+  return names[phase];
+}
+
 void ds_plan_time_phases(distscan_plan *plan) { plan->timed = true; }
 
 static void report_kernel(const ds_kernel *kernel, ds_profile *profile) {
@@ -23,6 +31,25 @@ static void report_kernel(const ds_kernel *kernel, ds_profile *profile) {
   snprintf(report->limiter, sizeof report->limiter, "%s", kernel->occupancy.limiter);
 }
 
+// A device has its own clock, so each phase is placed back from an event that the host waits for.
+static distscan_status place_phases(const distscan_plan *plan, ds_span *phases) {
+  const ds_backend *backend = plan->backend;
+  ds_event present = {0};
+  distscan_status status = backend->record(&present, plan->worker.stream);
+  if (!status) status = backend->finish(plan->worker.stream);
+  const double now = ds_now();
+  for (int phase = 0; phase < DS_PHASE_COUNT && !status; phase++) {
+    const ds_phase_timer *timer = &plan->timers[phase];
+    if (!timer->ran) continue;
+    double ago = 0;
+    status = backend->elapsed(&timer->began, &present, &ago);
+    if (!status) status = backend->elapsed(&timer->began, &timer->ended, &phases[phase].seconds);
+    phases[phase].began = now - ago;
+  }
+  backend->forget(&present);
+  return status;
+}
+
 distscan_status ds_plan_profile(const distscan_plan *plan, ds_profile *profile) {
   *profile = (ds_profile){0};
   const ds_phase_timer *timers = plan->timers;
@@ -33,16 +60,12 @@ distscan_status ds_plan_profile(const distscan_plan *plan, ds_profile *profile) 
   if (timers[DS_PHASE_FIXUP].ran) report_kernel(&kernels[DS_KERNEL_FIXUP], profile);
   if (timers[DS_PHASE_FIXUP].ran && plan->check != DS_CHECK_NONE)
     report_kernel(&kernels[DS_KERNEL_SEAMS], profile);
-
-  distscan_status status = DISTSCAN_SUCCESS;
-  for (int phase = 0; phase < DS_PHASE_COUNT && !status; phase++)
-    if (timers[phase].ran)
-      status = plan->backend->elapsed(&timers[phase].began, &timers[phase].ended,
-                                      &profile->seconds[phase]);
-  return status;
+  return place_phases(plan, profile->phases);
 }
 
 const char *ds_kernel_path(const distscan_context *context) { return context->device.path; }
+
+ds_uuid ds_gpu_uuid(const distscan_context *context) { return context->device.uuid; }
 
 distscan_status ds_nccl_version(int *version) { return ds_nccl_load(version); }
 

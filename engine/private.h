@@ -5,9 +5,10 @@
 
 #include <stdbool.h>
 
-#include "base/clock.h"
 #include "base/error.h"
+#include "base/gpus.h"
 #include "base/names.h"
+#include "base/span.h"
 #include "comm/agree.h"
 #include "distscan.h"
 
@@ -26,6 +27,8 @@ typedef enum ds_phase {
   DS_PHASE_COUNT
 } ds_phase;
 
+const char *ds_phase_name(ds_phase phase);
+
 // Holds no pointers, so that it can be sent to another rank.
 typedef struct ds_kernel_report {
   char name[24], limiter[16];
@@ -36,7 +39,7 @@ typedef struct ds_kernel_report {
 enum { DS_MOST_KERNELS = 4 };
 
 typedef struct ds_profile {
-  double seconds[DS_PHASE_COUNT]; // 0 for a phase that did not run
+  ds_span phases[DS_PHASE_COUNT]; // when the device did them
   ds_kernel_report kernels[DS_MOST_KERNELS];
   int kernel_count;
 } ds_profile;
@@ -47,6 +50,8 @@ distscan_status ds_plan_profile(const distscan_plan *plan, ds_profile *profile);
 
 // "avx2", "pipelined" or "portable".
 const char *ds_kernel_path(const distscan_context *context);
+// All zeros on the CPU.
+ds_uuid ds_gpu_uuid(const distscan_context *context);
 
 // As in 22809; fails with the reason if NCCL cannot be used.
 distscan_status ds_nccl_version(int *version);

@@ -21,6 +21,7 @@ static distscan_status agree_on_kept(const distscan_plan *plan) {
 }
 
 static void begin_phase(distscan_plan *plan, ds_phase phase) {
+  ds_push_range(ds_phase_name(phase));
   plan->timers[phase].ran = true;
   if (plan->timed)
     keep(plan, plan->backend->record(&plan->timers[phase].began, plan->worker.stream));
@@ -29,6 +30,7 @@ static void begin_phase(distscan_plan *plan, ds_phase phase) {
 static void end_phase(distscan_plan *plan, ds_phase phase) {
   if (plan->timed)
     keep(plan, plan->backend->record(&plan->timers[phase].ended, plan->worker.stream));
+  ds_pop_range();
 }
 
 static void run_kernel(distscan_plan *plan, ds_phase phase,

@@ -39,7 +39,7 @@ typedef enum distscan_exchange {
 } distscan_exchange;
 
 typedef enum distscan_binding {
-  DISTSCAN_BIND_LOCAL_RANK = 0, /* take GPU (node-local rank mod visible GPUs); make it current */
+  DISTSCAN_BIND_LOCAL_RANK = 0, /* deal each node's GPUs to its ranks in turn; make it current */
   DISTSCAN_BIND_CURRENT = 1     /* take the calling thread's current CUDA device */
 } distscan_binding;
 

@@ -2,6 +2,7 @@
 #ifndef DS_KERNELS_BACKEND_H
 #define DS_KERNELS_BACKEND_H
 
+#include "base/gpus.h"
 #include "kernels/occupancy.h"
 #include "kernels/operator.h"
 
@@ -14,7 +15,7 @@ typedef struct ds_device {
   const char *path; // "avx2", "pipelined" or "portable"
   // The rest describes a GPU.
   int ordinal; // -1 on the CPU
-  unsigned char uuid[16];
+  ds_uuid uuid;
   int sm_count, block_shared_bytes;
   ds_sm sm;
 } ds_device;
@@ -91,7 +92,7 @@ void ds_cpu_open(bool portable, ds_device *device);
 
 // Both fail with the reason if there is no usable GPU. A negative ordinal means the current GPU.
 // The GPU that is opened becomes the current one.
-distscan_status ds_cuda_count(int *gpus);
+distscan_status ds_cuda_list(ds_gpu_list *visible);
 distscan_status ds_cuda_open(int ordinal, bool portable, ds_device *device);
 
 #endif

@@ -9,9 +9,9 @@
 // Allocates `part`. `dtype` is the type asked for, or 0; text without one is read as `text_dtype`,
 // or if that is 0 too, as whatever it holds.
 distscan_status read_array(const char *path, format kind, distscan_dtype dtype,
-                           distscan_dtype text_dtype, shard *part, double *seconds);
+                           distscan_dtype text_dtype, shard *part, ds_span *span);
 
 // `output` has its name on every rank. It is open on rank 0, and is left for it to commit.
-distscan_status write_array(const target *output, format kind, const shard *part, double *seconds);
+distscan_status write_array(const target *output, format kind, const shard *part, ds_span *span);
 
 #endif

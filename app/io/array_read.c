@@ -30,16 +30,16 @@ static distscan_status find_layout(const char *path, format kind, distscan_dtype
 }
 
 static distscan_status read_binary(const char *path, format kind, distscan_dtype dtype, shard *part,
-                                   double *seconds) {
+                                   ds_span *span) {
   layout stored = {0};
   distscan_status status =
       agree(world_rank() == 0 ? find_layout(path, kind, dtype, &stored) : DISTSCAN_SUCCESS);
   if (status) return status;
   share_from_rank_0(&stored, sizeof stored);
-  const double began = ds_now();
+  ds_begin_span(span, "read");
   status = shard_allocate(stored.dtype, stored.count, part);
   if (!status) status = read_binary_part(path, &stored, part);
-  *seconds = ds_now() - began;
+  ds_end_span(span);
   return agree(status);
 }
 
@@ -71,8 +71,8 @@ static void deal_out(const shard *whole, const shard *part) {
 
 // Standard input reaches only rank 0, and no rank knows where its lines start: rank 0 reads it all.
 static distscan_status read_and_deal_text(const char *path, distscan_dtype dtype, shard *part,
-                                          double *seconds) {
-  const double began = ds_now();
+                                          ds_span *span) {
+  ds_begin_span(span, "read");
   shard whole = {0};
   distscan_status status =
       agree(world_rank() == 0 ? read_whole_text(path, dtype, &whole) : DISTSCAN_SUCCESS);
@@ -83,12 +83,12 @@ static distscan_status read_and_deal_text(const char *path, distscan_dtype dtype
   }
   if (!status) deal_out(&whole, part);
   free(whole.values);
-  *seconds = ds_now() - began;
+  ds_end_span(span);
   return status;
 }
 
 distscan_status read_array(const char *path, format kind, distscan_dtype dtype,
-                           distscan_dtype text_dtype, shard *part, double *seconds) {
-  return kind == FORMAT_TEXT ? read_and_deal_text(path, dtype ? dtype : text_dtype, part, seconds)
-                             : read_binary(path, kind, dtype, part, seconds);
+                           distscan_dtype text_dtype, shard *part, ds_span *span) {
+  return kind == FORMAT_TEXT ? read_and_deal_text(path, dtype ? dtype : text_dtype, part, span)
+                             : read_binary(path, kind, dtype, part, span);
 }

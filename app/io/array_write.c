@@ -52,8 +52,8 @@ static distscan_status write_through_rank_0(const target *output, format kind, c
   return status;
 }
 
-distscan_status write_array(const target *output, format kind, const shard *part, double *seconds) {
-  const double began = ds_now();
+distscan_status write_array(const target *output, format kind, const shard *part, ds_span *span) {
+  ds_begin_span(span, "write");
   signal(SIGXFSZ, SIG_IGN); // so that a file size limit is a failed write, not a killed rank
   char path[PATH_MAX], header[NPY_HEADER_BYTES];
   const size_t header_bytes = kind == FORMAT_NPY ? sizeof header : 0;
@@ -66,6 +66,6 @@ distscan_status write_array(const target *output, format kind, const shard *part
   const distscan_status status = kind != FORMAT_TEXT && *path
                                      ? write_binary_part(output->name, path, header_bytes, part)
                                      : write_through_rank_0(output, kind, part);
-  *seconds = ds_now() - began;
+  ds_end_span(span);
   return agree(status);
 }

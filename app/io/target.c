@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_OPEN = 2, MOST_LINKS = 40 };
+enum { MOST_OPEN = 3, MOST_LINKS = 40 };
 
 // The temporary files for a signal handler to remove.
 static const char *volatile unfinished[MOST_OPEN];

@@ -6,8 +6,8 @@ static distscan_status refuse(void) {
   return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "distscan was built without CUDA");
 }
 
-distscan_status ds_cuda_count(int *gpus) {
-  *gpus = 0;
+distscan_status ds_cuda_list(ds_gpu_list *visible) {
+  visible->count = 0;
   return refuse();
 }
 

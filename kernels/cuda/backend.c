@@ -91,12 +91,21 @@ static const ds_backend cuda_backend = {
     .forget = forget,
 };
 
-distscan_status ds_cuda_count(int *gpus) {
-  int driver = 0;
+distscan_status ds_cuda_list(ds_gpu_list *visible) {
+  int driver = 0, gpus = 0;
+  visible->count = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
     return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "no NVIDIA driver is installed");
-  if (ds_cuda_check(cudaGetDeviceCount(gpus), "find a GPU")) return DISTSCAN_ERROR_UNAVAILABLE;
-  return *gpus > 0 ? DISTSCAN_SUCCESS : DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "no GPU is visible");
+  if (ds_cuda_check(cudaGetDeviceCount(&gpus), "find a GPU")) return DISTSCAN_ERROR_UNAVAILABLE;
+  if (gpus > DS_MOST_GPUS) gpus = DS_MOST_GPUS;
+  for (int ordinal = 0; ordinal < gpus; ordinal++) {
+    struct cudaDeviceProp gpu;
+    if (ds_cuda_check(cudaGetDeviceProperties(&gpu, ordinal), "describe a GPU"))
+      return DISTSCAN_ERROR_UNAVAILABLE;
+    memcpy(&visible->uuids[ordinal], &gpu.uuid, sizeof(ds_uuid));
+  }
+  visible->count = gpus;
+  return gpus > 0 ? DISTSCAN_SUCCESS : DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "no GPU is visible");
 }
 
 // The runtime does not report the granules; they are those of the toolkit's cuda_occupancy.h.
@@ -151,6 +160,6 @@ distscan_status ds_cuda_open(int ordinal, bool portable, ds_device *device) {
                         .block_shared_bytes = (int)gpu.sharedMemPerBlockOptin,
                         .sm = describe_sm(&gpu)};
   snprintf(device->name, sizeof device->name, "%s", gpu.name);
-  memcpy(device->uuid, gpu.uuid.bytes, sizeof device->uuid);
+  memcpy(&device->uuid, &gpu.uuid, sizeof device->uuid);
   return DISTSCAN_SUCCESS;
 }

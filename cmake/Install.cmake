@@ -1,0 +1,70 @@
+# What `cmake --install` and `cpack` deliver. An installed tree can be moved.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# They keep the path to MPI, which on a cluster is seldom in a system folder.
+foreach(library ${MPI_C_LIBRARIES})
+  get_filename_component(folder ${library} DIRECTORY)
+  if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    set_property(TARGET distscan distscan_shared APPEND PROPERTY INSTALL_RPATH ${folder})
+  endif()
+endforeach()
+set_target_properties(distscan_shared PROPERTIES EXPORT_NAME distscan)
+install(TARGETS distscan)
+install(TARGETS distscan_shared EXPORT distscanTargets
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE)
+
+configure_file(docs/distscan.1.in distscan.1 @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/distscan.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(DIRECTORY docs/ TYPE DOC PATTERN *.in EXCLUDE)
+install(DIRECTORY examples slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/distscan
+  USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+
+# ---- For find_package and pkg-config ----
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/distscan)
+configure_file(cmake/distscanConfig.cmake.in package/distscanConfig.cmake @ONLY)
+write_basic_package_version_file(package/distscanConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT distscanTargets NAMESPACE distscan:: DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/package/distscanConfig.cmake
+  ${PROJECT_BINARY_DIR}/package/distscanConfigVersion.cmake DESTINATION ${package_folder})
+
+set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+file(RELATIVE_PATH pc_to_prefix ${pc_folder} ${CMAKE_INSTALL_PREFIX})
+file(RELATIVE_PATH pc_to_include ${pc_folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+# MPI's own .pc file has no standard name, and may not exist.
+list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_cflags)
+list(JOIN mpi_cflags " " mpi_cflags)
+list(JOIN MPI_C_LIBRARIES " " mpi_libs)
+configure_file(cmake/distscan.pc.in package/distscan.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/distscan.pc
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# ---- The source archive ----
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_VERBATIM_VARIABLES ON)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_SOURCE_GENERATOR TGZ)
+  set(CPACK_SOURCE_PACKAGE_FILE_NAME distscan-${PROJECT_VERSION})
+  # By name, so that no build folder or data that lies in the checkout goes with it.
+  set(CPACK_SOURCE_INSTALLED_DIRECTORIES "")
+  foreach(folder .ci app base bench cmake comm docs engine examples include kernels scripts slurm
+      tests)
+    list(APPEND CPACK_SOURCE_INSTALLED_DIRECTORIES ${PROJECT_SOURCE_DIR}/${folder} ${folder})
+  endforeach()
+  set(top_files .clang-format .clang-tidy .gitignore CMakeLists.txt CMakePresets.json README.md
+    ruff.toml)
+  list(TRANSFORM top_files PREPEND ${PROJECT_SOURCE_DIR}/)
+  file(CONFIGURE OUTPUT package/top_files.cmake @ONLY CONTENT [[
+if(CPACK_PACKAGE_FILE_NAME STREQUAL CPACK_SOURCE_PACKAGE_FILE_NAME)
+  set(top_files "@top_files@")
+  file(COPY ${top_files} DESTINATION "${CMAKE_INSTALL_PREFIX}")
+endif()
+]])
+  set(CPACK_INSTALL_SCRIPTS ${PROJECT_BINARY_DIR}/package/top_files.cmake)
+  set(CPACK_SOURCE_IGNORE_FILES /__pycache__/)
+  include(CPack)
+endif()

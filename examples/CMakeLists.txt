@@ -1,0 +1,20 @@
+# A project of its own, which uses an installed distscan as yours would:
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build-examples
+cmake_minimum_required(VERSION 3.22)
+project(distscan_examples LANGUAGES C CXX)
+
+find_package(distscan 0.1 REQUIRED)
+
+set(sources csr_offsets.c compact.c balance.cpp)
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  list(APPEND sources device_stream.cu)
+endif()
+
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE distscan::distscan)
+endforeach()

@@ -1,0 +1,60 @@
+// Weighted load balancing, in C++: moves items, in order, until every rank has as much work.
+#include <distscan.h>
+
+#include <cstdio>
+#include <numeric>
+#include <vector>
+
+static void check(distscan_status status) {
+  if (status == DISTSCAN_SUCCESS) return;
+  std::fprintf(stderr, "balance: %s\n", distscan_last_error());
+  MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+static std::vector<int> starts_of(const std::vector<int> &counts) {
+  std::vector<int> starts(counts.size());
+  std::partial_sum(counts.begin(), counts.end() - 1, starts.begin() + 1);
+  return starts;
+}
+
+static std::vector<double> migrate(const std::vector<double> &items, const std::vector<int> &sent) {
+  std::vector<int> received(sent.size());
+  MPI_Alltoall(sent.data(), 1, MPI_INT, received.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  std::vector<double> mine(std::accumulate(received.begin(), received.end(), size_t{0}));
+  MPI_Alltoallv(items.data(), sent.data(), starts_of(sent).data(), MPI_DOUBLE, mine.data(),
+                received.data(), starts_of(received).data(), MPI_DOUBLE, MPI_COMM_WORLD);
+  return mine;
+}
+
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  int rank = 0, ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+
+  std::vector<double> costs(10000), cost_before(costs.size());
+  for (size_t i = 0; i < costs.size(); i++) costs[i] = (rank + 1) * static_cast<double>(1 + i % 4);
+
+  distscan_options options{};
+  options.size = sizeof options;
+  options.dtype = DISTSCAN_FLOAT64;
+  options.form = DISTSCAN_EXCLUSIVE;
+  distscan_result result{};
+  result.size = sizeof result;
+  distscan_context *context = nullptr;
+  check(distscan_context_create(MPI_COMM_WORLD, nullptr, &context));
+  check(distscan_scan(context, costs.data(), cost_before.data(), costs.size(), &options, &result));
+  distscan_context_destroy(context);
+
+  // An item goes to the rank in whose equal share of the total its middle lies.
+  std::vector<int> sent(static_cast<size_t>(ranks));
+  for (size_t i = 0; i < costs.size(); i++)
+    sent.at(static_cast<size_t>((cost_before[i] + costs[i] / 2) / result.total.f64 * ranks))++;
+  const std::vector<double> mine = migrate(costs, sent);
+  std::printf("rank %d had work %.0f and has %.0f\n", rank,
+              std::accumulate(costs.begin(), costs.end(), 0.0),
+              std::accumulate(mine.begin(), mine.end(), 0.0));
+
+  MPI_Finalize();
+  return 0;
+}
