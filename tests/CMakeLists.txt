@@ -1,6 +1,6 @@
 add_executable(distscan_tests harness.c reference.c trial.c
-  accuracy.c allocation.c arguments.c cases.c large.c numbers.c occupancy.c operand_order.c
-  overflow.c random_scans.c verifier.c)
+  accuracy.c allocation.c arguments.c binding.c cases.c large.c numbers.c occupancy.c
+  operand_order.c overflow.c random_scans.c verifier.c)
 if(have_cuda)
   target_sources(distscan_tests PRIVATE affine.cu cuda_runtime.c)
   target_link_libraries(distscan_tests PRIVATE CUDA::cudart_static)
@@ -11,11 +11,25 @@ target_link_options(distscan_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc)
 add_executable(shared_library shared_library.c)
 target_link_libraries(shared_library PRIVATE distscan::distscan distscan_flags)
 
+add_executable(distscan_with_made_up_gpus made_up_gpus.c ../app/main.c)
+target_link_libraries(distscan_with_made_up_gpus PRIVATE distscan_app)
+target_link_options(distscan_with_made_up_gpus PRIVATE LINKER:--wrap=ds_cuda_list,--wrap=ds_cuda_open)
+set(command_environment DISTSCAN_WITH_MADE_UP_GPUS=$<TARGET_FILE:distscan_with_made_up_gpus>)
+
+if(have_nvtx)
+  add_library(nvtx_recorder MODULE nvtx_recorder.c)
+  target_include_directories(nvtx_recorder SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
+  target_link_libraries(nvtx_recorder PRIVATE distscan_flags)
+  list(APPEND command_environment NVTX_RECORDER=$<TARGET_FILE:nvtx_recorder>)
+endif()
+
 # Lets Open MPI 4 and 5 run more ranks than cores, as root, and start quickly.
 set(test_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1
+  OMPI_MCA_btl=^ofi,uct OMPI_MCA_btl_tcp_if_include=lo
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0)
+  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0
+  MPIR_CVAR_CH4_PROGRESS_THROTTLE=1) # MPICH would spin on a core that another rank needs
 if(DISTSCAN_SANITIZE)
   list(APPEND test_environment
     ASAN_OPTIONS=allocator_may_return_null=1:fast_unwind_on_malloc=0
@@ -81,6 +95,7 @@ set(memcheck UNDER ${CMAKE_CURRENT_SOURCE_DIR}/memcheck DRAWS 40)
 distscan_suite(conformance cuda mpi fixup 2 ${memcheck} VARIANT memcheck)
 distscan_suite(conformance cuda mpi seeded 2 ${memcheck} VARIANT memcheck.portable
   ENVIRONMENT DISTSCAN_KERNELS=portable)
+distscan_suite(binding cpu mpi seeded 1)
 distscan_suite(numbers cpu mpi seeded 1)
 distscan_suite(occupancy cpu mpi seeded 1)
 distscan_suite(verifier cpu mpi seeded 2)
@@ -88,14 +103,30 @@ distscan_suite(verifier cpu mpi seeded 2)
 distscan_test(shared_library cpu COMMAND
   ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${MPIEXEC_PREFLAGS} $<TARGET_FILE:shared_library>)
 
-# The command, as its users run it. Each script's arguments: the launcher, distscan, the back end.
-foreach(script scans formats failures reports)
-  foreach(backend cpu cuda)
-    if(backend STREQUAL cuda AND script STREQUAL formats)
-      continue() # reading and writing are the same on either
-    endif()
-    distscan_test(command.${script}.${backend} ${backend} COMMAND
-      ${CMAKE_CURRENT_SOURCE_DIR}/cli/run ${script}
-      ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:distscan> ${backend})
+# The command, as its users run it.
+function(distscan_script name script backend)
+  cmake_parse_arguments(PARSE_ARGV 3 script "" "UNDER" "ENVIRONMENT")
+  distscan_test(${name} ${backend} ENVIRONMENT ${command_environment} ${script_ENVIRONMENT} COMMAND
+    ${script_UNDER} ${CMAKE_CURRENT_SOURCE_DIR}/cli/run ${script}
+    ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:distscan> ${backend})
+endfunction()
+
+foreach(backend cpu cuda)
+  foreach(script scans failures reports trace placement)
+    distscan_script(command.${script}.${backend} ${script} ${backend})
   endforeach()
+  if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs
+    distscan_script(install.${backend} install ${backend} ENVIRONMENT CMAKE=${CMAKE_COMMAND}
+      BUILD=${PROJECT_BINARY_DIR} MPICC=${MPI_C_COMPILER}
+      NVCC=$<$<BOOL:${have_cuda}>:${CMAKE_CUDA_COMPILER}>)
+  endif()
 endforeach()
+distscan_script(command.formats.cpu formats cpu)
+
+distscan_script(slurm.scaling scaling cpu)
+if(NOT DISTSCAN_SANITIZE) # LeakSanitizer would report on Slurm's and MPI's start-up
+  foreach(launcher srun mpirun)
+    distscan_script(slurm.${launcher} slurm cpu UNDER ${CMAKE_CURRENT_SOURCE_DIR}/cli/cluster
+      ENVIRONMENT DISTSCAN_LAUNCHER=${launcher})
+  endforeach()
+endif()

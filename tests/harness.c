@@ -65,6 +65,7 @@ static const struct {
     {"accuracy", test_accuracy},
     {"allocation", test_allocation_failures},
     {"arguments", test_arguments},
+    {"binding", test_binding},
     {"conformance", test_conformance},
     {"large", test_large},
     {"numbers", test_numbers},

@@ -36,6 +36,7 @@ static inline bool one_in(uint64_t chances) { return random_below(chances) == 0;
 
 void test_accuracy(const fixture *f);
 void test_arguments(const fixture *f);
+void test_binding(const fixture *f);
 void test_cases(const fixture *f);
 void test_allocation_failures(const fixture *f);
 void test_large(const fixture *f);

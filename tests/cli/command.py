@@ -1,5 +1,6 @@
 """Runs the built command in a scratch folder, as a user would."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import unittest
 from pathlib import Path
 
 MPIEXEC, DISTSCAN, BACKEND = sys.argv[1:4]
+SOURCE = Path(__file__).resolve().parents[2]
 SANITIZED = "ASAN_OPTIONS" in os.environ
 
 only_on_gpu = unittest.skipUnless(BACKEND == "cuda", "needs the CUDA back end")
@@ -57,6 +59,17 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(len(messages), 1, done.stderr)
         self.assertRegex(messages[0], message)
         self.assertEqual(snapshot(), files)
+
+
+def parse_json(text):
+    def refuse(constant):
+        raise ValueError(f"{constant} is not JSON")
+
+    return json.loads(text, parse_constant=refuse)
+
+
+def read_json(path):
+    return parse_json(Path(path).read_text())
 
 
 def snapshot():

@@ -1,22 +1,13 @@
 """The summary, the tables, the log, and the other subcommands."""
 
-import json
 import re
 import socket
-from pathlib import Path
 
 import numpy as np
-from command import BACKEND, CommandTest, main, only_on_cpu
+from command import BACKEND, CommandTest, main, only_on_cpu, parse_json, read_json
 
 ON_GPU = BACKEND == "cuda"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
-
-
-def parse_json(text):
-    def refuse(constant):
-        raise ValueError(f"{constant} is not JSON")
-
-    return json.loads(text, parse_constant=refuse)
 
 
 class Reports(CommandTest):
@@ -49,7 +40,7 @@ class Reports(CommandTest):
             self.scan(
                 f"in.npy -o out.npy --log log.json --exchange mpi --strategy {strategy} --wrap"
             )
-            log = parse_json(Path("log.json").read_text())
+            log = read_json("log.json")
             keys = ["schema", "count", "op", "dtype", "out_dtype", "strategy", "exchange", "total"]
             self.assertEqual(
                 [log[key] for key in keys], [1, 10, "sum", "int32", "int64", strategy, "mpi", 45]
@@ -72,7 +63,7 @@ class Reports(CommandTest):
     @only_on_cpu
     def test_the_log_spells_what_is_not_finite(self):
         self.scan("- --op min --log log.json", stdin="1\n-inf\nnan\n")
-        log = parse_json(Path("log.json").read_text())
+        log = read_json("log.json")
         self.assertEqual([rank["offset"] for rank in log["ranks"]], ["inf", 1.0, "-inf"])
         self.assertEqual(log["total"], "nan")
 

@@ -1,0 +1,144 @@
+"""What `cmake --install` and the source archive give, and the examples built against it."""
+
+import os
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+from command import MPIEXEC, SOURCE, CommandTest, main, only_on_cpu, only_on_gpu
+
+CMAKE, BUILD, MPICC, NVCC = (os.environ[name] for name in ["CMAKE", "BUILD", "MPICC", "NVCC"])
+
+
+class Installed(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.succeed(CMAKE, "--install", BUILD, "--prefix", "first")
+        self.prefix = Path("first").rename("moved").resolve()
+
+    def succeed(self, *words, env=None):
+        if not shutil.which(words[0]):
+            self.skipTest(f"needs {words[0]}")
+        done = self.launch(words, env=env)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        return done.stdout
+
+    def on_three_ranks(self, program, env=None):
+        return sorted(self.succeed(MPIEXEC, "-n", 3, program, env=env).splitlines())
+
+    def build(self, source, *options):
+        prefix = f"-DCMAKE_PREFIX_PATH={self.prefix}"
+        self.succeed(CMAKE, "-S", source, "-B", "built", prefix, *options)
+        self.succeed(CMAKE, "--build", "built", "--parallel", 2)
+
+    def build_examples(self):
+        self.build(self.prefix / "share/distscan/examples", f"-DCMAKE_CUDA_COMPILER={NVCC}")
+
+    def check_csr_offsets(self, lines):
+        # 1000 rows of 3 or 4 entries, then rows of 5 but for the two ends of each grid line.
+        ends = [0, 5 * 333333 - 1000 - 667, 5 * 666666 - 1000 - 1333, 4996000]
+        expected = [
+            f"rank {r} holds non-zeros {ends[r]} to {ends[r + 1]} of 4996000" for r in range(3)
+        ]
+        self.assertEqual(lines, expected)
+
+    def test_the_examples_build_with_find_package_and_are_right(self):
+        self.build_examples()
+        self.assertEqual(Path("built/device_stream").exists(), bool(NVCC))
+        self.check_csr_offsets(self.on_three_ranks("built/csr_offsets"))
+        primes = [(0, 2), (9592, 100003), (17984, 200003)]
+        self.assertEqual(
+            self.on_three_ranks("built/compact"),
+            [
+                f"rank {rank} starts at prime number {number} of 25997, which is {prime}"
+                for rank, (number, prime) in enumerate(primes)
+            ],
+        )
+        work = [re.findall(r"\d+", line) for line in self.on_three_ranks("built/balance")]
+        self.assertEqual([had for _, had, _ in work], ["25000", "50000", "75000"])
+        for _, _, has in work:
+            self.assertAlmostEqual(int(has), 50000, delta=12)  # the heaviest item
+
+    @only_on_gpu
+    def test_the_cuda_example_is_right(self):
+        self.build_examples()
+        shard = 6 << 20
+        self.assertEqual(
+            self.on_three_ranks("built/device_stream"),
+            [
+                f"rank {rank}, step {step}: the last cell starts at particle "
+                f"{step * ((rank + 1) * shard - 3)} of {step * 3 * shard}"
+                for rank in range(3)
+                for step in [1, 2, 3]
+            ],
+        )
+
+    @only_on_cpu
+    def test_a_project_without_c_finds_the_package(self):
+        Path("CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.22)\nproject(solver CXX)\n"
+            "find_package(distscan REQUIRED)\n"
+            f'add_executable(solver "{SOURCE}/examples/balance.cpp")\n'
+            "target_link_libraries(solver distscan::distscan)\n"
+        )
+        self.build(".")
+        self.assertEqual(len(self.on_three_ranks("built/solver")), 3)
+
+    @only_on_cpu
+    def test_pkg_config_gives_working_flags(self):
+        env = {"PKG_CONFIG_PATH": str(next(self.prefix.rglob("pkgconfig")))}
+        flags = self.succeed("pkg-config", "--cflags", "--libs", "distscan", env=env).split()
+        libdir = self.succeed("pkg-config", "--variable=libdir", "distscan", env=env).strip()
+        mpi = Path(MPICC).parent.parent / "lib"
+        self.succeed("cc", SOURCE / "examples/csr_offsets.c", *flags, f"-Wl,-rpath,{libdir}:{mpi}")
+        self.check_csr_offsets(self.on_three_ranks("./a.out"))
+
+    @only_on_cpu
+    def test_the_library_exports_the_header_and_nothing_else(self):
+        library = next(self.prefix.rglob("libdistscan.so.0"))
+        self.assertIn("[libdistscan.so.0]", self.succeed("readelf", "-d", library))
+        exported = self.succeed("nm", "-D", "--defined-only", library).split()[2::3]
+        headers = "".join(path.read_text() for path in (self.prefix / "include").iterdir())
+        declared = re.findall(r"^DISTSCAN_API[^(]*?(distscan_\w+)\(", headers, re.MULTILINE)
+        self.assertEqual(sorted(exported), sorted(declared))
+
+    @only_on_cpu
+    def test_the_man_page_has_every_option(self):
+        page = (self.prefix / "share/man/man1/distscan.1").read_text().replace("\\-", "-")
+        options = page[page.index(".SH COMMANDS") : page.index(".SH ENVIRONMENT")]
+        usage = self.succeed(self.prefix / "bin/distscan", "--help")
+        self.assertEqual(
+            set(re.findall(r"--[-a-z]+", options)), set(re.findall(r"--[-a-z]+", usage))
+        )
+
+    def unpack_source_archive(self):
+        cpack = Path(CMAKE).with_name("cpack")
+        self.succeed(cpack, "--config", f"{BUILD}/CPackSourceConfig.cmake", "-B", Path.cwd())
+        (archive,) = Path().glob("distscan-*.tar.gz")
+        self.succeed(CMAKE, "-E", "tar", "xf", archive)
+        return archive
+
+    @only_on_cpu
+    def test_the_source_archive_holds_the_repository(self):
+        if not (SOURCE / ".git").exists():
+            self.skipTest("needs a Git checkout")
+        with tarfile.open(self.unpack_source_archive()) as archive:
+            packed = {member.name.split("/", 1)[1] for member in archive if member.isfile()}
+        tracked = self.succeed("git", "-C", SOURCE, "ls-files").splitlines()
+        self.assertEqual({name for name in tracked if (SOURCE / name).exists()} - packed, set())
+
+    @only_on_cpu
+    def test_a_copy_from_the_source_archive_runs_on_its_own(self):
+        source = self.unpack_source_archive().name.removesuffix(".tar.gz")
+        self.build(
+            source, "-DDISTSCAN_CUDA=OFF", "-DDISTSCAN_TESTS=OFF", f"-DMPI_C_COMPILER={MPICC}"
+        )
+        self.succeed(CMAKE, "--install", "built", "--prefix", "second")
+        shutil.rmtree(source)
+        shutil.rmtree("built")
+        self.assertIn("verified", self.succeed(MPIEXEC, "-n", 8, "second/bin/distscan"))
+
+
+if __name__ == "__main__":
+    main()
