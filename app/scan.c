@@ -190,6 +190,7 @@ distscan_status run_scan(const options *o) {
   if (o->trace) j.log.origin = agree_on_origin();
   // First, so that a bad path costs no waiting.
   distscan_status status = agree(world_rank() == 0 ? open_targets(&j) : DISTSCAN_SUCCESS);
+  for (int id = 0; id < TARGET_COUNT && !status; id++) target_share(&j.targets[id]);
   if (!status) status = load_input(&j);
   if (!status) status = agree(describe_scan(&j));
   if (!status) status = agree(allocate_output(&j));

@@ -11,7 +11,7 @@
 distscan_status read_array(const char *path, format kind, distscan_dtype dtype,
                            distscan_dtype text_dtype, shard *part, ds_span *span);
 
-// `output` has its name on every rank. It is open on rank 0, and is left for it to commit.
+// `output` is shared with every rank. It is open on rank 0, and is left for it to commit.
 distscan_status write_array(const target *output, format kind, const shard *part, ds_span *span);
 
 #endif

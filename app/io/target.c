@@ -133,6 +133,11 @@ distscan_status target_open(const char *name, target *t) {
   return t->file ? DISTSCAN_SUCCESS : cannot_write(t);
 }
 
+void target_share(target *t) {
+  share_from_rank_0(t->temporary, sizeof t->temporary);
+  if (world_rank() != 0 && *t->temporary) remove_on_signals(t->temporary);
+}
+
 distscan_status target_flush(const target *t) {
   if (!t->file) return DISTSCAN_SUCCESS;
   if (fflush(t->file) != 0 || ferror(t->file) || (*t->temporary && fsync(fileno(t->file)) != 0))

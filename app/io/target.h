@@ -1,5 +1,5 @@
 // A file being written, which appears whole or not at all: it is written beside its name and
-// renamed. A device or a pipe cannot be, and is written through. Only rank 0 holds one.
+// renamed. A device or a pipe cannot be, and is written through. Only rank 0 opens one.
 #ifndef APP_IO_TARGET_H
 #define APP_IO_TARGET_H
 
@@ -16,6 +16,9 @@ typedef struct target {
 } target;
 
 distscan_status target_open(const char *name, target *t);
+// Collective. Gives every rank the temporary name, and has each remove that file on a signal:
+// mpirun kills the others outright as soon as one rank has died.
+void target_share(target *t);
 // Gets everything written so far to the storage, or reports the first write that failed.
 distscan_status target_flush(const target *t);
 // Gives a flushed file its name.
