@@ -1,14 +1,14 @@
 // distscan bench: chooses what to measure, and prints it.
 #include <inttypes.h>
 #include <math.h>
-#include <unistd.h>
 
+#include "app/alone.h"
 #include "app/commands.h"
 #include "app/json.h"
 #include "app/placement.h"
 #include "bench/measure.h"
 
-enum { BENCH_SCHEMA = 1, MOST_CASES = 32, IDLE_MICROSECONDS = 50000 };
+enum { BENCH_SCHEMA = 1, MOST_CASES = 32 };
 
 typedef struct suite {
   bench_case cases[MOST_CASES];
@@ -17,24 +17,46 @@ typedef struct suite {
 } suite;
 
 // Adds the work for every type that the options leave open.
-static void add_for_each_type(const options *o, const char *name, work kind, suite *s) {
+static void add_for_each_type(const options *o, bench_case c, suite *s) {
   const distscan_dtype only = o->dtype ? o->dtype : o->out_dtype;
-  for (distscan_dtype dtype = DISTSCAN_INT32; distscan_dtype_name(dtype); dtype++)
-    if (!only || dtype == only)
-      s->cases[s->count++] =
-          (bench_case){name, kind, o->op, dtype, o->out_dtype ? o->out_dtype : dtype, false};
+  const bool for_integers = c.kind == WORK_SEEDED || c.kind == WORK_CLOSED_FORM;
+  c.op = o->op;
+  if (c.kind != WORK_CLOSED_FORM)
+    c.tile = o->tile, c.chain = o->chain, c.block_size = o->block_size;
+  for (c.dtype = DISTSCAN_INT32; distscan_dtype_name(c.dtype); c.dtype++) {
+    c.out_dtype = o->out_dtype ? o->out_dtype : c.dtype;
+    if (only ? c.dtype != only : for_integers && !ds_is_signed_integer(c.dtype)) continue;
+    if (for_integers && (ds_is_float(c.dtype) || check_pattern(c.input, c.dtype, o->count)))
+      continue;
+    s->cases[s->count++] = c;
+  }
 }
 
 static void choose_cases(const options *o, suite *s) {
-  add_for_each_type(o, "scan", WORK_SCAN, s);
-  add_for_each_type(o, "fixup", WORK_FIXUP, s);
-  add_for_each_type(o, "reduce", WORK_REDUCE, s);
+  static const bench_case works[] = {
+      {"scan", .kind = WORK_SCAN},
+      {"fixup", .kind = WORK_FIXUP},
+      {"reduce", .kind = WORK_REDUCE},
+      {"seeded_untagged", .kind = WORK_SEEDED},
+      {"seeded", WORK_SEEDED, .tags = true},
+      {"seeded_uniform", WORK_SEEDED, .input = PATTERN_ONES, .tags = true},
+      {"closed_form", WORK_CLOSED_FORM, .input = PATTERN_IOTA},
+  };
+  for (const bench_case *c = works; c < works + DS_LENGTH(works); c++) {
+    if (c->kind != WORK_CLOSED_FORM || o->op == DISTSCAN_SUM) add_for_each_type(o, *c, s);
+    if (o->tile || o->chain) return; // they change nothing but the scan
+  }
   if (o->op != DISTSCAN_SUM || o->dtype || o->out_dtype) return;
   // What the command itself runs most: checked sums into int64.
-  s->cases[s->count++] =
-      (bench_case){"offsets_checked", WORK_OFFSETS, o->op, DISTSCAN_INT32, DISTSCAN_INT64, true};
-  s->cases[s->count++] =
-      (bench_case){"fixup_checked", WORK_FIXUP, o->op, DISTSCAN_INT64, DISTSCAN_INT64, true};
+  s->cases[s->count++] = (bench_case){"offsets_checked",
+                                      WORK_OFFSETS,
+                                      o->op,
+                                      DISTSCAN_INT32,
+                                      DISTSCAN_INT64,
+                                      .checked = true,
+                                      .block_size = o->block_size};
+  s->cases[s->count++] = (bench_case){"fixup_checked", WORK_FIXUP,     o->op,
+                                      DISTSCAN_INT64,  DISTSCAN_INT64, .checked = true};
 }
 
 static void print_heading(const placement *where, uint64_t count) {
@@ -70,6 +92,8 @@ static void print_json(const placement *where, uint64_t count, const suite *s) {
     json_text(&out, "op", distscan_op_name(s->cases[i].op));
     json_text(&out, "dtype", distscan_dtype_name(s->cases[i].dtype));
     json_text(&out, "out_dtype", distscan_dtype_name(s->cases[i].out_dtype));
+    json_text(&out, "tile", distscan_tile_name(s->cases[i].tile));
+    json_text(&out, "chain", distscan_chain_name(s->cases[i].chain));
     json_integer(&out, "count", (int64_t)count);
     json_real(&out, "seconds", t->seconds);
     json_real(&out, "copy_seconds", t->copy_seconds);
@@ -100,7 +124,6 @@ static distscan_status run_suite(const options *o, const rig *r, suite *s) {
 static distscan_status bench_alone(const options *o) {
   suite s = {0};
   choose_cases(o, &s);
-  if (o->count == 0) return BAD_INPUT("there is nothing to time with --count 0");
   distscan_context *context = NULL;
   distscan_status status = ds_check_types(o->op, s.cases[0].dtype, s.cases[0].out_dtype);
   if (!status) status = open_context(MPI_COMM_SELF, o, &context);
@@ -113,16 +136,4 @@ static distscan_status bench_alone(const options *o) {
   return status;
 }
 
-// MPI's own waits spin, which would take the cores that rank 0 is timing.
-static void sleep_until_all_arrive(void) {
-  MPI_Request request;
-  MPI_Ibarrier(MPI_COMM_WORLD, &request);
-  for (int arrived = 0; MPI_Test(&request, &arrived, MPI_STATUS_IGNORE), !arrived;)
-    usleep(IDLE_MICROSECONDS);
-}
-
-distscan_status run_bench(const options *o) {
-  const distscan_status status = world_rank() == 0 ? bench_alone(o) : DISTSCAN_SUCCESS;
-  sleep_until_all_arrive();
-  return agree(status);
-}
+distscan_status run_bench(const options *o) { return run_on_rank_0(bench_alone, o); }

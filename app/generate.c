@@ -32,6 +32,12 @@ distscan_status check_pattern(pattern kind, distscan_dtype dtype, uint64_t whole
   return DISTSCAN_SUCCESS;
 }
 
+void describe_as_affine(pattern kind, distscan_value *base, distscan_options *scan) {
+  generate(kind, 0, &(shard){.dtype = scan->dtype, .values = base, .count = 1});
+  scan->affine_base = base;
+  scan->affine_stride = kind == PATTERN_IOTA;
+}
+
 void generate(pattern kind, uint64_t seed, const shard *part) {
   const shard own = *part; // stores cannot alias a copy
   const bool is_signed = ds_is_signed_integer(own.dtype);

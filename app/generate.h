@@ -14,6 +14,9 @@ typedef enum pattern {
 // Fails if an array of `whole_count` cannot follow the pattern.
 distscan_status check_pattern(pattern kind, distscan_dtype dtype, uint64_t whole_count);
 
+// Has `scan`, an integer sum, take ones or iota in closed form. `base` must outlive the planning.
+void describe_as_affine(pattern kind, distscan_value *base, distscan_options *scan);
+
 // Local. Fills an allocated part.
 void generate(pattern kind, uint64_t seed, const shard *part);
 

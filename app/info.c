@@ -20,6 +20,7 @@ static void print_software(const distscan_context *context) {
   const distscan_info info = info_of(context);
   printf("exchange  %s%s%s\n", exchange_name(info.exchange), *info.why_mpi ? ": " : "",
          info.why_mpi);
+  printf("tuning    %s\n", *info.tuning ? info.tuning : "built in");
 }
 
 static void print_rank(int rank, const placement *where) {

@@ -39,6 +39,11 @@ void json_text(json *out, const char *key, const char *text) {
   fputc('"', out->file);
 }
 
+void json_null(json *out, const char *key) {
+  start_member(out, key);
+  fputs("null", out->file);
+}
+
 void json_bool(json *out, const char *key, bool value) {
   start_member(out, key);
   fputs(value ? "true" : "false", out->file);

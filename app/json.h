@@ -18,6 +18,7 @@ void json_open(json *out, const char *key, char bracket);
 void json_close(json *out, char bracket);
 
 void json_text(json *out, const char *key, const char *text);
+void json_null(json *out, const char *key);
 void json_bool(json *out, const char *key, bool value);
 void json_integer(json *out, const char *key, int64_t value);
 // A measurement: null if it is not finite.

@@ -3,10 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "app/arguments.h"
 #include "app/number.h"
-
-#define DEFAULT_SCAN_COUNT (UINT64_C(1) << 24)
-#define DEFAULT_BENCH_COUNT (UINT64_C(1) << 28)
 
 // ---- Words. Each function gives NULL for a value that has none. ----
 
@@ -26,131 +24,12 @@ static const char *format_name(format value);
 DEFINE_WORDS(pattern_name, pattern, "random", "ones", "iota")
 DEFINE_WORDS(format_name, format, NULL, "npy", "raw", "text")
 
-// ---- The options that there are ----
-
-typedef enum option_id {
-  OUTPUT,
-  FORMAT,
-  OUT_FORMAT,
-  GENERATE,
-  COUNT,
-  SEED,
-  DTYPE,
-  OUT_DTYPE,
-  OP,
-  EXCLUSIVE,
-  OFFSETS,
-  INIT,
-  WRAP,
-  BACKEND,
-  EXCHANGE,
-  STRATEGY,
-  VERIFY,
-  LOG,
-  TRACE,
-  QUIET,
-  JSON,
-  OPTION_COUNT
-} option_id;
-
-enum { SCAN = 1 << COMMAND_SCAN, BENCH = 1 << COMMAND_BENCH, INFO = 1 << COMMAND_INFO };
-
-static const struct {
-  const char *name;
-  bool takes_value;
-  unsigned commands;
-} known[OPTION_COUNT] = {
-    [OUTPUT] = {"--output", true, SCAN},
-    [FORMAT] = {"--format", true, SCAN},
-    [OUT_FORMAT] = {"--out-format", true, SCAN},
-    [GENERATE] = {"--generate", true, SCAN},
-    [COUNT] = {"--count", true, SCAN | BENCH},
-    [SEED] = {"--seed", true, SCAN | BENCH},
-    [DTYPE] = {"--dtype", true, SCAN | BENCH},
-    [OUT_DTYPE] = {"--out-dtype", true, SCAN | BENCH},
-    [OP] = {"--op", true, SCAN | BENCH},
-    [EXCLUSIVE] = {"--exclusive", false, SCAN},
-    [OFFSETS] = {"--offsets", false, SCAN},
-    [INIT] = {"--init", true, SCAN},
-    [WRAP] = {"--wrap", false, SCAN},
-    [BACKEND] = {"--backend", true, SCAN | BENCH | INFO},
-    [EXCHANGE] = {"--exchange", true, SCAN | INFO},
-    [STRATEGY] = {"--strategy", true, SCAN},
-    [VERIFY] = {"--verify", false, SCAN},
-    [LOG] = {"--log", true, SCAN},
-    [TRACE] = {"--trace", true, SCAN},
-    [QUIET] = {"--quiet", false, SCAN},
-    [JSON] = {"--json", false, BENCH},
-};
-
-// ---- First step: sort the arguments into each option's text ----
-
-typedef const char *given_texts[OPTION_COUNT]; // NULL if absent
-
-static option_id find_option(const char *argument) {
-  if (strcmp(argument, "-o") == 0) return OUTPUT;
-  const size_t length = strcspn(argument, "=");
-  option_id id = 0;
-  while (id < OPTION_COUNT &&
-         (strlen(known[id].name) != length || strncmp(known[id].name, argument, length) != 0))
-    id++;
-  return id;
+void add_to_list(char *list, size_t bytes, const char *word) {
+  const size_t used = strlen(list);
+  snprintf(list + used, bytes - used, "%s%s", used ? ", " : "", word);
 }
 
-// Advances `argument` to the last one that it uses.
-static distscan_status take_option(char ***argument, command chosen, given_texts given) {
-  const char *spelled = **argument, *equals = strchr(spelled, '=');
-  const option_id id = find_option(spelled);
-  if (id == OPTION_COUNT) return BAD_INPUT("unknown option '%s'; see distscan --help", spelled);
-  const char *name = known[id].name;
-  if (!(known[id].commands & 1U << chosen))
-    return BAD_INPUT("%s does not apply to this command; see distscan --help", name);
-  if (!known[id].takes_value) {
-    given[id] = name;
-    return equals ? BAD_INPUT("%s takes no value", name) : DISTSCAN_SUCCESS;
-  }
-  const char *next = (*argument)[1];
-  if (equals)
-    given[id] = equals + 1;
-  else if (next && strncmp(next, "--", 2) != 0)
-    given[id] = *++*argument;
-  else
-    given[id] = "";
-  return *given[id] ? DISTSCAN_SUCCESS : BAD_INPUT("%s needs a value", name);
-}
-
-static distscan_status take_input(const char *argument, options *o) {
-  if (o->command != COMMAND_SCAN) return BAD_INPUT("unexpected argument '%s'", argument);
-  if (o->input)
-    return BAD_INPUT("two inputs, '%s' and '%s'; name the output with -o", o->input, argument);
-  o->input = argument;
-  return DISTSCAN_SUCCESS;
-}
-
-static distscan_status sort_arguments(char **argument, options *o, given_texts given) {
-  if (*argument && strcmp(*argument, "bench") == 0) o->command = COMMAND_BENCH;
-  if (*argument && strcmp(*argument, "info") == 0) o->command = COMMAND_INFO;
-  if (o->command != COMMAND_SCAN) argument++;
-
-  distscan_status status = DISTSCAN_SUCCESS;
-  for (bool options_ended = false; *argument && !status; argument++) {
-    const char *text = *argument;
-    if (options_ended || text[0] != '-' || !text[1]) {
-      status = take_input(text, o);
-    } else if (strcmp(text, "--") == 0) {
-      options_ended = true;
-    } else if (strcmp(text, "--help") == 0 || strcmp(text, "-h") == 0 ||
-               strcmp(text, "--version") == 0) {
-      o->command = strcmp(text, "--version") == 0 ? COMMAND_VERSION : COMMAND_HELP;
-      break;
-    } else {
-      status = take_option(&argument, o->command, given);
-    }
-  }
-  return status;
-}
-
-// ---- Second step: give the texts their meaning ----
+// ---- The meaning of each option's text ----
 
 static const char *word_for(option_id id, unsigned value) {
   switch (id) {
@@ -161,6 +40,8 @@ static const char *word_for(option_id id, unsigned value) {
   case BACKEND: return backend_name(value);
   case EXCHANGE: return exchange_name(value);
   case STRATEGY: return strategy_name(value);
+  case TILE: return distscan_tile_name(value);
+  case CHAIN: return distscan_chain_name(value);
   default: return format_name(value);
   }
 }
@@ -172,11 +53,28 @@ static unsigned choose(const given_texts given, option_id id, distscan_status *s
   const char *word = NULL;
   for (unsigned value = word_for(id, 0) ? 0 : 1; (word = word_for(id, value)); value++) {
     if (strcmp(word, given[id]) == 0) return value;
-    const size_t used = strlen(choices);
-    snprintf(choices + used, sizeof choices - used, "%s%s", used ? ", " : "", word);
+    add_to_list(choices, sizeof choices, word);
   }
-  *status = BAD_INPUT("%s cannot be '%s'; it takes one of: %s", known[id].name, given[id], choices);
+  *status =
+      BAD_INPUT("%s cannot be '%s'; it takes one of: %s", option_name(id), given[id], choices);
   return 0;
+}
+
+// The number that was given, or 0. One out of range sets `status`.
+static int whole_number(const given_texts given, option_id id, int least, int most,
+                        distscan_status *status) {
+  uint64_t number = 0;
+  if (!given[id] ||
+      (parse_count(given[id], &number) && number >= (uint64_t)least && number <= (uint64_t)most))
+    return (int)number;
+  *status = BAD_INPUT("%s cannot be '%s'; it takes a whole number from %d to %d", option_name(id),
+                      given[id], least, most);
+  return 0;
+}
+
+static uint64_t default_count(command chosen) {
+  if (chosen == COMMAND_SCAN) return 1 << 24;
+  return chosen == COMMAND_TILES ? 1 << 26 : 1 << 28;
 }
 
 static distscan_status read_values(const given_texts given, options *o) {
@@ -190,6 +88,15 @@ static distscan_status read_values(const given_texts given, options *o) {
   o->backend = choose(given, BACKEND, &status);
   o->exchange = choose(given, EXCHANGE, &status);
   o->strategy = choose(given, STRATEGY, &status);
+  o->tile = choose(given, TILE, &status);
+  o->chain = choose(given, CHAIN, &status);
+  o->block_size = whole_number(given, BLOCK_SIZE, 1, DS_MOST_THREADS, &status);
+  o->method_named = given[STRATEGY] || given[TILE] || given[CHAIN] || given[BLOCK_SIZE];
+  o->tile_items = whole_number(given, SIZE, 1, DS_MOST_COUNTED_ITEMS, &status);
+  if (!given[SIZE]) o->tile_items = DS_DEFAULT_TILE_ITEMS;
+  o->lanes = given[LANES] && strcmp(given[LANES], "64") == 0 ? 64 : 32;
+  if (given[LANES] && o->lanes == 32 && strcmp(given[LANES], "32") != 0)
+    status = BAD_INPUT("--lanes cannot be '%s'; it takes 32 or 64", given[LANES]);
   o->output = given[OUTPUT];
   o->log = given[LOG];
   o->trace = given[TRACE];
@@ -201,10 +108,12 @@ static distscan_status read_values(const given_texts given, options *o) {
   if (given[EXCLUSIVE]) o->form = DISTSCAN_EXCLUSIVE;
   if (given[OFFSETS]) o->form = DISTSCAN_OFFSETS;
 
-  o->count = o->command == COMMAND_BENCH ? DEFAULT_BENCH_COUNT : DEFAULT_SCAN_COUNT;
+  o->count = default_count(o->command);
   if (given[COUNT] && !parse_count(given[COUNT], &o->count))
     return BAD_INPUT("--count cannot be '%s'; it takes a whole number such as 1000000, 1e9 or 2^30",
                      given[COUNT]);
+  if (o->count == 0 && o->command != COMMAND_SCAN)
+    return BAD_INPUT("there is nothing to time with --count 0");
   if (given[SEED] && parse_number(given[SEED], DISTSCAN_UINT64, &o->seed) != PARSED)
     return BAD_INPUT("--seed cannot be '%s'; it takes a whole number below 2^64", given[SEED]);
   return status;
@@ -227,7 +136,49 @@ static distscan_status settle_scan(const given_texts given, options *o) {
   return status;
 }
 
-// The library checks the rest: types, operator, form, init, strategy and exchange.
+static int count_given(const given_texts given, option_id first, option_id last) {
+  int count = 0;
+  for (option_id id = first; id <= last; id++) count += given[id] != NULL;
+  return count;
+}
+
+static distscan_status settle_occupancy(const given_texts given, options *o) {
+  distscan_status status = DISTSCAN_SUCCESS;
+  occupancy_query *query = &o->occupancy;
+  *query = (occupancy_query){
+      .device = given[DEVICE],
+      .plain = {.lanes = o->lanes,
+                .threads = whole_number(given, SM_THREADS, o->lanes, 1 << 16, &status),
+                .blocks = whole_number(given, SM_BLOCKS, 1, 1 << 16, &status),
+                .registers = whole_number(given, SM_REGISTERS, 1, 1 << 24, &status),
+                .register_partitions = 1,
+                .register_granule = 1,
+                .shared_bytes = whole_number(given, SM_SHARED, 0, 1 << 30, &status),
+                .shared_granule = 1},
+      .block = {whole_number(given, THREADS, 1, 1 << 16, &status),
+                whole_number(given, REGISTERS, 0, 1 << 16, &status),
+                whole_number(given, SHARED, 0, 1 << 30, &status)},
+      .want_blocks = whole_number(given, WANT_BLOCKS, 1, 1 << 16, &status),
+      .sweep = given[SWEEP]};
+  const int plain = count_given(given, SM_THREADS, SM_SHARED);
+  if (status) return status;
+  if (given[DEVICE] && (plain || given[LANES]))
+    return BAD_INPUT("--device names a GPU, and --lanes and --sm-* describe another; choose one");
+  if ((plain || given[LANES]) && plain < 4)
+    return BAD_INPUT(
+        "a plain device needs --sm-threads, --sm-blocks, --sm-registers and --sm-shared");
+  if (!given[THREADS] &&
+      (given[WANT_BLOCKS] || (!given[SWEEP] && count_given(given, REGISTERS, SM_SHARED))))
+    return BAD_INPUT("give the kernel's --threads; with no options, occupancy lists distscan's own "
+                     "kernels on the GPU present");
+  if ((given[THREADS] || given[SWEEP]) &&
+      count_given(given, DTYPE, OP) + count_given(given, TILE, BLOCK_SIZE))
+    return BAD_INPUT(
+        "--threads and --sweep describe a kernel, so distscan's own cannot be chosen too");
+  return DISTSCAN_SUCCESS;
+}
+
+// The library checks the rest: types, operator, form, init, strategy, tile, chain and exchange.
 static distscan_status agree_on_job(const options *o) {
   const ds_setting settings[] = {
       {"the command", o->command},
@@ -254,6 +205,7 @@ distscan_status parse_options(int argc, char **argv, options *parsed_options) {
   if (!status && o->command != COMMAND_HELP && o->command != COMMAND_VERSION)
     status = read_values(given, o);
   if (!status && o->command == COMMAND_SCAN) status = settle_scan(given, o);
+  if (!status && o->command == COMMAND_OCCUPANCY) status = settle_occupancy(given, o);
   status = agree(status);
   return status ? status : agree_on_job(o);
 }

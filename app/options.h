@@ -9,9 +9,20 @@ typedef enum command {
   COMMAND_SCAN,
   COMMAND_BENCH,
   COMMAND_INFO,
+  COMMAND_OCCUPANCY,
+  COMMAND_TILES,
+  COMMAND_TUNE,
   COMMAND_HELP,
   COMMAND_VERSION
 } command;
+
+typedef struct occupancy_query {
+  const char *device; // a preset, or NULL
+  ds_sm plain;        // with no threads unless the user describes one
+  ds_block_needs block;
+  int want_blocks;
+  bool sweep;
+} occupancy_query;
 
 typedef struct options {
   command command;
@@ -26,11 +37,20 @@ typedef struct options {
   distscan_backend backend;
   distscan_exchange exchange;
   distscan_strategy strategy;
+  distscan_tile tile;
+  distscan_chain chain;
+  int block_size;
+  bool method_named; // any of the four above, even as its default
+  int tile_items, lanes;
+  occupancy_query occupancy;
   bool wrap, verify, quiet, json;
 } options;
 
 // Collective: also checks that the ranks were given the same job.
 distscan_status parse_options(int argc, char **argv, options *parsed_options);
+
+// Appends to "a, b".
+void add_to_list(char *list, size_t bytes, const char *word);
 
 // The words that the command line and the logs use.
 const char *backend_name(distscan_backend value);

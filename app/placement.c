@@ -11,9 +11,9 @@ distscan_info info_of(const distscan_context *context) {
   return info;
 }
 
-static void say_why_on_cpu(MPI_Comm comm, const char *why_cpu) {
+static void say_once(MPI_Comm comm, const char *what, const char *reason) {
   // Agreeing on it as on an error brings the lowest such rank's reason to rank 0.
-  if (ds_agree(comm, *why_cpu ? RUN_FAILED("running on the CPU: %s", why_cpu) : DISTSCAN_SUCCESS) &&
+  if (ds_agree(comm, *reason ? RUN_FAILED("%s %s", what, reason) : DISTSCAN_SUCCESS) &&
       world_rank() == 0)
     fprintf(stderr, "distscan: %s\n", distscan_last_error());
 }
@@ -35,9 +35,15 @@ distscan_status open_context(MPI_Comm comm, const options *o, distscan_context *
   const distscan_status status = distscan_context_create(comm, &config, context);
   if (status) return status;
   const distscan_info info = info_of(*context);
-  say_why_on_cpu(comm, info.why_cpu);
+  say_once(comm, "running on the CPU:", info.why_cpu);
+  say_once(comm, "warning: ignoring the tuning file", info.why_untuned);
   warn_of_uneven_sharing(comm, info.ranks_on_gpu);
   return DISTSCAN_SUCCESS;
+}
+
+distscan_status open_gpu_alone(distscan_context **context) {
+  const options o = {.backend = DISTSCAN_BACKEND_CUDA, .exchange = DISTSCAN_EXCHANGE_MPI};
+  return open_context(MPI_COMM_SELF, &o, context);
 }
 
 static void format_uuid(ds_uuid uuid, char *text) {
@@ -50,11 +56,14 @@ static void format_uuid(ds_uuid uuid, char *text) {
 
 placement placement_of(const distscan_context *context) {
   const distscan_info info = info_of(context);
-  placement where = {.backend = info.backend, .gpu = info.gpu, .ranks_on_gpu = info.ranks_on_gpu};
+  placement where = {.backend = info.backend,
+                     .gpu = info.gpu,
+                     .ranks_on_gpu = info.ranks_on_gpu,
+                     .tuned = *info.tuning != 0};
   gethostname(where.host, sizeof where.host - 1);
   snprintf(where.device, sizeof where.device, "%s", info.device);
-  snprintf(where.path, sizeof where.path, "%s", ds_kernel_path(context));
-  if (info.backend == DISTSCAN_BACKEND_CUDA) format_uuid(ds_gpu_uuid(context), where.uuid);
+  snprintf(where.path, sizeof where.path, "%s", ds_device_of(context)->path);
+  if (info.backend == DISTSCAN_BACKEND_CUDA) format_uuid(ds_device_of(context)->uuid, where.uuid);
   return where;
 }
 

@@ -9,11 +9,15 @@ typedef struct placement {
   char uuid[48]; // as nvidia-smi writes it; empty on the CPU
   distscan_backend backend;
   int gpu, ranks_on_gpu;
+  bool tuned;
 } placement;
 
 // Creates the context that the options ask for. Collective over `comm`. Standard error says if a
-// rank falls back to the CPU, or if GPUs are shared unevenly.
+// rank falls back to the CPU, if GPUs are shared unevenly, or if a tuning file is ignored.
 distscan_status open_context(MPI_Comm comm, const options *o, distscan_context **context);
+
+// The same, on this rank alone, which must have a GPU.
+distscan_status open_gpu_alone(distscan_context **context);
 
 distscan_info info_of(const distscan_context *context);
 placement placement_of(const distscan_context *context);

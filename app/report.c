@@ -1,6 +1,8 @@
 // The figures that the summary, the tables and the log share.
 #include "app/report.h"
 
+#include <math.h>
+
 const char *phase_name(int phase) {
   if (phase == PHASE_READ) return "read";
   return phase == PHASE_WRITE ? "write" : ds_phase_name((ds_phase)(phase - FIRST_LIBRARY_PHASE));
@@ -13,8 +15,12 @@ ds_span phase_span(const rank_log *log, int phase) {
 
 double phase_seconds(const rank_log *log, int phase) { return phase_span(log, phase).seconds; }
 
+size_t bytes_read(const distscan_options *scan) {
+  return scan->affine_base ? 0 : distscan_dtype_size(scan->dtype);
+}
+
 static size_t bytes_per_element(const distscan_options *scan, int phase) {
-  const size_t in = distscan_dtype_size(scan->dtype), out = distscan_dtype_size(scan->out_dtype);
+  const size_t in = bytes_read(scan), out = distscan_dtype_size(scan->out_dtype);
   const size_t in_library[DS_PHASE_COUNT] = {[DS_PHASE_UPLOAD] = in,
                                              [DS_PHASE_REDUCE] = in,
                                              [DS_PHASE_SCAN] = in + out,
@@ -49,4 +55,19 @@ double wall_seconds(const report *r) {
   for (int rank = 0; rank < r->rank_count; rank++)
     if (r->ranks[rank].wall_seconds > longest) longest = r->ranks[rank].wall_seconds;
   return longest;
+}
+
+const char *strategy_of(const report *r) {
+  return r->scan->affine_base ? "closed-form" : strategy_name(r->scan->strategy);
+}
+
+const char *tag_name(ds_tag tag) {
+  static const char *const names[DS_TAG_COUNT] = {"varying", "uniform", "affine"};
+  return names[tag];
+}
+
+double tag_share(const rank_log *log, ds_tag tag) {
+  const uint64_t *items = log->profile.tagged_items;
+  const uint64_t all = items[DS_VARYING] + items[DS_UNIFORM] + items[DS_AFFINE];
+  return all > 0 ? (double)items[tag] / (double)all : NAN;
 }

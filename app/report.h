@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "app/json.h"
 #include "app/placement.h"
 
 // The library's phases, between the command's own read and write.
@@ -36,6 +37,19 @@ double phase_rate(const report *r, const rank_log *log, int phase);
 // By the time outside the exchange, in which the others wait for it.
 int slowest_rank(const report *r);
 double wall_seconds(const report *r);
+// Of an element's input; 0 for a closed form.
+size_t bytes_read(const distscan_options *scan);
+
+// As it ran: "seeded", "fixup" or "closed-form".
+const char *strategy_of(const report *r);
+const char *tag_name(ds_tag tag);
+// The fraction of a rank's elements that have the tag; NaN if nothing was tagged.
+double tag_share(const rank_log *log, ds_tag tag);
+
+// One kernel: as a row under that heading, and as members of a JSON object.
+extern const char kernel_heading[];
+void print_kernel(FILE *file, const ds_kernel_report *kernel);
+void log_kernel(json *out, const ds_kernel_report *kernel);
 
 void print_summary(FILE *file, const report *r);
 void print_tables(FILE *file, const report *r);

@@ -1,18 +1,31 @@
 // The report for programs. Keys may be added; a change to an existing one needs a new schema.
-#include "app/json.h"
+#include <math.h>
+
 #include "app/report.h"
 
 enum { LOG_SCHEMA = 1 };
 
-static void log_kernel(json *out, const ds_kernel_report *kernel) {
-  json_open(out, NULL, '{');
+void log_kernel(json *out, const ds_kernel_report *kernel) {
   json_text(out, "name", kernel->name);
   json_integer(out, "threads", kernel->threads);
   json_integer(out, "registers", kernel->registers);
+  json_integer(out, "local_bytes", kernel->local_bytes);
   json_integer(out, "shared_bytes", kernel->shared_bytes);
-  json_integer(out, "blocks_per_sm", kernel->blocks_per_sm);
-  json_real(out, "occupancy", kernel->occupancy);
-  json_text(out, "limiter", kernel->limiter);
+  json_integer(out, "stages", kernel->stages);
+  json_integer(out, "loads", kernel->loads);
+  json_integer(out, "blocks_per_sm", kernel->occupancy.blocks);
+  json_real(out, "occupancy", kernel->occupancy.fraction);
+  json_text(out, "limiter", ds_limit_name(kernel->occupancy.limiter));
+}
+
+static void log_tags(json *out, const rank_log *log) {
+  if (isnan(tag_share(log, DS_VARYING))) {
+    json_null(out, "tags");
+    return;
+  }
+  json_open(out, "tags", '{');
+  for (ds_tag tag = 0; tag < DS_TAG_COUNT; tag++)
+    json_real(out, tag_name(tag), tag_share(log, tag));
   json_close(out, '}');
 }
 
@@ -26,6 +39,7 @@ static void log_rank(json *out, const report *r, int rank) {
   json_integer(out, "gpu", log->where.gpu);
   json_text(out, "gpu_uuid", log->where.uuid);
   json_text(out, "kernel_path", log->where.path);
+  json_bool(out, "tuned", log->where.tuned);
   json_integer(out, "first", (int64_t)log->first);
   json_integer(out, "count", (int64_t)log->count);
   json_element(out, "offset", r->scan->out_dtype, &log->offset);
@@ -39,8 +53,13 @@ static void log_rank(json *out, const report *r, int rank) {
     json_real(out, phase_name(phase), phase_rate(r, log, phase));
   json_close(out, '}');
 
+  log_tags(out, log);
   json_open(out, "kernels", '[');
-  for (int i = 0; i < log->profile.kernel_count; i++) log_kernel(out, &log->profile.kernels[i]);
+  for (int i = 0; i < log->profile.kernel_count; i++) {
+    json_open(out, NULL, '{');
+    log_kernel(out, &log->profile.kernels[i]);
+    json_close(out, '}');
+  }
   json_close(out, ']');
   json_close(out, '}');
 }
@@ -55,12 +74,15 @@ void print_log(FILE *file, const report *r) {
   json_text(&out, "form", form_name(r->scan->form));
   json_text(&out, "dtype", distscan_dtype_name(r->scan->dtype));
   json_text(&out, "out_dtype", distscan_dtype_name(r->scan->out_dtype));
-  json_text(&out, "strategy", strategy_name(r->scan->strategy));
+  json_text(&out, "strategy", strategy_of(r));
+  json_text(&out, "tile", distscan_tile_name(r->scan->tile));
+  json_text(&out, "chain", distscan_chain_name(r->scan->chain));
   json_text(&out, "exchange", exchange_name(r->exchange));
   json_element(&out, "total", r->scan->out_dtype, &r->result->total);
   json_bool(&out, "verified", r->verified);
   json_real(&out, "seconds", wall_seconds(r));
   json_integer(&out, "slowest_rank", slowest_rank(r));
+  json_text(&out, "occupancy_kind", "theoretical");
   json_open(&out, "ranks", '[');
   for (int rank = 0; rank < r->rank_count; rank++) log_rank(&out, r, rank);
   json_close(&out, ']');

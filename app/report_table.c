@@ -1,17 +1,17 @@
 // The reports for people.
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "app/number.h"
 #include "app/report.h"
 
 void print_summary(FILE *file, const report *r) {
-  const size_t bytes =
-      distscan_dtype_size(r->scan->dtype) + distscan_dtype_size(r->scan->out_dtype);
+  const size_t bytes = bytes_read(r->scan) + distscan_dtype_size(r->scan->out_dtype);
   const double seconds = wall_seconds(r);
   bool staged = false;
   for (int rank = 0; rank < r->rank_count; rank++)
-    staged |= r->ranks[rank].profile.phases[DS_PHASE_UPLOAD].seconds > 0;
+    staged |= r->ranks[rank].profile.phases[DS_PHASE_DOWNLOAD].seconds > 0;
   fprintf(file, "count       %" PRIu64 "\n", r->result->count);
   fprintf(file, "total       %s\n", format_number(r->scan->out_dtype, &r->result->total).text);
   fprintf(file, "time        %.3f ms%s\n", 1e3 * seconds,
@@ -73,31 +73,53 @@ static void print_times(FILE *file, const report *r) {
   fprintf(file, "\nslowest: rank %d\n", slowest_rank(r));
 }
 
+const char kernel_heading[] =
+    "kernel          threads  registers  local bytes  shared bytes  blocks/SM  "
+    "theoretical occupancy  limiter";
+
+void print_kernel(FILE *file, const ds_kernel_report *kernel) {
+  fprintf(file, "%-14s  %7d  %9d  %11d  %12d  %9d  %20.1f%%  %s\n", kernel->name, kernel->threads,
+          kernel->registers, kernel->local_bytes, kernel->shared_bytes, kernel->occupancy.blocks,
+          100 * kernel->occupancy.fraction, ds_limit_name(kernel->occupancy.limiter));
+}
+
 static void print_kernels(FILE *file, const report *r) {
   bool headed = false;
   for (int rank = 0; rank < r->rank_count; rank++) {
     const ds_profile *profile = &r->ranks[rank].profile;
     for (int i = 0; i < profile->kernel_count; i++) {
-      const ds_kernel_report *kernel = &profile->kernels[i];
-      if (!headed)
-        fputs("\nrank  kernel          threads  registers  shared bytes  blocks/SM  "
-              "theoretical occupancy  limiter\n",
-              file);
+      if (!headed) fprintf(file, "\nrank  %s\n", kernel_heading);
       headed = true;
-      fprintf(file, "%4d  %-14s  %7d  %9d  %12d  %9d  %20.1f%%  %s\n", rank, kernel->name,
-              kernel->threads, kernel->registers, kernel->shared_bytes, kernel->blocks_per_sm,
-              100 * kernel->occupancy, kernel->limiter);
+      fprintf(file, "%4d  ", rank);
+      print_kernel(file, &profile->kernels[i]);
     }
+  }
+}
+
+static void print_tags(FILE *file, const report *r) {
+  bool headed = false;
+  for (int rank = 0; rank < r->rank_count; rank++) {
+    const rank_log *log = &r->ranks[rank];
+    if (isnan(tag_share(log, DS_VARYING))) continue;
+    if (!headed) fputs("\nrank  uniform   affine  varying\n", file);
+    headed = true;
+    fprintf(file, "%4d  %6.1f%%  %6.1f%%  %6.1f%%\n", rank, 100 * tag_share(log, DS_UNIFORM),
+            100 * tag_share(log, DS_AFFINE), 100 * tag_share(log, DS_VARYING));
   }
 }
 
 void print_tables(FILE *file, const report *r) {
   const distscan_options *scan = r->scan;
-  fprintf(file, "\n%s %s, %s to %s, %d rank%s, strategy %s, exchange %s\n", form_name(scan->form),
+  fprintf(file, "\n%s %s, %s to %s, %d rank%s, strategy %s", form_name(scan->form),
           distscan_op_name(scan->op), distscan_dtype_name(scan->dtype),
           distscan_dtype_name(scan->out_dtype), r->rank_count, r->rank_count == 1 ? "" : "s",
-          strategy_name(scan->strategy), exchange_name(r->exchange));
+          strategy_of(r));
+  if (!scan->affine_base)
+    fprintf(file, ", exchange %s, tile %s, chain %s", exchange_name(r->exchange),
+            distscan_tile_name(scan->tile), distscan_chain_name(scan->chain));
+  fputc('\n', file);
   print_shards(file, r);
   print_times(file, r);
+  print_tags(file, r);
   print_kernels(file, r);
 }

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "app/json.h"
 #include "app/report.h"
 
 double agree_on_origin(void) {

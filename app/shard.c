@@ -25,10 +25,13 @@ distscan_status allocate_elements(distscan_dtype dtype, uint64_t count, void **v
   return DISTSCAN_SUCCESS;
 }
 
+shard shard_of(distscan_dtype dtype, uint64_t whole_count) {
+  const uint64_t first = shard_start(whole_count, world_rank());
+  return (shard){dtype, NULL, first, shard_start(whole_count, world_rank() + 1) - first,
+                 whole_count};
+}
+
 distscan_status shard_allocate(distscan_dtype dtype, uint64_t whole_count, shard *part) {
-  const int rank = world_rank();
-  *part =
-      (shard){.dtype = dtype, .first = shard_start(whole_count, rank), .whole_count = whole_count};
-  part->count = shard_start(whole_count, rank + 1) - part->first;
+  *part = shard_of(dtype, whole_count);
   return allocate_elements(dtype, part->count + (part->count < UINT64_MAX), &part->values);
 }

@@ -13,6 +13,9 @@ typedef struct shard {
 // Where the part of `rank` starts; for the rank after the last, `whole_count`.
 uint64_t shard_start(uint64_t whole_count, int rank);
 
+// This rank's part of `whole_count` elements, with no values yet.
+shard shard_of(distscan_dtype dtype, uint64_t whole_count);
+
 // Local. Allocates this rank's part of `whole_count` elements.
 distscan_status shard_allocate(distscan_dtype dtype, uint64_t whole_count, shard *part);
 

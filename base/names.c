@@ -23,6 +23,17 @@ const char *distscan_op_name(distscan_op op) {
   return (size_t)op < DS_LENGTH(names) ? names[op] : NULL;
 }
 
+const char *distscan_tile_name(distscan_tile tile) {
+  static const char *const names[] = {"shuffle", "hillis-steele", "hillis-steele-inplace",
+                                      "blelloch"};
+  return (size_t)tile < DS_LENGTH(names) ? names[tile] : NULL;
+}
+
+const char *distscan_chain_name(distscan_chain chain) {
+  static const char *const names[] = {"lookback", "three-phase"};
+  return (size_t)chain < DS_LENGTH(names) ? names[chain] : NULL;
+}
+
 #define SPELL(major, minor, patch) #major "." #minor "." #patch
 #define SPELL_VALUES(major, minor, patch) SPELL(major, minor, patch)
 

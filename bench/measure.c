@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/generate.h"
 #include "app/placement.h"
 #include "app/verify.h"
+#include "bench/add_rate.h"
 #include "bench/peer.h"
 
-enum { WARM_UPS = 2, GPU_ROUNDS = 21, CPU_ROUNDS = 7, POISON = 0xA5 };
+enum { WARM_UPS = 2, GPU_ROUNDS = 21, CPU_ROUNDS = 7, SHAPE_ROUNDS = 7, POISON = 0xA5 };
 
 // The contenders take turns in every round, so that drift in the clocks treats them alike.
 enum { COPY, PEER, OURS, CONTENDERS };
@@ -19,7 +19,7 @@ typedef struct trial {
   const bench_case *c;
   bool on_gpu;
   distscan_options options;
-  distscan_value offset;
+  distscan_value offset, affine_base;
   distscan_plan *plan;
   distscan_result result;
   peer_scan peer; // with no scratch if there is none
@@ -67,13 +67,15 @@ static distscan_status enqueue_peer(void *argument) {
 }
 
 static bool is_whole_scan(const bench_case *c) {
-  return c->kind == WORK_SCAN || c->kind == WORK_OFFSETS;
+  return c->kind == WORK_SCAN || c->kind == WORK_OFFSETS || c->kind == WORK_CLOSED_FORM;
 }
 
 static distscan_status enqueue_ours(void *argument) {
   const trial *t = argument;
   if (is_whole_scan(t->c)) return distscan_start(t->plan);
-  return t->c->kind == WORK_REDUCE ? ds_plan_reduce_alone(t->plan) : ds_plan_fixup_alone(t->plan);
+  if (t->c->kind == WORK_FIXUP) return ds_plan_fixup_alone(t->plan);
+  const distscan_status status = ds_plan_reduce_alone(t->plan);
+  return status || t->c->kind == WORK_REDUCE ? status : ds_plan_scan_alone(t->plan);
 }
 
 // A fixup gets what it would in a real scan: this rank's own scan, with no offset.
@@ -104,7 +106,7 @@ static distscan_status run_and_check(trial *t, int contender) {
   distscan_status status = ds_device_fill(r->context, r->out, POISON, t->out_bytes);
   if (!status) status = run_once(t, contender, &seconds);
   if (!status) status = move(t, r->host_out, r->out, t->out_bytes);
-  if (!status && t->c->kind == WORK_REDUCE)
+  if (!status && (t->c->kind == WORK_REDUCE || t->c->kind == WORK_SEEDED))
     status = ds_plan_reduced_total(t->plan, &t->result.total);
   if (status) return status;
   const claim scan = {.options = &t->options,
@@ -131,7 +133,7 @@ static distscan_status check_repeated(const trial *t) {
 
 static distscan_status open_peer(trial *t) {
   const bench_case *c = t->c;
-  if (!t->on_gpu || c->kind != WORK_SCAN || c->dtype != c->out_dtype ||
+  if (!t->on_gpu || c->without_peer || c->kind != WORK_SCAN || c->dtype != c->out_dtype ||
       t->r->count > PEER_MOST_ELEMENTS)
     return DISTSCAN_SUCCESS;
   t->peer = (peer_scan){
@@ -139,6 +141,13 @@ static distscan_status open_peer(trial *t) {
   distscan_status status = enqueue_peer(t);
   if (!status) status = ds_device_allocate(t->r->context, t->peer.scratch_bytes, &t->peer.scratch);
   return status ? status : run_and_check(t, PEER);
+}
+
+static distscan_status make_plan(trial *t) {
+  const rig *r = t->r;
+  ds_set_tagging(r->context, t->c->tags ? DS_TAG_ALWAYS : DS_TAG_NEVER);
+  return distscan_plan_create(r->context, t->options.affine_base ? NULL : r->in, r->out, r->count,
+                              &t->options, &t->plan);
 }
 
 static distscan_status open_trial(trial *t) {
@@ -160,17 +169,25 @@ static distscan_status open_trial(trial *t) {
                          .op = c->op,
                          .form = c->kind == WORK_OFFSETS ? DISTSCAN_OFFSETS : DISTSCAN_INCLUSIVE,
                          .check_overflow = c->checked,
-                         .init = c->kind == WORK_FIXUP ? &t->offset : NULL};
-  generate(c->checked ? PATTERN_RANDOM : PATTERN_RANDOM_BITS, r->seed,
+                         .init = c->kind == WORK_FIXUP ? &t->offset : NULL,
+                         .tile = c->tile,
+                         .chain = c->chain,
+                         .block_size = c->block_size};
+  if (c->kind == WORK_CLOSED_FORM) describe_as_affine(c->input, &t->affine_base, &t->options);
+  generate(c->input == PATTERN_RANDOM && !c->checked ? PATTERN_RANDOM_BITS : c->input, r->seed,
            &(shard){.dtype = c->dtype, .values = r->host_in, .count = r->count});
   const distscan_status status = move(t, r->in, r->host_in, t->in_bytes);
-  return status ? status
-                : distscan_plan_create(r->context, r->in, r->out, r->count, &t->options, &t->plan);
+  return status ? status : make_plan(t);
 }
 
 static int compare_seconds(const void *left, const void *right) {
   return (*(const double *)left > *(const double *)right) -
          (*(const double *)left < *(const double *)right);
+}
+
+static double median_of(double *seconds, int rounds) {
+  qsort(seconds + WARM_UPS, (size_t)rounds, sizeof *seconds, compare_seconds);
+  return seconds[WARM_UPS + rounds / 2];
 }
 
 static distscan_status time_contenders(trial *t, timing *result) {
@@ -182,10 +199,8 @@ static distscan_status time_contenders(trial *t, timing *result) {
       if (status) return status;
     }
   }
-  for (int contender = 0; contender < CONTENDERS; contender++) {
-    qsort(seconds[contender] + WARM_UPS, (size_t)rounds, sizeof(double), compare_seconds);
-    median[contender] = seconds[contender][WARM_UPS + rounds / 2];
-  }
+  for (int contender = 0; contender < CONTENDERS; contender++)
+    median[contender] = median_of(seconds[contender], rounds);
   *result = (timing){median[OURS], median[COPY], median[PEER], t->moved_bytes};
   return DISTSCAN_SUCCESS;
 }
@@ -200,5 +215,72 @@ distscan_status measure(const rig *r, const bench_case *c, timing *result) {
   if (!status) status = check_repeated(&t);
   ds_device_release(r->context, t.peer.scratch);
   distscan_plan_destroy(t.plan);
+  return status;
+}
+
+// ---- One case in many shapes ----
+
+void use_shape(const rig *r, const bench_case *c, ds_shape shape) {
+  *ds_tuning_of(r->context) = (ds_tuning){
+      {{(int)distscan_dtype_size(c->dtype), (int)distscan_dtype_size(c->out_dtype), shape}}, 1};
+}
+
+static bool was_timed(const shape_timing *shapes, const shape_timing *shape) {
+  for (const ds_kernel_report *own = &shape->kernel; shapes < shape; shapes++)
+    if (shapes->kernel.threads == own->threads && shapes->kernel.stages == own->stages &&
+        shapes->kernel.loads == own->loads)
+      return true;
+  return false;
+}
+
+static distscan_status time_shape(trial *t, uint64_t total, shape_timing *shape) {
+  double seconds[WARM_UPS + SHAPE_ROUNDS];
+  for (size_t round = 0; round < DS_LENGTH(seconds); round++) {
+    const distscan_status status = run_once(t, OURS, &seconds[round]);
+    if (status) return status;
+    if (t->result.total.u64 != total)
+      return RUN_FAILED("%d threads in %d stages give a wrong total", shape->kernel.threads,
+                        shape->kernel.stages);
+  }
+  shape->seconds = median_of(seconds, SHAPE_ROUNDS);
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status measure_shapes(const rig *r, const bench_case *c, shape_timing *shapes, int count) {
+  trial t = {.r = r, .c = c};
+  use_shape(r, c, shapes->wanted);
+  distscan_status status = open_trial(&t);
+  if (!status) status = run_and_check(&t, OURS);
+  const uint64_t total = t.result.total.u64;
+  for (shape_timing *shape = shapes; shape < shapes + count && !status; shape++) {
+    distscan_plan_destroy(t.plan);
+    use_shape(r, c, shape->wanted);
+    status = make_plan(&t);
+    if (status == DISTSCAN_ERROR_UNAVAILABLE) { // too little shared memory
+      status = DISTSCAN_SUCCESS;
+    } else if (!status) {
+      shape->kernel = ds_plan_kernel(t.plan, DS_KERNEL_SCAN);
+      if (!was_timed(shapes, shape)) status = time_shape(&t, total, shape);
+    }
+  }
+  distscan_plan_destroy(t.plan);
+  return status;
+}
+
+// ---- The roofline ----
+
+static distscan_status enqueue_adding(void *argument) {
+  const trial *t = argument;
+  const char *failure = enqueue_adds(t->c->dtype, t->r->out);
+  return failure ? RUN_FAILED("timing additions failed: %s", failure) : DISTSCAN_SUCCESS;
+}
+
+distscan_status measure_add_rate(const rig *r, distscan_dtype dtype, double *adds_per_second) {
+  trial t = {.r = r, .c = &(bench_case){.dtype = dtype}};
+  double seconds[WARM_UPS + SHAPE_ROUNDS] = {0};
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (size_t round = 0; round < DS_LENGTH(seconds) && !status; round++)
+    status = ds_device_time(r->context, enqueue_adding, &t, &seconds[round]);
+  *adds_per_second = (double)ADDING_THREADS * ADDS_PER_THREAD / median_of(seconds, SHAPE_ROUNDS);
   return status;
 }

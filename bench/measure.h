@@ -2,9 +2,16 @@
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
-#include "app/world.h"
+#include "app/generate.h"
 
-typedef enum work { WORK_SCAN, WORK_OFFSETS, WORK_REDUCE, WORK_FIXUP } work;
+typedef enum work {
+  WORK_SCAN,
+  WORK_OFFSETS,
+  WORK_CLOSED_FORM,
+  WORK_REDUCE,
+  WORK_FIXUP,
+  WORK_SEEDED // what a middle rank runs: a reduce, then a scan
+} work;
 
 typedef struct bench_case {
   const char *name;
@@ -12,9 +19,16 @@ typedef struct bench_case {
   distscan_op op;
   distscan_dtype dtype, out_dtype;
   bool checked; // for overflow
+  pattern input;
+  bool tags;
+  distscan_tile tile;
+  distscan_chain chain;
+  int block_size;
+  bool without_peer;
 } bench_case;
 
-// Medians. The copy moves as many bytes, read plus written, as the work does.
+// Medians. The copy moves as many bytes, read plus written, as the work does; for a closed form
+// and for seeded, as a plain scan does.
 typedef struct timing {
   double seconds, copy_seconds, peer_seconds; // the last is NaN where there is no peer
   uint64_t bytes;
@@ -33,5 +47,20 @@ distscan_status rig_open(distscan_context *context, uint64_t count, uint64_t see
 void rig_close(rig *r);
 
 distscan_status measure(const rig *r, const bench_case *c, timing *result);
+
+// Gives the case's scan this shape from now on, in place of any tuning; zeros for the built-in one.
+void use_shape(const rig *r, const bench_case *c, ds_shape shape);
+
+typedef struct shape_timing {
+  ds_shape wanted;
+  ds_kernel_report kernel; // as it was fitted
+  double seconds;          // 0 if it does not fit, or is fitted like an earlier one
+} shape_timing;
+
+// Verifies the first shape in full. Each of the others must reach the same total.
+distscan_status measure_shapes(const rig *r, const bench_case *c, shape_timing *shapes, int count);
+
+// The GPU's peak rate of additions, in the carry of a sum of `dtype`.
+distscan_status measure_add_rate(const rig *r, distscan_dtype dtype, double *adds_per_second);
 
 #endif

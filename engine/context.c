@@ -37,6 +37,15 @@ static distscan_status do_without_gpu(distscan_context *context, const distscan_
   return DISTSCAN_SUCCESS;
 }
 
+static void read_tuning(distscan_context *context) {
+  char path[PATH_MAX];
+  if (!ds_tuning_path(&context->device, path)) return;
+  if (ds_read_tuning(path, &context->device, &context->tuning))
+    snprintf(context->why_untuned, sizeof context->why_untuned, "%.512s: %.500s", path,
+             distscan_last_error());
+  if (context->tuning.count > 0) memcpy(context->tuning_path, path, sizeof path);
+}
+
 // Collective.
 static distscan_status open_device(distscan_context *context, const distscan_config *config) {
   ds_gpu_list visible = {0};
@@ -52,7 +61,10 @@ static distscan_status open_device(distscan_context *context, const distscan_con
   if (visible.count > 0) {
     if (config->binding == DISTSCAN_BIND_CURRENT) ordinal = -1;
     status = ds_cuda_open(ordinal, portable, &context->device);
-    if (status) status = do_without_gpu(context, config, status);
+    if (status)
+      status = do_without_gpu(context, config, status);
+    else
+      read_tuning(context);
   }
   if (!status && !context->device.backend) ds_cpu_open(portable, &context->device);
   return ds_agree(context->ranks.all, status);
@@ -140,7 +152,9 @@ distscan_status distscan_context_info(const distscan_context *context, distscan_
                               .ranks_on_gpu = context->sharing.ranks_on_gpu,
                               .device = context->device.name,
                               .why_cpu = context->why_cpu,
-                              .why_mpi = context->why_mpi};
+                              .why_mpi = context->why_mpi,
+                              .tuning = context->tuning_path,
+                              .why_untuned = context->why_untuned};
   ds_write_sized(&ours, sizeof ours, info);
   return DISTSCAN_SUCCESS;
 }

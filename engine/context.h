@@ -6,6 +6,7 @@
 #include "comm/nccl_link.h"
 #include "comm/ranks.h"
 #include "distscan.h"
+#include "engine/private.h"
 #include "engine/workspace.h"
 
 struct distscan_context {
@@ -16,7 +17,10 @@ struct distscan_context {
   ds_exscan exscan;
   ds_nccl *nccl; // NULL unless the exchange is NCCL and there is another rank
   ds_workspace spare;
-  char why_cpu[DS_MESSAGE_BYTES], why_mpi[DS_MESSAGE_BYTES];
+  ds_tuning tuning;
+  ds_tagging tagging;
+  char tuning_path[PATH_MAX]; // empty unless one was read
+  char why_cpu[DS_MESSAGE_BYTES], why_mpi[DS_MESSAGE_BYTES], why_untuned[DS_MESSAGE_BYTES];
 };
 
 // Bracket any use of the device, so that the caller's current GPU stays what it was.

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/names.h"
+#include "engine/method.h"
 #include "engine/sized.h"
 
 // Far more than any memory holds; keeps byte counts and the GPU's 32-bit tile numbers in range.
@@ -17,14 +18,13 @@ static distscan_status read_options(const distscan_options *given, distscan_opti
       (unsigned)options->strategy > DISTSCAN_STRATEGY_FIXUP)
     return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "distscan_options has a form or strategy out of range");
   if (!options->out_dtype) options->out_dtype = options->dtype;
-  if (!options->strategy) options->strategy = DISTSCAN_STRATEGY_SEEDED;
   return DISTSCAN_SUCCESS;
 }
 
 static void adopt_options(distscan_plan *plan, const distscan_options *options) {
   const ds_operator *op = plan->worker.op;
   plan->form = options->form;
-  plan->strategy = options->strategy;
+  plan->strategy = options->strategy ? options->strategy : DISTSCAN_STRATEGY_SEEDED;
   plan->out_dtype = options->out_dtype;
   plan->worker.stream = options->stream;
   if (options->init) plan->init = op->carry->from_output(options->init);
@@ -47,11 +47,14 @@ static distscan_status adopt_buffers(distscan_plan *plan, const void *in, void *
     return DS_FAIL(DISTSCAN_ERROR_ARGUMENT,
                    "a shard of %" PRIu64 " elements is over the limit of 2^40", plan->count);
   const uint64_t outputs = plan->count + (plan->form == DISTSCAN_OFFSETS);
-  plan->in = (ds_buffer){(void *)in, (void *)in, plan->count * op->in_size};
+  const bool closed_form = plan->worker.method.closed_form;
+  if (closed_form && in)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "with affine_base the input must be NULL");
+  plan->in = (ds_buffer){(void *)in, (void *)in, closed_form ? 0 : plan->count * op->in_size};
   plan->out = (ds_buffer){out, out, outputs * op->out_size};
   distscan_status status = check_buffer("input", &plan->in, op->in_size);
   if (!status) status = check_buffer("output", &plan->out, op->out_size);
-  if (status || plan->count == 0) return status;
+  if (status || plan->in.bytes == 0) return status;
 
   const uintptr_t in_at = (uintptr_t)in, out_at = (uintptr_t)out;
   const bool overlap = in_at < out_at + plan->out.bytes && out_at < in_at + plan->in.bytes;
@@ -69,10 +72,15 @@ static distscan_status agree_on_options(const distscan_plan *plan,
       {"out_dtype", options->out_dtype},
       {"op", options->op},
       {"form", options->form},
-      {"strategy", options->strategy},
+      {"strategy", plan->strategy},
       {"check_overflow", plan->check},
       {"init", plan->init.filled},
       {"init", plan->init.accumulator[0]},
+      {"affine_base", plan->worker.method.closed_form},
+      {"affine_base", plan->line.base},
+      {"affine_stride", plan->line.stride},
+      {"tile", options->tile},
+      {"chain", options->chain},
   };
   return ds_agree_on_settings(plan->context->ranks.all, settings, (int)DS_LENGTH(settings));
 }
@@ -101,14 +109,22 @@ static distscan_status stage_buffers(distscan_plan *plan) {
   return plan->backend->allocate(DS_DEVICE_MEMORY, plan->in.bytes, &plan->in.on_device);
 }
 
+// A closed form needs no other rank to know what precedes the shard.
+static ds_carry opening_offset(const distscan_plan *plan) {
+  const ds_operator *op = plan->worker.op;
+  if (!plan->worker.method.closed_form) return plan->init;
+  return ds_carry_of_integer(op, ds_integer_of(op, &plan->init) +
+                                     ds_affine_sum(plan->line, plan->shard.first));
+}
+
 // Rank 0 folds `init` into its total, which is how the exchange passes it on. An empty shard runs
 // no kernel, so these values are already right for it.
 static ds_ledger opening_ledger(const distscan_plan *plan) {
-  const ds_carry empty = {0};
+  const ds_carry empty = {0}, offset = opening_offset(plan);
   return (ds_ledger){.seed = plan->leads ? plan->init : plan->worker.op->carry->identity(),
                      .total = plan->leads ? plan->init : empty,
-                     .offset = plan->init,
-                     .end = plan->init,
+                     .offset = offset,
+                     .end = offset,
                      .overflow = DISTSCAN_NO_OVERFLOW};
 }
 
@@ -118,11 +134,17 @@ static distscan_status open_workspace(distscan_plan *plan) {
   ds_worker *worker = &plan->worker;
   *workspace = context->spare;
   context->spare = (ds_workspace){0};
-  distscan_status status = ds_workspace_reserve(
-      plan->backend, workspace, context->nccl ? context->ranks.count : 0, worker->scratch_bytes);
+  // After the worker's own scratch memory come the tags' lines, then their kinds.
+  const uint64_t tags = worker->method.tags ? ds_divide_up(plan->count, worker->tag_items) : 0;
+  const size_t first_line = ds_divide_up(worker->scratch_bytes, sizeof(ds_affine));
+  distscan_status status =
+      ds_workspace_reserve(plan->backend, workspace, context->nccl ? context->ranks.count : 0,
+                           (first_line + tags) * sizeof(ds_affine) + tags);
   if (status) return status;
 
   worker->scratch = workspace->scratch;
+  ds_affine *lines = (ds_affine *)workspace->scratch + first_line;
+  if (tags > 0) plan->tags = (ds_tags){.kinds = (uint8_t *)(lines + tags), .lines = lines};
   *workspace->mirror = opening_ledger(plan);
   status = plan->backend->fill(worker->scratch, 0, worker->scratch_bytes, worker->stream);
   if (!status)
@@ -148,7 +170,8 @@ static distscan_status check_arguments(distscan_plan *plan, const void *in, void
     status = ds_find_operator(options->op, options->dtype, options->out_dtype, &plan->worker.op);
   if (status) return status;
   adopt_options(plan, options);
-  return adopt_buffers(plan, in, out);
+  status = ds_choose_method(plan, options);
+  return status ? status : adopt_buffers(plan, in, out);
 }
 
 static distscan_status complete_plan(distscan_plan *plan, const distscan_options *options) {
@@ -157,6 +180,7 @@ static distscan_status complete_plan(distscan_plan *plan, const distscan_options
   if (status) return status;
   status = ds_place_shard(ranks, plan->count, &plan->shard);
   plan->leads = ranks->rank == 0 || (plan->shard.first == 0 && !plan->init.filled);
+  if (!status && plan->worker.method.closed_form) status = ds_check_terms(plan, options->dtype);
   return ds_agree(ranks->all, status ? status : allocate(plan));
 }
 
@@ -225,5 +249,12 @@ ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *en
                   .end = end,
                   .overflow = &plan->workspace.ledger->overflow,
                   .check = plan->check,
-                  .exclusive = plan->form != DISTSCAN_INCLUSIVE};
+                  .exclusive = plan->form != DISTSCAN_INCLUSIVE,
+                  .line = {ds_affine_term(plan->line, plan->shard.first), plan->line.stride}};
+}
+
+ds_job ds_plan_tagged_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end) {
+  ds_job job = ds_plan_job(plan, seed, end);
+  job.tags = plan->tags;
+  return job;
 }

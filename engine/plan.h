@@ -26,6 +26,8 @@ struct distscan_plan {
   distscan_dtype out_dtype;
   ds_check check;
   ds_carry init;
+  ds_affine line; // the whole array, for a closed form
+  ds_tags tags;
 
   ds_buffer in, out;
   uint64_t count;
@@ -48,5 +50,7 @@ distscan_status ds_plan_create_with(const ds_operator *op, distscan_context *con
 
 // The plan's buffers and form as a job for the back end.
 ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end);
+// The same, for a reduce and the scan that follows it.
+ds_job ds_plan_tagged_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end);
 
 #endif

@@ -19,16 +19,46 @@ const char *ds_phase_name(ds_phase phase) {
 
 void ds_plan_time_phases(distscan_plan *plan) { plan->timed = true; }
 
-static void report_kernel(const ds_kernel *kernel, ds_profile *profile) {
-  if (!kernel->code.entry) return;
-  ds_kernel_report *report = &profile->kernels[profile->kernel_count++];
-  *report = (ds_kernel_report){.threads = kernel->code.threads,
-                               .registers = kernel->registers,
-                               .shared_bytes = kernel->shared_bytes,
-                               .blocks_per_sm = kernel->occupancy.blocks,
-                               .occupancy = kernel->occupancy.fraction};
-  snprintf(report->name, sizeof report->name, "%s", kernel->code.name);
-  snprintf(report->limiter, sizeof report->limiter, "%s", kernel->occupancy.limiter);
+ds_kernel_report ds_plan_kernel(const distscan_plan *plan, ds_kernel_id id) {
+  const ds_kernel *kernel = &plan->worker.kernels[id];
+  ds_kernel_report report = {.threads = kernel->code.threads,
+                             .registers = kernel->registers,
+                             .local_bytes = kernel->local_bytes,
+                             .shared_bytes = kernel->shared_bytes,
+                             .stages = kernel->ring.stages,
+                             .loads = kernel->ring.loads,
+                             .occupancy = kernel->occupancy};
+  if (kernel->code.entry) snprintf(report.name, sizeof report.name, "%s", kernel->code.name);
+  return report;
+}
+
+static void report_kernels(const distscan_plan *plan, ds_profile *profile) {
+  const ds_phase_timer *timers = plan->timers;
+  const bool ran[DS_KERNEL_COUNT] = {
+      [DS_KERNEL_REDUCE] = timers[DS_PHASE_REDUCE].ran,
+      [DS_KERNEL_SCAN] = timers[DS_PHASE_SCAN].ran,
+      [DS_KERNEL_ADD] = timers[DS_PHASE_SCAN].ran,
+      [DS_KERNEL_FOLD] = timers[DS_PHASE_EXCHANGE].ran && plan->context->nccl,
+      [DS_KERNEL_FIXUP] = timers[DS_PHASE_FIXUP].ran,
+      [DS_KERNEL_SEAMS] = timers[DS_PHASE_FIXUP].ran && plan->check != DS_CHECK_NONE};
+  for (ds_kernel_id id = 0; id < DS_KERNEL_COUNT; id++)
+    if (ran[id] && plan->worker.kernels[id].code.entry)
+      profile->kernels[profile->kernel_count++] = ds_plan_kernel(plan, id);
+}
+
+static distscan_status count_tags(const distscan_plan *plan, uint64_t items[DS_TAG_COUNT]) {
+  if (!plan->tags.kinds) return DISTSCAN_SUCCESS;
+  const uint64_t each = (uint64_t)plan->worker.tag_items, whole = plan->count / each;
+  items[DS_VARYING] = plan->count % each;
+  uint8_t kinds[1 << 14];
+  for (uint64_t at = 0; at < whole; at += sizeof kinds) {
+    const size_t some = whole - at < sizeof kinds ? whole - at : sizeof kinds;
+    const distscan_status status =
+        ds_device_copy(plan->context, kinds, plan->tags.kinds + at, some);
+    if (status) return status;
+    for (size_t i = 0; i < some; i++) items[kinds[i]] += each;
+  }
+  return DISTSCAN_SUCCESS;
 }
 
 // A device has its own clock, so each phase is placed back from an event that the host waits for.
@@ -52,20 +82,19 @@ static distscan_status place_phases(const distscan_plan *plan, ds_span *phases) 
 
 distscan_status ds_plan_profile(const distscan_plan *plan, ds_profile *profile) {
   *profile = (ds_profile){0};
-  const ds_phase_timer *timers = plan->timers;
-  const ds_kernel *kernels = plan->worker.kernels;
-  if (timers[DS_PHASE_REDUCE].ran) report_kernel(&kernels[DS_KERNEL_REDUCE], profile);
-  if (timers[DS_PHASE_SCAN].ran) report_kernel(&kernels[DS_KERNEL_SCAN], profile);
-  if (plan->context->nccl) report_kernel(&kernels[DS_KERNEL_FOLD], profile);
-  if (timers[DS_PHASE_FIXUP].ran) report_kernel(&kernels[DS_KERNEL_FIXUP], profile);
-  if (timers[DS_PHASE_FIXUP].ran && plan->check != DS_CHECK_NONE)
-    report_kernel(&kernels[DS_KERNEL_SEAMS], profile);
-  return place_phases(plan, profile->phases);
+  report_kernels(plan, profile);
+  const distscan_status status =
+      plan->timed ? place_phases(plan, profile->phases) : DISTSCAN_SUCCESS;
+  return status ? status : count_tags(plan, profile->tagged_items);
 }
 
-const char *ds_kernel_path(const distscan_context *context) { return context->device.path; }
+const ds_device *ds_device_of(const distscan_context *context) { return &context->device; }
 
-ds_uuid ds_gpu_uuid(const distscan_context *context) { return context->device.uuid; }
+ds_tuning *ds_tuning_of(distscan_context *context) { return &context->tuning; }
+
+void ds_set_tagging(distscan_context *context, ds_tagging tagging) { context->tagging = tagging; }
+
+void ds_set_cpu_lanes(distscan_context *context, int lanes) { context->device.sm.lanes = lanes; }
 
 distscan_status ds_nccl_version(int *version) { return ds_nccl_load(version); }
 
@@ -102,8 +131,14 @@ distscan_status ds_device_time(const distscan_context *context, distscan_status 
 
 distscan_status ds_plan_reduce_alone(distscan_plan *plan) {
   ds_ledger *ledger = plan->workspace.ledger;
-  const ds_job job = ds_plan_job(plan, &ledger->offset, &ledger->total);
+  const ds_job job = ds_plan_tagged_job(plan, &ledger->offset, &ledger->total);
   return plan->backend->reduce(&plan->worker, &job);
+}
+
+distscan_status ds_plan_scan_alone(distscan_plan *plan) {
+  ds_ledger *ledger = plan->workspace.ledger;
+  const ds_job job = ds_plan_tagged_job(plan, &ledger->offset, &ledger->end);
+  return plan->backend->scan(&plan->worker, &job);
 }
 
 distscan_status ds_plan_fixup_alone(distscan_plan *plan) {

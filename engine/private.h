@@ -11,6 +11,8 @@
 #include "base/span.h"
 #include "comm/agree.h"
 #include "distscan.h"
+#include "kernels/counts.h"
+#include "kernels/tuning.h"
 
 // Fails, with the reason, if the library has no such scan.
 distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype);
@@ -31,30 +33,41 @@ const char *ds_phase_name(ds_phase phase);
 
 // Holds no pointers, so that it can be sent to another rank.
 typedef struct ds_kernel_report {
-  char name[24], limiter[16];
-  int threads, registers, shared_bytes, blocks_per_sm;
-  double occupancy;
+  char name[24];
+  int threads, registers, local_bytes, shared_bytes;
+  int stages, loads; // 0 without a ring
+  ds_occupancy occupancy;
 } ds_kernel_report;
 
-enum { DS_MOST_KERNELS = 4 };
+enum { DS_MOST_KERNELS = DS_KERNEL_COUNT };
 
 typedef struct ds_profile {
   ds_span phases[DS_PHASE_COUNT]; // when the device did them
   ds_kernel_report kernels[DS_MOST_KERNELS];
   int kernel_count;
+  uint64_t tagged_items[DS_TAG_COUNT]; // all 0 if nothing was tagged
 } ds_profile;
 
 // Times the phases of the plan's later scans; ds_plan_profile gives them after a wait.
 void ds_plan_time_phases(distscan_plan *plan);
 distscan_status ds_plan_profile(const distscan_plan *plan, ds_profile *profile);
 
-// "avx2", "pipelined" or "portable".
-const char *ds_kernel_path(const distscan_context *context);
-// All zeros on the CPU.
-ds_uuid ds_gpu_uuid(const distscan_context *context);
+// One of the plan's kernels, whether or not it will run. Its name is empty if there is none.
+ds_kernel_report ds_plan_kernel(const distscan_plan *plan, ds_kernel_id id);
+
+const ds_device *ds_device_of(const distscan_context *context);
 
 // As in 22809; fails with the reason if NCCL cannot be used.
 distscan_status ds_nccl_version(int *version);
+
+// ---- For tuning, benchmarks and tests: these change the plans that a context makes next ----
+
+typedef enum ds_tagging { DS_TAG_WHEN_SEEDED, DS_TAG_ALWAYS, DS_TAG_NEVER } ds_tagging;
+
+ds_tuning *ds_tuning_of(distscan_context *context);
+void ds_set_tagging(distscan_context *context, ds_tagging tagging);
+// The width of the warps that the CPU steps through.
+void ds_set_cpu_lanes(distscan_context *context, int lanes);
 
 // ---- For benchmarks: the device's own memory, and single kernels, on the default stream ----
 
@@ -71,6 +84,7 @@ distscan_status ds_device_time(const distscan_context *context, distscan_status 
 
 // Each enqueues one kernel of a one-rank plan over device memory, with its init as the offset.
 distscan_status ds_plan_reduce_alone(distscan_plan *plan);
+distscan_status ds_plan_scan_alone(distscan_plan *plan); // with the tags of the latest reduce
 distscan_status ds_plan_fixup_alone(distscan_plan *plan);
 // What the latest such reduce came to.
 distscan_status ds_plan_reduced_total(distscan_plan *plan, distscan_value *total);

@@ -62,8 +62,13 @@ static void append_end(distscan_plan *plan) {
   keep(plan, plan->backend->store(&plan->worker, &plan->workspace.ledger->end, last));
 }
 
+static bool exchanges(const distscan_plan *plan) {
+  return plan->context->ranks.count > 1 && !plan->worker.method.closed_form;
+}
+
+// The offset is known from the start.
 static void run_alone(distscan_plan *plan, ds_ledger *ledger) {
-  ds_job job = ds_plan_job(plan, &ledger->seed, &ledger->end);
+  ds_job job = ds_plan_job(plan, &ledger->offset, &ledger->end);
   job.append_end = plan->form == DISTSCAN_OFFSETS;
   run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, job);
   if (plan->count == 0) append_end(plan);
@@ -82,12 +87,13 @@ static void run_fixup(distscan_plan *plan, ds_ledger *ledger) {
 
 static void run_seeded(distscan_plan *plan, ds_ledger *ledger) {
   run_kernel(plan, DS_PHASE_REDUCE, plan->backend->reduce,
-             ds_plan_job(plan, &ledger->seed, &ledger->total));
+             ds_plan_tagged_job(plan, &ledger->seed, &ledger->total));
   run_exchange(plan);
   // A float scan may end a rounding away from where the reduce did. The reported total should be
   // the last value written, and in the offsets form that must stay the next rank's offset.
   ds_carry *end = plan->form == DISTSCAN_OFFSETS ? &ledger->total : &ledger->end;
-  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, ds_plan_job(plan, &ledger->offset, end));
+  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan,
+             ds_plan_tagged_job(plan, &ledger->offset, end));
   append_end(plan);
 }
 
@@ -104,7 +110,7 @@ distscan_status distscan_start(distscan_plan *plan) {
     keep(plan, plan->backend->fill(&ledger->overflow, 0xFF, sizeof ledger->overflow,
                                    plan->worker.stream));
   run_copy(plan, DS_PHASE_UPLOAD, plan->in.on_device, plan->in.given, plan->in.bytes);
-  if (plan->context->ranks.count == 1)
+  if (!exchanges(plan))
     run_alone(plan, ledger);
   else if (plan->strategy == DISTSCAN_STRATEGY_FIXUP)
     run_fixup(plan, ledger);
@@ -125,7 +131,7 @@ static distscan_status finish_nccl(distscan_plan *plan, ds_nccl *nccl) {
 
 // Collective. Brings the output and the ledger to the host.
 static distscan_status finish_work(distscan_plan *plan) {
-  ds_nccl *nccl = plan->context->nccl;
+  ds_nccl *nccl = exchanges(plan) ? plan->context->nccl : NULL;
   const ds_workspace *workspace = &plan->workspace;
   // Before the download, which blocks and so could not time out.
   const distscan_status status = nccl ? finish_nccl(plan, nccl) : DISTSCAN_SUCCESS;

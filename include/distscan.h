@@ -61,6 +61,8 @@ typedef struct distscan_info {
   const char *device;         /* the model name of the GPU or CPU */
   const char *why_cpu;        /* why AUTO did not choose CUDA, else "" */
   const char *why_mpi;        /* why AUTO did not choose NCCL, else "" */
+  const char *tuning;         /* the tuning file in use, else "" */
+  const char *why_untuned;    /* why a tuning file was ignored, else "" */
 } distscan_info;
 
 /* Collective over `comm`, which is duplicated. `config` may be NULL for the defaults. */
@@ -92,7 +94,7 @@ typedef enum distscan_strategy {
                                     float32 sum twice */
 } distscan_strategy;
 
-/* All but `stream` must match across ranks; for `init`, the value that it points to. */
+/* All but `stream` and `block_size` must match across ranks; for a pointer, the value there. */
 typedef struct distscan_options {
   size_t size;
   distscan_dtype dtype;     /* required */
@@ -105,6 +107,18 @@ typedef struct distscan_options {
   const void *init;   /* host pointer to one out_dtype value that goes before the whole array,
                          read when the scan is planned; NULL for none */
   void *stream;       /* the cudaStream_t that orders the work; NULL for the default stream */
+
+  /* An integer sum of base, base + stride, base + 2 stride, ... over the whole array, written in
+   * closed form: nothing is read, and no totals are exchanged. Every term must fit `dtype`. `in`
+   * must be NULL, and strategy, tile, chain and block_size must be zero. */
+  const void *affine_base; /* host pointer to one dtype value; NULL for an ordinary input */
+  int64_t affine_stride;
+
+  distscan_tile tile;
+  distscan_chain chain;
+  int block_size; /* threads in a block of the scan, in place of the tuned or built-in number:
+                     128 to 512 in steps of 64; with another tile or chain, a power of two from 32
+                     to 1024 */
 } distscan_options;
 
 typedef struct distscan_result {

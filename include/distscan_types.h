@@ -1,4 +1,4 @@
-/* The vocabulary of distscan: statuses, element types and operators. Needs no MPI.
+/* The vocabulary of distscan: statuses, element types, operators and algorithms. Needs no MPI.
  * Programs include distscan.h, which includes this. Enumerators keep their values forever. */
 #ifndef DISTSCAN_TYPES_H
 #define DISTSCAN_TYPES_H
@@ -46,6 +46,20 @@ typedef enum distscan_dtype {
 /* min and max propagate NaN, and keep the earlier of two equal values. */
 typedef enum distscan_op { DISTSCAN_SUM = 0, DISTSCAN_MIN = 1, DISTSCAN_MAX = 2 } distscan_op;
 
+/* How a block scans a tile, and how tiles learn what lies before them. The defaults are several
+ * times the fastest; the others are there to compare with. */
+typedef enum distscan_tile {
+  DISTSCAN_TILE_SHUFFLE = 0,
+  DISTSCAN_TILE_HILLIS_STEELE = 1,
+  DISTSCAN_TILE_HILLIS_STEELE_INPLACE = 2,
+  DISTSCAN_TILE_BLELLOCH = 3
+} distscan_tile;
+
+typedef enum distscan_chain {
+  DISTSCAN_CHAIN_LOOKBACK = 0,
+  DISTSCAN_CHAIN_THREE_PHASE = 1
+} distscan_chain;
+
 /* One element of any type: read the member that matches the scan's out_dtype. */
 typedef union distscan_value {
   int32_t i32;
@@ -62,6 +76,10 @@ DISTSCAN_API size_t distscan_dtype_size(distscan_dtype dtype);
 /* NumPy's name for the type ("int32") or operator ("sum"), or NULL if it is not one. */
 DISTSCAN_API const char *distscan_dtype_name(distscan_dtype dtype);
 DISTSCAN_API const char *distscan_op_name(distscan_op op);
+
+/* The command's word for it ("blelloch", "lookback"), or NULL if it is not one. */
+DISTSCAN_API const char *distscan_tile_name(distscan_tile tile);
+DISTSCAN_API const char *distscan_chain_name(distscan_chain chain);
 
 /* The message of this thread's latest failed call; valid until its next call. Never NULL. */
 DISTSCAN_API const char *distscan_last_error(void);

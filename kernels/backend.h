@@ -3,6 +3,7 @@
 #define DS_KERNELS_BACKEND_H
 
 #include "base/gpus.h"
+#include "kernels/method.h"
 #include "kernels/occupancy.h"
 #include "kernels/operator.h"
 
@@ -13,28 +14,30 @@ typedef struct ds_device {
   char name[256];
   bool fast_path;   // AVX2 loops, or the pipelined scan
   const char *path; // "avx2", "pipelined" or "portable"
+  ds_sm sm;         // on the CPU only `lanes` is set, for the schedules
   // The rest describes a GPU.
   int ordinal; // -1 on the CPU
   ds_uuid uuid;
   int sm_count, block_shared_bytes;
-  ds_sm sm;
 } ds_device;
 
 typedef enum ds_kernel_id {
   DS_KERNEL_REDUCE,
   DS_KERNEL_SCAN,
+  DS_KERNEL_ADD, // the last of three phases
+  DS_KERNEL_FOLD,
   DS_KERNEL_FIXUP,
   DS_KERNEL_SEAMS,
-  DS_KERNEL_FOLD,
   DS_KERNEL_STORE,
   DS_KERNEL_COUNT
 } ds_kernel_id;
 
 // A GPU kernel as fitted to a device. All zero on the CPU.
 typedef struct ds_kernel {
-  ds_cuda_kernel code;
-  int stages, ring_bytes;
-  int registers, shared_bytes;
+  ds_cuda_kernel code; // with the threads and tile that it runs with
+  ds_ring ring;
+  int dynamic_bytes, shared_bytes; // of shared memory: asked for at the launch, and in all
+  int registers, local_bytes;      // of a thread; spilled registers are local memory
   ds_occupancy occupancy;
 } ds_kernel;
 
@@ -44,9 +47,12 @@ typedef struct ds_worker {
   const ds_device *device;
   const ds_operator *op;
   void *stream;
+  ds_method method;
   ds_kernel kernels[DS_KERNEL_COUNT];
-  size_t scratch_bytes; // what `prepare` asks for
-  void *scratch;        // what its caller then provides, zeroed
+  int tag_items;          // in the stretch that one tag covers
+  size_t scratch_bytes;   // what `prepare` asks for
+  size_t look_back_bytes; // the part of that for a GPU's look-back
+  void *scratch;          // what its caller then provides, zeroed
 } ds_worker;
 
 // A moment in a stream's work. Starts zeroed.
@@ -68,7 +74,8 @@ struct ds_backend {
   distscan_status (*copy)(void *to, const void *from, size_t bytes, void *stream);
   distscan_status (*fill)(void *to, int byte, size_t bytes, void *stream);
 
-  // Completes a worker whose device, op and stream are set, for jobs of up to `count` elements.
+  // Completes a worker whose device, op, stream and method are set, for jobs of up to `count`
+  // elements.
   distscan_status (*prepare)(ds_worker *worker, uint64_t count);
   distscan_status (*reduce)(const ds_worker *worker, const ds_job *job);
   distscan_status (*scan)(const ds_worker *worker, const ds_job *job);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "kernels/affine.h"
+
 // What a stretch of the array hands to the next: the operator's accumulator, which may be wider
 // than the output. All zeros is the empty carry.
 typedef struct ds_carry {
@@ -26,6 +28,8 @@ typedef struct ds_job {
   ds_check check;
   bool exclusive;
   bool append_end; // scan also writes the end to out[count]
+  ds_tags tags;    // reduce writes them, scan reads them
+  ds_affine line;  // in place of `in`, for a closed form
 } ds_job;
 
 #endif

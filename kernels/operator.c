@@ -26,6 +26,7 @@ DS_OPERATORS(DEFINE_HOST_CODE)
    DISTSCAN_##out,                                                                                 \
    {.in_size = sizeof(name##_in),                                                                  \
     .out_size = sizeof(name##_out),                                                                \
+    .can_tag = DISTSCAN_##in != DISTSCAN_FLOAT32 && DISTSCAN_##in != DISTSCAN_FLOAT64,             \
     .can_overflow = DISTSCAN_##op == DISTSCAN_SUM && DISTSCAN_##acc != DISTSCAN_FLOAT64,           \
     .rounds = DISTSCAN_##op == DISTSCAN_SUM && DISTSCAN_##acc == DISTSCAN_FLOAT64,                 \
     .carry = &name##_carry_functions,                                                              \
@@ -38,6 +39,17 @@ static const struct {
   distscan_dtype dtype, out_dtype;
   ds_operator functions;
 } rows[] = {DS_OPERATORS(ROW)};
+
+uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry) {
+  distscan_value value;
+  op->carry->to_output(carry, &value);
+  return op->out_size == sizeof value.u32 ? value.u32 : value.u64;
+}
+
+ds_carry ds_carry_of_integer(const ds_operator *op, uint64_t number) {
+  const uint32_t narrow = (uint32_t)number;
+  return op->carry->from_output(op->out_size == sizeof narrow ? (const void *)&narrow : &number);
+}
 
 static distscan_dtype without_sign(distscan_dtype dtype) {
   if (dtype == DISTSCAN_INT32) return DISTSCAN_UINT32;

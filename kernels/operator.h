@@ -11,7 +11,9 @@
 #include "kernels/job.h"
 
 typedef struct ds_carry_functions {
+  size_t size;                // of the accumulator
   ds_carry (*identity)(void); // filled, unlike the empty carry
+  ds_carry (*from_input)(const void *value);
   ds_carry (*from_output)(const void *value);
   void (*to_output)(const ds_carry *carry, void *value);
   ds_carry (*join)(const ds_carry *left, const ds_carry *right);
@@ -19,6 +21,7 @@ typedef struct ds_carry_functions {
 
 typedef struct ds_operator {
   size_t in_size, out_size;
+  bool can_tag;      // of integers
   bool can_overflow; // an integer sum
   bool rounds;       // a float sum: the grouping of the operands shows in the result
   const ds_carry_functions *carry;
@@ -38,6 +41,10 @@ typedef struct ds_operator {
 distscan_status ds_find_operator(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype,
                                  const ds_operator **found);
 
+// For an integer sum: a carry as a number, of which only the output's bits count, and back.
+uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry);
+ds_carry ds_carry_of_integer(const ds_operator *op, uint64_t number);
+
 // Defines NAME_carry_functions, and the NAME_value_of and NAME_carry_of that loops.h needs.
 #define DS_DEFINE_CARRY_FUNCTIONS(name)                                                            \
   static name##_acc name##_value_of(const ds_carry *carry) {                                       \
@@ -52,6 +59,11 @@ distscan_status ds_find_operator(distscan_op op, distscan_dtype dtype, distscan_
     return carry;                                                                                  \
   }                                                                                                \
   static ds_carry name##_identity_carry(void) { return name##_carry_of(name##_identity()); }       \
+  static ds_carry name##_from_input(const void *value) {                                           \
+    name##_in input;                                                                               \
+    memcpy(&input, value, sizeof input);                                                           \
+    return name##_carry_of(name##_lift(input));                                                    \
+  }                                                                                                \
   static ds_carry name##_from_output(const void *value) {                                          \
     name##_out output;                                                                             \
     memcpy(&output, value, sizeof output);                                                         \
@@ -67,6 +79,7 @@ distscan_status ds_find_operator(distscan_op op, distscan_dtype dtype, distscan_
     return name##_carry_of(name##_combine(name##_value_of(left), name##_value_of(right)));         \
   }                                                                                                \
   static const ds_carry_functions name##_carry_functions = {                                       \
-      name##_identity_carry, name##_from_output, name##_to_output, name##_join};
+      sizeof(name##_acc), name##_identity_carry, name##_from_input,                                \
+      name##_from_output, name##_to_output,      name##_join};
 
 #endif

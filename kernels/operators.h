@@ -18,11 +18,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#ifdef __CUDACC__
-#define DS_INLINE static __host__ __device__ __forceinline__
-#else
-#define DS_INLINE static inline __attribute__((unused))
-#endif
+#include "kernels/inline.h"
 
 #define DS_ADD(left, right) ((left) + (right))
 #define DS_MIN(left, right) ((left) <= (right) ? (left) : (right))

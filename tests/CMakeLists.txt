@@ -1,8 +1,8 @@
 add_executable(distscan_tests harness.c reference.c trial.c
-  accuracy.c allocation.c arguments.c binding.c cases.c large.c numbers.c occupancy.c
-  operand_order.c overflow.c random_scans.c verifier.c)
+  accuracy.c affine_inputs.c allocation.c arguments.c binding.c cases.c large.c numbers.c
+  occupancy.c operand_order.c overflow.c random_scans.c schedules.c verifier.c)
 if(have_cuda)
-  target_sources(distscan_tests PRIVATE affine.cu cuda_runtime.c)
+  target_sources(distscan_tests PRIVATE affine.cu cuda_runtime.c occupancy_oracle.c)
   target_link_libraries(distscan_tests PRIVATE CUDA::cudart_static)
 endif()
 target_link_libraries(distscan_tests PRIVATE distscan_app)
@@ -30,6 +30,7 @@ set(test_environment
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0
   MPIR_CVAR_CH4_PROGRESS_THROTTLE=1) # MPICH would spin on a core that another rank needs
+list(APPEND test_environment DISTSCAN_TUNING=none)
 if(DISTSCAN_SANITIZE)
   list(APPEND test_environment
     ASAN_OPTIONS=allocator_may_return_null=1:fast_unwind_on_malloc=0
@@ -46,13 +47,16 @@ function(distscan_test name backend)
 endfunction()
 
 function(distscan_suite suite backend exchange strategy ranks)
-  cmake_parse_arguments(PARSE_ARGV 5 suite "" "DRAWS;VARIANT;UNDER" "ENVIRONMENT")
-  string(JOIN . name ${suite} ${backend} ${exchange} ${strategy} n${ranks} ${suite_VARIANT})
+  cmake_parse_arguments(PARSE_ARGV 5 suite "" "DRAWS;VARIANT" "UNDER;METHOD;ENVIRONMENT")
+  string(JOIN . name ${suite} ${backend} ${exchange} ${strategy} n${ranks} ${suite_METHOD}
+    ${suite_VARIANT})
   distscan_test(${name} ${backend} ENVIRONMENT ${suite_ENVIRONMENT} COMMAND
     ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} ${suite_UNDER}
-    $<TARGET_FILE:distscan_tests> ${suite} ${backend} ${exchange} ${strategy} ${suite_DRAWS})
+    $<TARGET_FILE:distscan_tests> ${suite} ${backend} ${exchange} ${strategy} ${suite_DRAWS}
+    ${suite_METHOD})
 endfunction()
 
+set(sanitizer ${CMAKE_CURRENT_SOURCE_DIR}/under-sanitizer)
 set(portable VARIANT portable ENVIRONMENT DISTSCAN_KERNELS=portable)
 # Open MPI's own choice is a linear chain; this one groups the operands otherwise.
 set(doubling VARIANT doubling ENVIRONMENT
@@ -77,7 +81,37 @@ foreach(strategy seeded fixup)
   distscan_suite(streams cuda nccl ${strategy} 2)
 endforeach()
 
+foreach(tile shuffle hillis-steele hillis-steele-inplace blelloch)
+  foreach(chain lookback three-phase)
+    if(tile STREQUAL shuffle AND chain STREQUAL lookback)
+      continue() # the default, above
+    endif()
+    set(method METHOD ${tile} ${chain})
+    foreach(backend cpu cuda)
+      distscan_suite(conformance ${backend} mpi seeded 1 DRAWS 40 ${method})
+      distscan_suite(conformance ${backend} mpi fixup 2 DRAWS 40 ${method})
+    endforeach()
+    distscan_suite(small cuda mpi seeded 1 DRAWS 30 ${method} UNDER ${sanitizer} racecheck
+      VARIANT racecheck)
+  endforeach()
+endforeach()
+foreach(chain lookback three-phase) # the rest of a scan is the same for every tile
+  set(method METHOD blelloch ${chain})
+  distscan_suite(conformance cuda nccl seeded 3 DRAWS 10 ${method})
+  distscan_suite(conformance cpu mpi seeded 3 DRAWS 20 ${method})
+  distscan_suite(accuracy cuda mpi seeded 2 DRAWS 0 ${method})
+  distscan_suite(large cuda mpi seeded 1 DRAWS 0 ${method})
+  distscan_suite(small cuda mpi seeded 1 DRAWS 30 ${method} UNDER ${sanitizer} memcheck
+    VARIANT memcheck)
+  foreach(backend cpu cuda)
+    distscan_suite(overflow ${backend} mpi seeded 1 DRAWS 0 ${method})
+  endforeach()
+endforeach()
+
 foreach(backend cpu cuda)
+  distscan_suite(affine ${backend} mpi seeded 1 DRAWS 70)
+  distscan_suite(affine ${backend} mpi seeded 3 DRAWS 70)
+  distscan_suite(affine ${backend} mpi seeded 2 DRAWS 70 ${portable})
   distscan_suite(accuracy ${backend} mpi seeded 1)
   distscan_suite(accuracy ${backend} mpi seeded 1 ${portable})
   distscan_suite(overflow ${backend} mpi seeded 1 ${portable})
@@ -85,19 +119,27 @@ foreach(backend cpu cuda)
   distscan_suite(arguments ${backend} mpi seeded 3)
 endforeach()
 distscan_suite(large cuda mpi seeded 1 ${portable})
+distscan_suite(affine cuda nccl seeded 2 DRAWS 14)
 distscan_suite(memory_kinds cuda mpi seeded 2)
 distscan_suite(streams cuda mpi seeded 1)
 distscan_suite(streams cuda mpi seeded 2)
 distscan_suite(nccl_timeout cuda nccl seeded 2)
 distscan_suite(gpu_occupancy cuda mpi seeded 1)
 distscan_suite(gpu_occupancy cuda mpi seeded 1 ${portable})
-set(memcheck UNDER ${CMAKE_CURRENT_SOURCE_DIR}/memcheck DRAWS 40)
+set(memcheck UNDER ${sanitizer} memcheck DRAWS 40)
+distscan_suite(affine cuda mpi seeded 2 ${memcheck} VARIANT memcheck)
 distscan_suite(conformance cuda mpi fixup 2 ${memcheck} VARIANT memcheck)
 distscan_suite(conformance cuda mpi seeded 2 ${memcheck} VARIANT memcheck.portable
   ENVIRONMENT DISTSCAN_KERNELS=portable)
 distscan_suite(binding cpu mpi seeded 1)
 distscan_suite(numbers cpu mpi seeded 1)
 distscan_suite(occupancy cpu mpi seeded 1)
+if(have_cuda)
+  distscan_suite(occupancy_oracle cpu mpi seeded 1)
+else()
+  distscan_test(occupancy_oracle cpu COMMAND sh -c "echo skipped: needs the CUDA toolkit && exit 77")
+endif()
+distscan_suite(schedules cpu mpi seeded 1)
 distscan_suite(verifier cpu mpi seeded 2)
 
 distscan_test(shared_library cpu COMMAND
@@ -112,7 +154,7 @@ function(distscan_script name script backend)
 endfunction()
 
 foreach(backend cpu cuda)
-  foreach(script scans failures reports trace placement)
+  foreach(script scans failures reports trace placement methods models)
     distscan_script(command.${script}.${backend} ${script} ${backend})
   endforeach()
   if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs

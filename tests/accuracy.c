@@ -5,8 +5,12 @@
 #include "tests/trial.h"
 
 static distscan_options sum_of(const fixture *f, distscan_dtype dtype, distscan_form form) {
-  return (distscan_options){
-      .size = sizeof(distscan_options), .dtype = dtype, .form = form, .strategy = f->strategy};
+  return (distscan_options){.size = sizeof(distscan_options),
+                            .dtype = dtype,
+                            .form = form,
+                            .strategy = f->strategy,
+                            .tile = f->tile,
+                            .chain = f->chain};
 }
 
 static void draw_reals(distscan_dtype dtype, void *values, uint64_t count, int rank) {

@@ -17,9 +17,36 @@ static void expect_runtime_agrees(const distscan_plan *plan) {
     if (!kernel->code.entry) continue;
     int blocks = 0;
     EXPECT_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &blocks, kernel->code.entry, kernel->code.threads, (size_t)kernel->ring_bytes));
+        &blocks, kernel->code.entry, kernel->code.threads, (size_t)kernel->dynamic_bytes));
     EXPECT(blocks == kernel->occupancy.blocks, "%s: the runtime says %d blocks, the model %d",
            kernel->code.name, blocks, kernel->occupancy.blocks);
+  }
+}
+
+static void expect_plan_agrees(const fixture *f, const distscan_options *options) {
+  distscan_plan *plan = NULL;
+  if (EXPECT_SUCCESS(distscan_plan_create(f->context, NULL, NULL, 0, options, &plan)))
+    expect_runtime_agrees(plan);
+  distscan_plan_destroy(plan);
+}
+
+// Every kernel of one operator, in every block size.
+static void expect_methods_agree(const fixture *f, distscan_options options) {
+  distscan_options closed_form = options;
+  closed_form.affine_base = &(const distscan_value){.u64 = 0};
+  if (options.op == DISTSCAN_SUM && !ds_is_float(options.dtype))
+    expect_plan_agrees(f, &closed_form);
+  for (options.tile = 0; distscan_tile_name(options.tile); options.tile++) {
+    for (options.chain = 0; distscan_chain_name(options.chain); options.chain++) {
+      for (options.block_size = 0; options.block_size <= DS_MOST_THREADS;
+           options.block_size += 32) {
+        const int size = options.block_size;
+        const bool is_ring = !options.tile && !options.chain;
+        ds_set_tagging(f->context, size ? DS_TAG_ALWAYS : DS_TAG_NEVER);
+        if (!size || (is_ring ? ds_ring_takes(size) : !(size & (size - 1))))
+          expect_plan_agrees(f, &options);
+      }
+    }
   }
 }
 
@@ -30,10 +57,7 @@ void test_gpu_occupancy(const fixture *f) {
       for (options.out_dtype = 1; distscan_dtype_name(options.out_dtype); options.out_dtype++) {
         if (ds_check_types(options.op, options.dtype, options.out_dtype)) continue;
         now_testing("%s of %s", distscan_op_name(options.op), distscan_dtype_name(options.dtype));
-        distscan_plan *plan = NULL;
-        if (EXPECT_SUCCESS(distscan_plan_create(f->context, NULL, NULL, 0, &options, &plan)))
-          expect_runtime_agrees(plan);
-        distscan_plan_destroy(plan);
+        expect_methods_agree(f, options);
       }
     }
   }

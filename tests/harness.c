@@ -63,6 +63,7 @@ static const struct {
   void (*run)(const fixture *);
 } suites[] = {
     {"accuracy", test_accuracy},
+    {"affine", test_affine_inputs},
     {"allocation", test_allocation_failures},
     {"arguments", test_arguments},
     {"binding", test_binding},
@@ -71,10 +72,13 @@ static const struct {
     {"numbers", test_numbers},
     {"occupancy", test_occupancy},
     {"overflow", test_overflow},
+    {"schedules", test_schedules},
+    {"small", test_small},
     {"verifier", test_verifier},
 #if DS_HAVE_CUDA
     {"gpu_occupancy", test_gpu_occupancy},
     {"memory_kinds", test_memory_kinds},
+    {"occupancy_oracle", test_occupancy_oracle},
     {"streams", test_streams},
     {"nccl_timeout", test_nccl_timeout},
 #endif
@@ -126,7 +130,8 @@ static int run_suite(const char *name, fixture *f) {
 
 int main(int argc, char **argv) {
   if (argc < 5) {
-    fputs("usage: distscan_tests SUITE cpu|cuda mpi|nccl seeded|fixup [DRAWS]\n", stderr);
+    fputs("usage: distscan_tests SUITE cpu|cuda mpi|nccl seeded|fixup [DRAWS [TILE CHAIN]]\n",
+          stderr);
     return EXIT_FAILURE;
   }
   MPI_Init(&argc, &argv);
@@ -135,13 +140,18 @@ int main(int argc, char **argv) {
   f.config.exchange = strcmp(argv[3], "nccl") == 0 ? DISTSCAN_EXCHANGE_NCCL : DISTSCAN_EXCHANGE_MPI;
   f.strategy = strcmp(argv[4], "fixup") == 0 ? DISTSCAN_STRATEGY_FIXUP : DISTSCAN_STRATEGY_SEEDED;
   f.draws = argc > 5 ? (int)strtol(argv[5], NULL, 10) : 100;
+  if (argc > 7) { // a word that is none ends out of range, and fails every plan
+    while (distscan_tile_name(f.tile) && strcmp(distscan_tile_name(f.tile), argv[6]) != 0) f.tile++;
+    while (distscan_chain_name(f.chain) && strcmp(distscan_chain_name(f.chain), argv[7]) != 0)
+      f.chain++;
+  }
   MPI_Comm_rank(MPI_COMM_WORLD, &f.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &f.ranks);
 
   // Each configuration draws its own scans, and DISTSCAN_TEST_SEED draws others.
   const char *seed = getenv("DISTSCAN_TEST_SEED");
   random_state = ds_text_setting(seed) + (uint64_t)f.ranks * 1000 + (uint64_t)f.strategy * 10 +
-                 f.config.exchange;
+                 f.config.exchange + (uint64_t)(2 * f.tile + f.chain) * 100;
   const int status = run_suite(argv[1], &f);
   MPI_Finalize();
   return status;

@@ -1,4 +1,5 @@
-// One program holds the C tests: distscan_tests SUITE BACKEND EXCHANGE STRATEGY [DRAWS].
+// One program holds the C tests: distscan_tests SUITE BACKEND EXCHANGE STRATEGY [DRAWS [TILE
+// CHAIN]].
 #ifndef TESTS_HARNESS_H
 #define TESTS_HARNESS_H
 
@@ -8,6 +9,8 @@ typedef struct fixture {
   distscan_context *context;
   distscan_config config;
   distscan_strategy strategy;
+  distscan_tile tile;
+  distscan_chain chain;
   int rank, ranks;
   int draws; // for the random suites
   bool on_gpu;
@@ -35,6 +38,7 @@ static inline uint64_t random_below(uint64_t limit) { return random_bits() % lim
 static inline bool one_in(uint64_t chances) { return random_below(chances) == 0; }
 
 void test_accuracy(const fixture *f);
+void test_affine_inputs(const fixture *f);
 void test_arguments(const fixture *f);
 void test_binding(const fixture *f);
 void test_cases(const fixture *f);
@@ -45,10 +49,13 @@ void test_occupancy(const fixture *f);
 void test_operand_order(const fixture *f);
 void test_overflow(const fixture *f);
 void test_random_scans(const fixture *f);
+void test_schedules(const fixture *f);
+void test_small(const fixture *f);
 void test_verifier(const fixture *f);
 // These need the CUDA runtime.
 void test_gpu_occupancy(const fixture *f);
 void test_memory_kinds(const fixture *f);
+void test_occupancy_oracle(const fixture *f);
 void test_streams(const fixture *f);
 void test_nccl_timeout(const fixture *f);
 

@@ -43,8 +43,11 @@ void test_large(const fixture *f) {
     EXPECT_SUCCESS(
         ds_device_copy(f->context, values + marks[i].index, &marks[i].value, sizeof *values));
 
-  const distscan_options options = {
-      .size = sizeof options, .dtype = DISTSCAN_UINT32, .strategy = f->strategy};
+  const distscan_options options = {.size = sizeof options,
+                                    .dtype = DISTSCAN_UINT32,
+                                    .strategy = f->strategy,
+                                    .tile = f->tile,
+                                    .chain = f->chain};
   distscan_result result = {.size = sizeof result};
   EXPECT_SUCCESS(distscan_scan(f->context, values, values, count, &options, &result));
   if (large) {

@@ -17,22 +17,25 @@ void test_occupancy(const fixture *f) {
                        .shared_granule = 128,
                        .shared_reserved = 1024};
   static const struct {
-    int threads, registers, shared_bytes;
-    ds_occupancy expected;
+    ds_block_needs block;
+    struct {
+      int blocks;
+      double fraction;
+      const char *limiter;
+    } expected;
   } rows[] = {
-      {256, 32, 0, {8, 1.0, "threads"}},
-      {256, 33, 0, {6, 0.75, "registers"}},   // 33 round up to 40
-      {96, 168, 0, {4, 0.1875, "registers"}}, // 3 warps in each partition
-      {1, 16, 0, {32, 0.5, "blocks"}},
-      {128, 32, 57344, {4, 0.25, "shared"}}, // with the reserve, exactly a quarter
-      {128, 32, 57345, {3, 0.1875, "shared"}},
+      {{256, 32, 0}, {8, 1.0, "threads"}},
+      {{256, 33, 0}, {6, 0.75, "registers"}},   // 33 round up to 40
+      {{96, 168, 0}, {4, 0.1875, "registers"}}, // 3 warps in each partition
+      {{1, 16, 0}, {32, 0.5, "blocks"}},
+      {{128, 32, 57344}, {4, 0.25, "shared"}}, // with the reserve, exactly a quarter
+      {{128, 32, 57345}, {3, 0.1875, "shared"}},
   };
   for (size_t i = 0; i < DS_LENGTH(rows); i++) {
-    const ds_occupancy got =
-        ds_occupancy_of(&sm_90, rows[i].threads, rows[i].registers, rows[i].shared_bytes);
-    const ds_occupancy *expected = &rows[i].expected;
-    EXPECT(got.blocks == expected->blocks && got.fraction == expected->fraction &&
-               strcmp(got.limiter, expected->limiter) == 0,
-           "row %zu: got %d blocks, %g, bound by %s", i, got.blocks, got.fraction, got.limiter);
+    const ds_occupancy got = ds_occupancy_of(&sm_90, rows[i].block);
+    const char *limiter = ds_limit_name(got.limiter);
+    EXPECT(got.blocks == rows[i].expected.blocks && got.fraction == rows[i].expected.fraction &&
+               strcmp(limiter, rows[i].expected.limiter) == 0,
+           "row %zu: got %d blocks, %g, bound by %s", i, got.blocks, got.fraction, limiter);
   }
 }

@@ -102,3 +102,23 @@ void test_random_scans(const fixture *f) {
     trial_close(&t);
   }
 }
+
+// Every pair of types over a few tiles, which is as much as racecheck has time for.
+void test_small(const fixture *f) {
+  for (size_t draw = 0; draw < (size_t)f->draws; draw++) {
+    const distscan_dtype *types = type_pairs[draw % DS_LENGTH(type_pairs)];
+    trial t = {.options = {.dtype = types[0], .out_dtype = types[1], .check_overflow = 1}};
+    t.options.op = (distscan_op)(draw % 3);
+    trial_draw_shape(f, &t);
+    // The first has more tiles than any GPU has blocks, so that a block takes a second one.
+    for (int rank = 0; rank < f->ranks; rank++)
+      t.counts[rank] = draw ? 2500 + random_below(4000) : 700001;
+    now_testing("small draw %zu", draw);
+    trial_open(f, &t);
+    void *input = must_allocate(t.whole_count * sizeof(uint64_t));
+    draw_input(&t, input);
+    trial_run(&t, input, serial_prefixes);
+    free(input);
+    trial_close(&t);
+  }
+}

@@ -19,6 +19,7 @@ static uint64_t draw_count(const fixture *f) {
     return edges[random_below(DS_LENGTH(edges))] * (1 + random_below(one_in(4) ? 34 : 4)) +
            random_below(3) - 1;
   if (kind < 97) return random_below(100000);
+  if ((f->tile || f->chain) && !f->on_gpu) return random_below(300000); // stepping is slow
   // Enough for GPU blocks to lap their rings, and for the CPU to bypass its cache.
   return random_below((f->on_gpu ? 12000000 : 4000000) / (uint64_t)f->ranks);
 }
@@ -111,10 +112,35 @@ static void expect_buffer(const trial *t, const char *what, const guarded_buffer
   free(image);
 }
 
+// Half of all trials run in the built-in shape.
+static void draw_method(const fixture *f, distscan_options *options) {
+  options->strategy = f->strategy;
+  options->tile = f->tile;
+  options->chain = f->chain;
+  options->block_size = 0;
+  ds_tuning *tuning = ds_tuning_of(f->context);
+  tuning->count = 0;
+  if (!f->on_gpu) ds_set_cpu_lanes(f->context, one_in(2) ? 32 : 64);
+  if (one_in(2)) return;
+  if (f->tile || f->chain) {
+    options->block_size = 32 << random_below(6);
+    return;
+  }
+  const int steps = (int)random_below(7), most = ds_device_of(f->context)->block_shared_bytes >> 15;
+  // As many as the shared memory of a small GPU has room for.
+  ds_shape shape = {.threads = DS_FEWEST_RING_THREADS +
+                               DS_RING_THREAD_STEP * (steps < most ? steps : most)};
+  shape.stages = 2 + (int)random_below(DS_MOST_STAGES - 1);
+  shape.loads = 1 + (int)random_below(4);
+  *tuning = (ds_tuning){{{(int)distscan_dtype_size(options->dtype),
+                          (int)distscan_dtype_size(options->out_dtype), shape}},
+                        1};
+}
+
 void trial_open(const fixture *f, trial *t) {
   t->f = f;
   t->options.size = sizeof t->options;
-  t->options.strategy = f->strategy;
+  if (!t->options.affine_base) draw_method(f, &t->options);
   t->count = t->counts[f->rank];
   t->first = t->whole_count = 0;
   for (int rank = 0; rank < f->ranks; rank++) {
@@ -124,7 +150,8 @@ void trial_open(const fixture *f, trial *t) {
   t->out = open_buffer(f, t->out_placing, t->options.out_dtype,
                        t->count + (t->options.form == DISTSCAN_OFFSETS));
   t->in = t->in_place ? t->out : open_buffer(f, t->in_placing, t->options.dtype, t->count);
-  EXPECT_SUCCESS(ds_plan_create_with(t->custom_op, f->context, t->in.values, t->out.values,
+  EXPECT_SUCCESS(ds_plan_create_with(t->custom_op, f->context,
+                                     t->options.affine_base ? NULL : t->in.values, t->out.values,
                                      t->count, &t->options, &t->plan));
 }
 

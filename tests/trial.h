@@ -20,7 +20,7 @@ typedef struct guarded_buffer {
 } guarded_buffer;
 
 typedef struct trial {
-  distscan_options options;     // trial_open sets size and strategy
+  distscan_options options;     // trial_open sets size, and draws how it is to run
   const ds_operator *custom_op; // or NULL
   uint64_t counts[MOST_RANKS];
   placing in_placing, out_placing;

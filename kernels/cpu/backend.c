@@ -36,10 +36,6 @@ static distscan_status fill(void *to, int byte, size_t bytes, UNUSED void *strea
   return DISTSCAN_SUCCESS;
 }
 
-static distscan_status prepare(UNUSED ds_worker *worker, UNUSED uint64_t count) {
-  return DISTSCAN_SUCCESS;
-}
-
 static distscan_status store(const ds_worker *worker, const ds_carry *carry, void *out) {
   worker->op->carry->to_output(carry, out);
   return DISTSCAN_SUCCESS;
@@ -66,7 +62,7 @@ static const ds_backend cpu_backend = {
     .can_reach = can_reach,
     .copy = copy,
     .fill = fill,
-    .prepare = prepare,
+    .prepare = ds_cpu_prepare,
     .reduce = ds_cpu_reduce,
     .scan = ds_cpu_scan,
     .fixup = ds_cpu_fixup,
@@ -93,6 +89,7 @@ void ds_cpu_open(bool portable, ds_device *device) {
                         .name = "CPU",
                         .fast_path = avx2,
                         .path = avx2 ? "avx2" : "portable",
+                        .sm.lanes = 32,
                         .ordinal = -1};
   read_model_name(device->name);
 }

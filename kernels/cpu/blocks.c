@@ -1,7 +1,9 @@
 #include "kernels/cpu/blocks.h"
 
+#include "kernels/cpu/affine.h"
 #include "kernels/cpu/avx2.h"
 #include "kernels/cpu/overflow.h"
+#include "kernels/cpu/scheduled.h"
 
 // Either way a block is a chain of 2048 additions, which the docs' error bound counts on, and stays
 // in cache for the overflow check.
@@ -70,27 +72,65 @@ static void check_block(const walk *at, const ds_carry *before, const ds_carry *
     *at->job->overflow = at->first + index;
 }
 
+distscan_status ds_cpu_prepare(ds_worker *worker, uint64_t count) {
+  worker->tag_items = DS_CPU_TAG_ITEMS;
+  if (ds_is_scheduled(&worker->method))
+    worker->scratch_bytes = ds_cpu_scheduled_scratch(worker, count);
+  else if (worker->method.tags) // to rebuild one block's input in
+    worker->scratch_bytes =
+        (count < VECTOR_BLOCK_ITEMS ? count : VECTOR_BLOCK_ITEMS) * worker->op->in_size;
+  return DISTSCAN_SUCCESS;
+}
+
 distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_job *job) {
   const ds_job input_only = {.in = job->in, .count = job->count};
   ds_carry carry = *job->seed;
-  for (walk at = walk_over(worker, &input_only); next_block(&at);)
+  for (walk at = walk_over(worker, &input_only); next_block(&at);) {
     at.loops->reduce(&at.block, &carry);
+    if (job->tags.kinds) ds_cpu_tag(worker->op, job, at.first, at.first + at.block.count);
+  }
   *job->end = carry;
   return DISTSCAN_SUCCESS;
 }
 
-distscan_status ds_cpu_scan(const ds_worker *worker, const ds_job *job) {
-  const ds_operator *op = worker->op;
+// Returns false if it has ruled out an overflow.
+static bool scan_block(walk *at, ds_carry *carry) {
+  const ds_worker *worker = at->worker;
+  if (worker->method.closed_form) {
+    ds_cpu_closed_form(worker->op, at->job, at->first, &at->block, carry);
+    return true;
+  }
+  if (at->job->tags.kinds)
+    at->block.in = ds_cpu_input(worker->op, at->job, at->first, at->block.count, worker->scratch);
+  return at->loops->scan(&at->block, carry);
+}
+
+static distscan_status scan_by_blocks(const ds_worker *worker, const ds_job *job) {
   ds_carry carry = *job->seed;
   for (walk at = walk_over(worker, job); next_block(&at);) {
     const ds_carry before = carry;
-    if (at.loops->scan(&at.block, &carry) && still_checking(job)) check_block(&at, &before, &carry);
+    if (scan_block(&at, &carry) && still_checking(job)) check_block(&at, &before, &carry);
   }
   ds_avx2_fence();
-  if (job->exclusive) op->carry->to_output(job->seed, job->out);
-  if (job->append_end) op->carry->to_output(&carry, (char *)job->out + job->count * op->out_size);
   *job->end = carry;
   return DISTSCAN_SUCCESS;
+}
+
+static distscan_status scan_by_schedule(const ds_worker *worker, const ds_job *job) {
+  const distscan_status status = ds_cpu_scan_scheduled(worker, job);
+  const walk whole = {worker, job,
+                      .block = {.out = job->out, .count = job->count, .check = job->check}};
+  if (!status && still_checking(job)) check_block(&whole, job->seed, job->end);
+  return status;
+}
+
+distscan_status ds_cpu_scan(const ds_worker *worker, const ds_job *job) {
+  const ds_operator *op = worker->op;
+  const distscan_status status =
+      (ds_is_scheduled(&worker->method) ? scan_by_schedule : scan_by_blocks)(worker, job);
+  if (job->exclusive) op->carry->to_output(job->seed, job->out);
+  if (job->append_end) op->carry->to_output(job->end, (char *)job->out + job->count * op->out_size);
+  return status;
 }
 
 distscan_status ds_cpu_fixup(const ds_worker *worker, const ds_job *job) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "kernels/backend.h"
+#include "kernels/cuda/fit.h"
 #include "kernels/cuda/launch.h"
 
 static int select_gpu(int ordinal) {

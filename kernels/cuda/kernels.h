@@ -5,31 +5,54 @@
 #include <stddef.h>
 
 #include "kernels/job.h"
+#include "kernels/method.h"
 
 // Scratch memory is this many bytes for the launch number, then one published total per tile.
 enum { DS_CUDA_SCRATCH_HEADER = 128 };
 
-// The one argument of reduce, scan and fixup kernels.
+// A scan's ring of tiles in shared memory, as the host has fitted it to the device.
+typedef struct ds_ring {
+  int slices; // in a tile
+  int stages, stage_bytes;
+  int loads; // in flight
+} ds_ring;
+
+// The one argument of every kernel that takes a job.
 typedef struct ds_cuda_launch {
   ds_job job;
   void *scratch; // zeroed once, when the scan is planned
-  int stages;    // in a scan's ring of tiles
+  uint32_t tiles;
+  ds_ring ring;
+  distscan_tile tile; // these two for a scheduled scan
+  ds_level level;
 } ds_cuda_launch;
+
+typedef struct ds_ring_layout {
+  int head_bytes, slice_bytes, slice_items;
+  int helper_warps, warps_per_slice;
+  ds_shape shape;    // the default
+  int blocks_per_sm; // that the default leaves room for
+} ds_ring_layout;
+
+enum { DS_THREADS_OF_TILE = -1 };
 
 typedef struct ds_cuda_kernel {
   const char *name;
   const void *entry;
-  int threads;
-  int tile_items; // elements that a block takes at a time
-  struct {        // the ring of tiles that a scan would like; the host fits it to the device
-    size_t stage_bytes;
-    int most_stages, blocks_per_sm;
-  } ring;
+  int threads;           // DS_THREADS_OF_TILE if the method's tile decides
+  int tile_items;        // elements that a block takes at a time
+  ds_ring_layout layout; // zeros without a ring; with one, it decides the two above
 } ds_cuda_kernel;
 
+typedef struct ds_ring_kernels {
+  ds_cuda_kernel scan;
+  ds_cuda_kernel tagging_reduce; // only for integers
+} ds_ring_kernels;
+
 typedef struct ds_cuda_kernels {
-  ds_cuda_kernel pipelined, portable, reduce, fixup;
-  ds_cuda_kernel seams; // only for integer sums
+  ds_ring_kernels pipelined, portable;
+  ds_cuda_kernel reduce, fixup, scan_chained, scan_tiles, add;
+  ds_cuda_kernel seams, closed_form; // only for integer sums
   ds_cuda_kernel fold;  // takes (const ds_carry *all, int rank, ds_carry *offset, ds_carry *end)
   ds_cuda_kernel store; // takes (const ds_carry *carry, void *out)
   size_t total_bytes;   // scratch memory for one tile's published total

@@ -1,4 +1,4 @@
-// Fits an operator's kernels to a GPU and launches them. The functions of backend.h's table.
+// Launches an operator's kernels. The functions of backend.h's table.
 #ifndef DS_KERNELS_CUDA_LAUNCH_H
 #define DS_KERNELS_CUDA_LAUNCH_H
 
@@ -9,7 +9,6 @@
 // A CUDA result as a status; on failure the message says what could not be done.
 distscan_status ds_cuda_check(cudaError_t error, const char *action);
 
-distscan_status ds_cuda_prepare(ds_worker *worker, uint64_t count);
 distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_job *job);
 distscan_status ds_cuda_scan(const ds_worker *worker, const ds_job *job);
 distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_job *job);

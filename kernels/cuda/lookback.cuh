@@ -9,9 +9,9 @@
 // guarantees that every block is resident, in whatever order they are scheduled.
 #pragma once
 
+#include "kernels/cuda/block.cuh"
+#include "kernels/cuda/carry.cuh"
 #include "kernels/cuda/kernels.h"
-#include "kernels/cuda/ptx.cuh"
-#include "kernels/cuda/warp.cuh"
 
 namespace ds {
 
@@ -118,5 +118,31 @@ private:
 __device__ inline uint32_t look_back_start(uint32_t tile) {
   return tile < gridDim.x ? 0 : tile - gridDim.x;
 }
+
+// The running prefix of a block whose warps all look back together, each polling a share.
+template <class Op, int MOST_WARPS> class BlockPrefix {
+public:
+  __device__ BlockPrefix(const ds_job &job, const LookBack<Op> &look_back)
+      : look_back(look_back), before_tile(value_of<Op>(*job.seed)),
+        share((gridDim.x + warp_count() - 1) / warp_count()) {}
+
+  // All that precedes `tile`, the block's next. Holds one barrier.
+  __device__ Acc<Op> advance_to(uint32_t tile, uint32_t tiles) {
+    // Two sets in turn, so that each round's barrier protects the set of the round before.
+    __shared__ Acc<Op> parts[2][MOST_WARPS];
+    const uint32_t from = look_back_start(tile) + warp_id() * share;
+    const Acc<Op> part = look_back.template combine_totals<WINDOW>(from, min(from + share, tile));
+    const Acc<Op> between = block_scan<Op>(part, warp_id(), warp_count(), parts[set ^= 1]).total;
+    if (tile == tiles - 1 && threadIdx.x == 0) look_back.finish_launch();
+    return before_tile = Op::combine(before_tile, between);
+  }
+
+private:
+  static constexpr int WINDOW = 2; // 8 warps x 2 x 32 totals cover 256 SMs in one poll
+  const LookBack<Op> &look_back;
+  Acc<Op> before_tile;
+  uint32_t share;
+  int set = 0;
+};
 
 } // namespace ds

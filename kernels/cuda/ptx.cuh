@@ -23,9 +23,9 @@ __device__ inline void load_relaxed(const uint64_t *address, uint64_t &low, uint
                : "memory");
 }
 
-// A barrier for THREADS of the block's threads, apart from the one that __syncthreads uses.
-template <int THREADS> __device__ void sync_team() {
-  asm volatile("bar.sync 1, %0;" ::"n"(THREADS) : "memory");
+// A barrier for so many of the block's threads, apart from the one that __syncthreads uses.
+__device__ inline void sync_team(int threads) {
+  asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory");
 }
 
 #if __CUDA_ARCH__ >= 900

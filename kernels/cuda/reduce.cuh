@@ -2,10 +2,8 @@
 // operands in order, and the last block combines the totals that the others publish.
 #pragma once
 
-#include "kernels/cuda/block.cuh"
-#include "kernels/cuda/carry.cuh"
 #include "kernels/cuda/lookback.cuh"
-#include "kernels/cuda/rows.cuh"
+#include "kernels/cuda/tags.cuh"
 
 namespace ds::reduction {
 
@@ -15,29 +13,36 @@ constexpr int ROWS = 8;
 constexpr int LOOK_BACK_WINDOW = 4;
 constexpr int THREADS = WARPS * LANES;
 
-template <class Op> using Slice = Rows<Op, Packet<In<Op>>, ROWS>;
-template <class Op> constexpr int TILE_ITEMS = WARPS *Slice<Op>::ITEMS;
+template <class Op> using PlainSlice = Rows<Op, Packet<In<Op>>, ROWS>;
+// A reduce that tags takes the same slices as the scan that follows it.
+template <class Op, int PACKETS> using TaggedSlice = Rows<Op, InPacket<Op>, PACKETS>;
 
-template <class Op> __device__ Acc<Op> reduce_stretch(const ds_job &job) {
-  const uint64_t slices = (job.count + Slice<Op>::ITEMS - 1) / Slice<Op>::ITEMS;
+template <class Op, class Slice, bool TAGS> __device__ Acc<Op> reduce_stretch(const ds_job &job) {
+  const uint64_t slices = (job.count + Slice::ITEMS - 1) / Slice::ITEMS;
   const uint64_t warp = blockIdx.x * WARPS + warp_id(), warps = gridDim.x * WARPS;
   const uint64_t end = slices * (warp + 1) / warps;
-  Acc<Op> total = Op::identity(); // only the last lane's is right until the end
+  Acc<Op> total = Op::identity();
   for (uint64_t index = slices * warp / warps; index < end; index++) {
-    Slice<Op> slice;
-    slice.load(job, index * Slice<Op>::ITEMS);
+    Slice slice;
+    slice.load(job, index * Slice::ITEMS);
 #pragma unroll
-    for (int row = 0; row < ROWS; row++)
-      total = Op::combine(total, warp_inclusive_scan<Op>(reduce_packet<Op>(slice.packets[row])));
+    for (const auto &packet : slice.packets) {
+      // Integers commute, so the lanes need meet only once. Else they do in every row, in the last.
+      const Acc<Op> own = reduce_packet<Op>(packet);
+      total = Op::combine(total, Op::INTEGER ? own : warp_inclusive_scan<Op>(own));
+    }
+    if constexpr (TAGS) write_tag(job, index, slice);
   }
-  return from_last_lane(total);
+  return Op::INTEGER ? warp_reduce<Op>(total) : from_lane(total, LANES - 1);
 }
 
-template <class Op> __global__ __launch_bounds__(THREADS) void reduce(const ds_cuda_launch launch) {
+template <class Op, class Slice, bool TAGS>
+__global__ __launch_bounds__(THREADS) void reduce(const ds_cuda_launch launch) {
   __shared__ Acc<Op> stretch_totals[WARPS];
   const ds_job &job = launch.job;
   const LookBack<Op> look_back(launch.scratch);
-  const Acc<Op> total = block_scan<Op>(reduce_stretch<Op>(job), warp_id(), stretch_totals).total;
+  const Acc<Op> stretch = reduce_stretch<Op, Slice, TAGS>(job);
+  const Acc<Op> total = block_scan<Op>(stretch, warp_id(), WARPS, stretch_totals).total;
   if (threadIdx.x == 0) look_back.publish(blockIdx.x, total);
   if (blockIdx.x != gridDim.x - 1 || warp_id() != 0) return;
 

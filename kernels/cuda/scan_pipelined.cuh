@@ -1,5 +1,5 @@
-// The scan for sm_90 and later. One resident block per SM passes its tiles through a ring of
-// shared-memory stages, and each warp has one role:
+// The scan for sm_90 and later. A resident block passes its tiles through a ring of shared-memory
+// stages, and each warp has one role:
 //
 //   loader      fills a stage by bulk copies                        -> loaded
 //   reducers    total each thread's run, publish the tile's total   -> prefixed
@@ -15,26 +15,27 @@
 namespace ds::pipelined {
 
 // Tuned on an H100, where 11 to 15 packets are within 0.5% of each other.
-constexpr int TEAM_WARPS = 4; // reducers, and as many scanners
-constexpr int PACKETS = 13;   // tiles of 26 KiB
-constexpr int MOST_STAGES = 8;
+constexpr int PACKETS = 13;
 constexpr int LOOK_BACK_WINDOW = 5; // 5 x 32 totals cover an H100's 132 SMs in one poll
 
-// A widening scan's loads are half the size; a third in flight gains it 1.4%.
-template <class Op> constexpr int LOADS_IN_FLIGHT = sizeof(In<Op>) < sizeof(Out<Op>) ? 3 : 2;
+// Tiles of 26 KiB. A widening scan's loads are half the size; a third in flight gains it 1.4%.
+template <class Op> constexpr ds_shape SHAPE = {320, 8, sizeof(In<Op>) < sizeof(Out<Op>) ? 3 : 2};
 
-constexpr int LOADER_WARP = 0, LOOK_BACK_WARP = 1, FIRST_REDUCER = 2;
-constexpr int FIRST_SCANNER = FIRST_REDUCER + TEAM_WARPS;
-constexpr int THREADS = (FIRST_SCANNER + TEAM_WARPS) * LANES;
+// A reducer and a scanner for each slice follow these.
+constexpr int LOADER_WARP = 0, LOOK_BACK_WARP = 1, HELPER_WARPS = 2;
 
-template <class Op> struct alignas(128) Stage : Tile<Op, TEAM_WARPS, PACKETS> {
-  Acc<Op> before_tile;
+template <class Op> using Part = Slice<Op, PACKETS>;
+
+template <class Op> struct alignas(128) Head {
   uint64_t loaded, prefixed, drained;
+  uint32_t tagged; // a bit for each slice that holds only its line
+  Acc<Op> before_tile;
+  Acc<Op> slice_totals[MOST_SLICES / 2];
 };
 
 #if __CUDA_ARCH__ >= 900
 
-template <class Op> using At = Cursor<Stage<Op>>;
+template <class Op> using At = Cursor<Head<Op>, Part<Op>>;
 
 // A warp's arrival counts once, and covers what all its lanes wrote.
 __device__ inline void warp_arrive(uint64_t &barrier) {
@@ -42,93 +43,116 @@ __device__ inline void warp_arrive(uint64_t &barrier) {
   if (lane_id() == 0) barrier_arrive(barrier);
 }
 
-template <class Op> __device__ void load_in_bulk(const ds_job &job, const At<Op> &at) {
+// The addresses are affine, so one lane issues the whole tile.
+template <class Op>
+__device__ void load_in_bulk(const ds_job &job, const At<Op> &at, uint32_t tagged) {
   if (lane_id() != 0) return;
-  Stage<Op> &stage = at.stage();
-  barrier_arrive_expecting(stage.loaded, Stage<Op>::ITEMS * sizeof(In<Op>));
-  for (int slice = 0; slice < TEAM_WARPS; slice++)
-    bulk_load(stage.slices[slice].in, static_cast<const In<Op> *>(job.in) + at.first_item(slice),
-              sizeof stage.slices[slice].in, stage.loaded);
+  constexpr int LINE_BYTES = sizeof(ds_affine), INPUT_BYTES = sizeof(Part<Op>::in);
+  uint64_t &loaded = at.head().loaded;
+  const int lines = __popc(tagged);
+  barrier_arrive_expecting(loaded, lines * LINE_BYTES + (at.slices() - lines) * INPUT_BYTES);
+#pragma unroll 1
+  for (int i = 0; i < at.slices(); i++) {
+    if (tagged >> i & 1)
+      bulk_load(&at.slice(i).line, job.tags.lines + at.slice_number(i), LINE_BYTES, loaded);
+    else
+      bulk_load(at.slice(i).in, static_cast<const In<Op> *>(job.in) + at.first_item(i), INPUT_BYTES,
+                loaded);
+  }
 }
 
 // For a ragged tile or unaligned input. The stage ends up the same, so the results do too.
-template <class Op> __device__ void load_by_element(const ds_job &job, const At<Op> &at) {
-  Stage<Op> &stage = at.stage();
-  for (int slice = 0; slice < TEAM_WARPS; slice++) {
+template <class Op>
+__device__ void load_by_element(const ds_job &job, const At<Op> &at, uint32_t tagged) {
+#pragma unroll 1
+  for (int slice = 0; slice < at.slices(); slice++) {
+    if (tagged >> slice & 1) {
+      if (lane_id() == 0)
+        load_element_async(&at.slice(slice).line, job.tags.lines + at.slice_number(slice));
+      continue;
+    }
     const In<Op> *source = static_cast<const In<Op> *>(job.in) + at.first_item(slice);
-    In<Op> *target = stage.slices[slice].in;
-    const int items = items_present(job, at.first_item(slice), Stage<Op>::SLICE_ITEMS);
+    In<Op> *target = at.slice(slice).in;
+    const int items = items_present(job, at.first_item(slice), Part<Op>::ITEMS);
     int i = lane_id();
 #pragma unroll PACKETS
     for (; i < items; i += LANES) load_element_async(target + i, source + i);
-    for (; i < Stage<Op>::SLICE_ITEMS; i += LANES) target[i] = Op::padding();
+    for (; i < Part<Op>::ITEMS; i += LANES) target[i] = Op::padding();
   }
-  barrier_await_elements(stage.loaded);
-  warp_arrive(stage.loaded);
+  barrier_await_elements(at.head().loaded);
+  warp_arrive(at.head().loaded);
 }
 
 template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<Op> at) {
   const ds_job &job = launch.job;
   const bool aligned = is_aligned(job.in, PACKET_BYTES);
-  const int most_in_flight = min(LOADS_IN_FLIGHT<Op>, launch.stages - 1);
+  // Each lane reads one slice's tag, a tile ahead so that the load never waits for it.
+  const int watched = min(lane_id(), at.slices() - 1);
+  uint32_t tag = read_tag<Op, Part<Op>::ITEMS>(job, at.slice_number(watched));
   At<Op> oldest = at;
   for (int issued = 0; at.valid(); at.advance(), issued++) {
-    barrier_wait(at.stage().drained, at.parity ^ 1);
-    if (issued >= most_in_flight) {
-      barrier_wait(oldest.stage().loaded, oldest.parity);
+    const uint32_t tagged = __ballot_sync(ALL_LANES, tag != DS_VARYING && lane_id() == watched);
+    tag = read_tag<Op, Part<Op>::ITEMS>(job, at.next_slice_number(watched));
+    barrier_wait(at.head().drained, at.parity ^ 1);
+    if (issued >= launch.ring.loads) {
+      barrier_wait(oldest.head().loaded, oldest.parity);
       oldest.advance();
     }
     // No lane may still be waiting on a barrier that this load moves to its next phase.
     __syncwarp();
-    if (aligned && at.first_item(TEAM_WARPS) <= job.count)
-      load_in_bulk<Op>(job, at);
+    if (lane_id() == 0) at.head().tagged = tagged;
+    if (aligned && at.first_item(at.slices()) <= job.count)
+      load_in_bulk<Op>(job, at, tagged);
     else
-      load_by_element<Op>(job, at);
+      load_by_element<Op>(job, at, tagged);
   }
 }
 
 template <class Op>
 __device__ void run_reducer(const LookBack<Op> &look_back, At<Op> at, int slice) {
   for (; at.valid(); at.advance()) {
-    Stage<Op> &stage = at.stage();
-    barrier_wait(stage.loaded, at.parity);
-    const Acc<Op> total = stage.reduce(slice);
+    Head<Op> &head = at.head();
+    barrier_wait(head.loaded, at.parity);
+    if constexpr (Op::INTEGER)
+      if (head.tagged >> slice & 1) at.slice(slice).expand();
+    const Acc<Op> total = at.slice(slice).reduce(slice, at.slices(), head.slice_totals);
     if (slice == 0 && lane_id() == 0) look_back.publish(at.tile, total);
-    warp_arrive(stage.prefixed);
+    warp_arrive(head.prefixed);
   }
 }
 
+// The prefix is uniform: this one warp fetches it, and shared memory broadcasts it to the scanners.
 template <class Op>
 __device__ void run_look_back(const ds_job &job, const LookBack<Op> &look_back, At<Op> at) {
   Acc<Op> before_tile = value_of<Op>(*job.seed);
   for (; at.valid(); at.advance()) {
-    Stage<Op> &stage = at.stage();
+    Head<Op> &head = at.head();
     // Proves that the stage's previous tile is done with before_tile; polling sooner is waste.
-    barrier_wait(stage.loaded, at.parity);
+    barrier_wait(head.loaded, at.parity);
     before_tile = Op::combine(before_tile, look_back.template combine_totals<LOOK_BACK_WINDOW>(
                                                look_back_start(at.tile), at.tile));
     if (lane_id() == 0) {
-      stage.before_tile = before_tile;
+      head.before_tile = before_tile;
       if (at.at_last_tile()) look_back.finish_launch();
     }
-    warp_arrive(stage.prefixed);
+    warp_arrive(head.prefixed);
   }
 }
 
 template <class Op> __device__ void run_scanner(const ds_job &job, At<Op> at, int slice) {
   for (; at.valid(); at.advance()) {
-    Stage<Op> &stage = at.stage();
+    Head<Op> &head = at.head();
+    Part<Op> &part = at.slice(slice);
     const uint64_t first = at.first_item(slice);
-    barrier_wait(stage.prefixed, at.parity);
-    stage.scan(job, slice, first, stage.before_tile);
+    barrier_wait(head.prefixed, at.parity);
+    part.scan(job, first, head.before_tile);
     fence_for_bulk_copies();
     __syncwarp();
-    if (!Stage<Op>::can_store_packets(job, first))
-      stage.store_by_element(job, slice, first);
+    if (!Part<Op>::can_store_packets(job, first))
+      part.store_by_element(job, first);
     else if (lane_id() == 0)
-      bulk_store(static_cast<Out<Op> *>(job.out) + first, stage.slices[slice].out,
-                 sizeof stage.slices[slice].out);
-    warp_arrive(stage.drained);
+      bulk_store(static_cast<Out<Op> *>(job.out) + first, part.out, sizeof part.out);
+    warp_arrive(head.drained);
   }
 }
 
@@ -136,28 +160,30 @@ template <class Op> __device__ void run_scanner(const ds_job &job, At<Op> at, in
 
 // Compiled for an older target this is empty, and the host picks the portable scan.
 template <class Op>
-__global__ __launch_bounds__(THREADS, 1) void scan(const ds_cuda_launch launch) {
+__global__ __launch_bounds__(DS_MOST_RING_THREADS,
+                             1) void scan(const __grid_constant__ ds_cuda_launch launch) {
 #if __CUDA_ARCH__ >= 900
   const LookBack<Op> look_back(launch.scratch);
-  if (threadIdx.x < launch.stages) {
-    Stage<Op> &stage = At<Op>::ring()[threadIdx.x];
-    barrier_init(stage.loaded, 1);
-    barrier_init(stage.prefixed, TEAM_WARPS + 1);
-    barrier_init(stage.drained, TEAM_WARPS);
+  const At<Op> start(launch);
+  const int slices = start.slices();
+  if (threadIdx.x < launch.ring.stages) {
+    Head<Op> &head = start.head_of(threadIdx.x);
+    barrier_init(head.loaded, 1);
+    barrier_init(head.prefixed, slices + 1);
+    barrier_init(head.drained, slices);
     fence_for_bulk_copies();
   }
   __syncthreads();
 
-  const At<Op> start(launch);
   const int warp = warp_id();
   if (warp == LOADER_WARP)
     run_loader<Op>(launch, start);
   else if (warp == LOOK_BACK_WARP)
     run_look_back<Op>(launch.job, look_back, start);
-  else if (warp < FIRST_SCANNER)
-    run_reducer<Op>(look_back, start, warp - FIRST_REDUCER);
+  else if (warp < HELPER_WARPS + slices)
+    run_reducer<Op>(look_back, start, warp - HELPER_WARPS);
   else
-    run_scanner<Op>(launch.job, start, warp - FIRST_SCANNER);
+    run_scanner<Op>(launch.job, start, warp - HELPER_WARPS - slices);
 #endif
 }
 

@@ -4,87 +4,90 @@
 // totals before that tile are long published, so the look-back seldom waits.
 #pragma once
 
-#include "kernels/cuda/rows.cuh"
 #include "kernels/cuda/tile.cuh"
 
 namespace ds::portable {
 
 // Tuned on an H100. A second block fills the gaps at the first one's barriers, and gains 25%.
-constexpr int WARPS = 8;
 constexpr int PACKETS = 7; // tiles of 28 KiB, so that two stages fit sm_75's 64 KiB
 constexpr int BLOCKS_PER_SM = 2;
-constexpr int MOST_STAGES = 3;      // more would take the L1 cache that the loads pass through
-constexpr int LOOK_BACK_WINDOW = 2; // 8 warps x 2 x 32 totals cover 256 SMs in one poll
-constexpr int THREADS = WARPS * LANES;
+constexpr ds_shape SHAPE = {256, 3, 0}; // more stages would take the L1 that loads pass through
 
-template <class Op> using Stage = Tile<Op, WARPS, PACKETS>;
-template <class Op> using At = Cursor<Stage<Op>>;
-template <class Op> using Incoming = Rows<Op, InPacket<Op>, PACKETS>;
+template <class Op> struct alignas(128) Head { Acc<Op> slice_totals[MOST_SLICES]; };
+template <class Op> using Part = Slice<Op, PACKETS>;
+template <class Op> using At = Cursor<Head<Op>, Part<Op>>;
+
+// This warp's slice of the tile that the block takes next.
+template <class Op> class Incoming : public Rows<Op, InPacket<Op>, PACKETS> {
+public:
+  __device__ Incoming(const ds_job &job, const At<Op> &at)
+      : tag(read_tag<Op, Part<Op>::ITEMS>(job, at.slice_number(warp_id()))) {
+    fetch(job, at);
+  }
+
+  __device__ void fetch(const ds_job &job, const At<Op> &at) {
+    if (tag == DS_VARYING) {
+      this->load(job, at.first_item(warp_id()));
+    } else if constexpr (Op::INTEGER) {
+      const ds_affine line = job.tags.lines[at.slice_number(warp_id())];
+#pragma unroll
+      for (int row = 0; row < PACKETS; row++)
+        this->packets[row] = packet_on<Op>(line, this->position(row));
+    }
+    tag = read_tag<Op, Part<Op>::ITEMS>(job, at.next_slice_number(warp_id()));
+  }
+
+private:
+  uint32_t tag; // read a tile ahead, so that the load never waits for it
+};
 
 // Moves the tile in `incoming` to its stage and publishes its total; `incoming` gets the next.
 template <class Op>
 __device__ void admit(const ds_job &job, const LookBack<Op> &look_back, At<Op> &at,
                       Incoming<Op> &incoming) {
-  Stage<Op> &stage = at.stage();
+  Head<Op> &head = at.head();
+  Part<Op> &part = at.slice(warp_id());
   const uint32_t tile = at.tile;
 #pragma unroll
   for (int row = 0; row < PACKETS; row++)
-    stage.slices[warp_id()].in_packets[row * LANES + lane_id()] = incoming.packets[row];
+    part.in_packets[row * LANES + lane_id()] = incoming.packets[row];
   __syncwarp();
   at.advance();
-  if (at.valid()) incoming.load(job, at.first_item(warp_id()));
-  const Acc<Op> total = stage.reduce(warp_id());
+  if (at.valid()) incoming.fetch(job, at);
+  const Acc<Op> total = part.reduce(warp_id(), at.slices(), head.slice_totals);
   if (threadIdx.x == 0) look_back.publish(tile, total);
-}
-
-// The totals between this block's previous tile and `tile`; each warp polls a share of them.
-template <class Op>
-__device__ Acc<Op> look_back_together(const LookBack<Op> &look_back, uint32_t tile,
-                                      Acc<Op> (&slots)[WARPS]) {
-  const uint32_t share = (gridDim.x + WARPS - 1) / WARPS;
-  const uint32_t from = look_back_start(tile) + warp_id() * share;
-  const Acc<Op> part =
-      look_back.template combine_totals<LOOK_BACK_WINDOW>(from, min(from + share, tile));
-  return block_scan<Op>(part, warp_id(), slots).total;
 }
 
 template <class Op>
 __device__ void finish(const ds_job &job, const At<Op> &at, Acc<Op> before_tile) {
-  Stage<Op> &stage = at.stage();
+  Part<Op> &part = at.slice(warp_id());
   const uint64_t first = at.first_item(warp_id());
-  stage.scan(job, warp_id(), first, before_tile);
+  part.scan(job, first, before_tile);
   __syncwarp();
-  if (Stage<Op>::can_store_packets(job, first)) {
+  if (Part<Op>::can_store_packets(job, first)) {
     auto *target = reinterpret_cast<OutPacket<Op> *>(static_cast<Out<Op> *>(job.out) + first);
 #pragma unroll
     for (int row = 0; row < PACKETS; row++)
-      target[row * LANES + lane_id()] =
-          stage.slices[warp_id()].out_packets[row * LANES + lane_id()];
+      target[row * LANES + lane_id()] = part.out_packets[row * LANES + lane_id()];
   } else {
-    stage.store_by_element(job, warp_id(), first);
+    part.store_by_element(job, first);
   }
   __syncwarp(); // the next tile's input lands on other lanes' output
 }
 
 template <class Op>
-__global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void scan(const ds_cuda_launch launch) {
-  // Two sets in turn, so that each round's barrier protects the set of the round before.
-  __shared__ Acc<Op> look_back_parts[2][WARPS];
+__global__ __launch_bounds__(DS_MOST_RING_THREADS,
+                             1) void scan(const __grid_constant__ ds_cuda_launch launch) {
   const ds_job &job = launch.job;
   const LookBack<Op> look_back(launch.scratch);
-  Acc<Op> before_tile = value_of<Op>(*job.seed);
+  BlockPrefix<Op, MOST_SLICES> prefix(job, look_back);
 
   At<Op> newest(launch), oldest(launch);
-  Incoming<Op> incoming;
-  incoming.load(job, newest.first_item(warp_id()));
+  Incoming<Op> incoming(job, newest);
   for (int round = 1; oldest.valid(); round++) {
     if (newest.valid()) admit<Op>(job, look_back, newest, incoming);
-    if (round < launch.stages) continue; // the ring is still filling
-
-    before_tile = Op::combine(
-        before_tile, look_back_together(look_back, oldest.tile, look_back_parts[round % 2]));
-    if (oldest.at_last_tile() && threadIdx.x == 0) look_back.finish_launch();
-    finish<Op>(job, oldest, before_tile);
+    if (round < launch.ring.stages) continue; // the ring is still filling
+    finish<Op>(job, oldest, prefix.advance_to(oldest.tile, launch.tiles));
     oldest.advance();
   }
 }

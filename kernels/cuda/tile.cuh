@@ -1,110 +1,122 @@
 // A tile in shared memory, and the two steps that scan it. The scan kernels differ only in how
 // they move tiles in and out, and in which warps take which step.
 //
-// A tile is one slice for each warp, and a slice one run of consecutive packets for each lane.
+// A tile is one slice for each warp of a team, and a slice one run of consecutive packets for each
+// lane. The launch says how many slices there are, so one kernel serves every block size.
 #pragma once
 
 #include "kernels/cuda/block.cuh"
 #include "kernels/cuda/carry.cuh"
 #include "kernels/cuda/lookback.cuh"
+#include "kernels/cuda/tags.cuh"
 
 namespace ds {
 
-// The output replaces the input, even where it is wider.
-template <class Op, int PACKETS> union Slice {
+constexpr int MOST_SLICES = DS_MOST_RING_THREADS / LANES;
+
+template <class Op, int PACKETS> struct alignas(128) Slice {
   static_assert(PACKETS % 2 == 1, "an odd stride starts the lanes' runs in different banks");
   static constexpr int RUN_ITEMS = PACKETS * OutPacket<Op>::SIZE;
   static constexpr int ITEMS = LANES * RUN_ITEMS;
 
-  In<Op> in[ITEMS];
-  Out<Op> out[ITEMS];
-  InPacket<Op> in_packets[LANES * PACKETS];
-  OutPacket<Op> out_packets[LANES * PACKETS];
-};
+  union { // the output replaces the input, even where it is wider
+    ds_affine line;
+    In<Op> in[ITEMS];
+    Out<Op> out[ITEMS];
+    InPacket<Op> in_packets[LANES * PACKETS];
+    OutPacket<Op> out_packets[LANES * PACKETS];
+  };
+  Acc<Op> before_run[LANES]; // within the tile
 
-template <class Op, int WARPS, int PACKETS> struct Tile {
-  static constexpr int SLICE_ITEMS = Slice<Op, PACKETS>::ITEMS;
-  static constexpr int ITEMS = WARPS * SLICE_ITEMS;
+  // Turns the `line` of a tagged slice into its input.
+  __device__ void expand() {
+    const ds_affine own = line;
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < PACKETS; i++)
+      in_packets[lane_id() * PACKETS + i] =
+          packet_on<Op>(own, lane_id() * RUN_ITEMS + i * InPacket<Op>::SIZE);
+  }
 
-  Slice<Op, PACKETS> slices[WARPS];
-  Acc<Op> before_run[WARPS][LANES]; // within the tile
-  Acc<Op> slice_totals[WARPS];
-
-  // The first step, for WARPS warps together: gives the tile's total.
-  __device__ Acc<Op> reduce(int warp) {
-    const InPacket<Op> *run = slices[warp].in_packets + lane_id() * PACKETS;
+  // The first step, for the team's warps together: gives the tile's total.
+  __device__ Acc<Op> reduce(int warp, int warps, Acc<Op> *slice_totals) {
+    const InPacket<Op> *run = in_packets + lane_id() * PACKETS;
     Acc<Op> run_total = reduce_packet<Op>(run[0]);
 #pragma unroll
     for (int i = 1; i < PACKETS; i++) run_total = Op::combine(run_total, reduce_packet<Op>(run[i]));
 
     const Prefix<Op> in_slice = warp_scan<Op>(run_total);
-    const Prefix<Op> in_tile = block_scan<Op>(in_slice.total, warp, slice_totals);
-    before_run[warp][lane_id()] = Op::combine(in_tile.before, in_slice.before);
+    const Prefix<Op> in_tile = block_scan<Op>(in_slice.total, warp, warps, slice_totals);
+    before_run[lane_id()] = Op::combine(in_tile.before, in_slice.before);
     return in_tile.total;
   }
 
-  // The second step, for each warp alone: scans its slice, which starts at element `first`.
-  __device__ void scan(const ds_job &job, int warp, uint64_t first, Acc<Op> before_tile) {
-    constexpr int RUN_ITEMS = Slice<Op, PACKETS>::RUN_ITEMS;
-    Slice<Op, PACKETS> &slice = slices[warp];
+  // The second step, for each warp alone. The slice starts at element `first`.
+  __device__ void scan(const ds_job &job, uint64_t first, Acc<Op> before_tile) {
     InPacket<Op> run[PACKETS];
 #pragma unroll
-    for (int i = 0; i < PACKETS; i++) run[i] = slice.in_packets[lane_id() * PACKETS + i];
+    for (int i = 0; i < PACKETS; i++) run[i] = in_packets[lane_id() * PACKETS + i];
     __syncwarp(); // widened output lands on other lanes' input
 
-    Acc<Op> running = Op::combine(before_tile, before_run[warp][lane_id()]);
+    Acc<Op> running = Op::combine(before_tile, before_run[lane_id()]);
     OverflowWatch<Op> watch(job);
 #pragma unroll
     for (int i = 0; i < PACKETS; i++)
-      slice.out_packets[lane_id() * PACKETS + i] =
+      out_packets[lane_id() * PACKETS + i] =
           scan_packet<Op>(run[i], running, job.exclusive, watch, i * InPacket<Op>::SIZE);
 
     const uint64_t run_first = first + lane_id() * RUN_ITEMS;
     watch.report(run_first + job.exclusive);
-    if (run_first == 0 && job.exclusive) slice.out[0] = output_of<Op>(*job.seed);
+    if (run_first == 0 && job.exclusive) out[0] = output_of<Op>(*job.seed);
     if (run_first < job.count && job.count - run_first <= RUN_ITEMS) write_end<Op>(job, running);
   }
 
   // The way out for a ragged slice or unaligned output.
-  __device__ void store_by_element(const ds_job &job, int warp, uint64_t first) const {
+  __device__ void store_by_element(const ds_job &job, uint64_t first) const {
     Out<Op> *target = static_cast<Out<Op> *>(job.out) + first;
-    const int items = items_present(job, first, SLICE_ITEMS);
+    const int items = items_present(job, first, ITEMS);
 #pragma unroll PACKETS
-    for (int i = lane_id(); i < items; i += LANES) target[i] = slices[warp].out[i];
+    for (int i = lane_id(); i < items; i += LANES) target[i] = out[i];
   }
 
   __device__ static bool can_store_packets(const ds_job &job, uint64_t first) {
-    return first + SLICE_ITEMS <= job.count && is_aligned(job.out, PACKET_BYTES);
+    return first + ITEMS <= job.count && is_aligned(job.out, PACKET_BYTES);
   }
 };
 
 // Walks over this block's tiles, and over the ring of stages in shared memory that holds them.
-template <class Stage> class Cursor {
+// A stage is a Head, and then its slices.
+template <class Head, class Slice> class Cursor {
 public:
-  __device__ explicit Cursor(const ds_cuda_launch &launch)
-      : stages(launch.stages), tiles((launch.job.count + Stage::ITEMS - 1) / Stage::ITEMS) {}
+  __device__ explicit Cursor(const ds_cuda_launch &launch) : launch(launch) {}
 
-  __device__ static Stage *ring() {
+  __device__ Head &head_of(int stage) const {
     extern __shared__ __align__(128) unsigned char shared_memory[];
-    return reinterpret_cast<Stage *>(shared_memory);
+    return *reinterpret_cast<Head *>(shared_memory + stage * launch.ring.stage_bytes);
   }
-  __device__ Stage &stage() const { return ring()[slot]; }
-  __device__ bool valid() const { return tile < tiles; }
-  __device__ bool at_last_tile() const { return tile == tiles - 1; }
-  __device__ uint64_t first_item(int slice) const {
-    return uint64_t{tile} * Stage::ITEMS + slice * Stage::SLICE_ITEMS;
+  __device__ Head &head() const { return head_of(slot); }
+  __device__ Slice &slice(int index) const { return reinterpret_cast<Slice *>(&head() + 1)[index]; }
+  __device__ int slices() const { return launch.ring.slices; }
+
+  __device__ bool valid() const { return tile < launch.tiles; }
+  __device__ bool at_last_tile() const { return tile == launch.tiles - 1; }
+  __device__ uint64_t slice_number(int index) const { return uint64_t{tile} * slices() + index; }
+  __device__ uint64_t first_item(int index) const { return slice_number(index) * Slice::ITEMS; }
+  // Of a slice in the block's next tile.
+  __device__ uint64_t next_slice_number(int index) const {
+    return slice_number(index) + gridDim.x * slices();
   }
   __device__ void advance() {
     tile += gridDim.x;
-    if (++slot == stages) slot = 0, parity ^= 1;
+    if (++slot == launch.ring.stages) slot = 0, parity ^= 1;
   }
 
   uint32_t tile = blockIdx.x;
   uint32_t parity = 0; // of this lap of the ring
 
 private:
-  int slot = 0, stages;
-  uint32_t tiles;
+  const ds_cuda_launch &launch;
+  int slot = 0;
 };
 
 } // namespace ds

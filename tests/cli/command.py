@@ -48,9 +48,10 @@ class CommandTest(unittest.TestCase):
         `before` is shell code that each rank runs first, with its number in $rank.
         """
         files = snapshot()
+        choice = f"--backend {backend}" if backend else ""
         script = (
             "rank=${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}\n"
-            f'{before}\n"$0" {arguments} --backend {backend}\necho "exit $?"'
+            f'{before}\n"$0" {arguments} {choice}\necho "exit $?"'
         )
         launcher = [MPIEXEC, "-n", ranks] if ranks else []
         done = self.launch([*launcher, "bash", "-c", script, DISTSCAN], env=env)

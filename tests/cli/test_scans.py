@@ -83,7 +83,7 @@ class Scans(CommandTest):
         if shutil.disk_usage(Path()).free < 3 << 30:
             self.skipTest("needs 3 GiB of free disk")
         count = 2**28 + 1
-        self.scan(f"--generate ones --count {count} -o out.npy", ranks=1)
+        self.scan(f"--generate ones --strategy fixup --count {count} -o out.npy", ranks=1)
         written = np.load("out.npy", mmap_mode="r")
         self.assertEqual((written.shape, written[-1]), ((count,), count))
         done = self.scan("out.npy", ranks=1)

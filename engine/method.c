@@ -1,0 +1,76 @@
+#include "engine/method.h"
+
+#include <inttypes.h>
+
+#define BAD_ARGUMENT(...) DS_FAIL(DISTSCAN_ERROR_ARGUMENT, __VA_ARGS__)
+
+// The same on every back end, so that a job runs wherever it is tried.
+static distscan_status check_block_size(const ds_method *method, int threads) {
+  if (threads == 0) return DISTSCAN_SUCCESS;
+  if (!ds_is_scheduled(method))
+    return ds_ring_takes(threads)
+               ? DISTSCAN_SUCCESS
+               : BAD_ARGUMENT(
+                     "the block size cannot be %d; the default scan takes %d to %d threads, "
+                     "in steps of %d",
+                     threads, DS_FEWEST_RING_THREADS, DS_MOST_RING_THREADS, DS_RING_THREAD_STEP);
+  if (threads >= 32 && threads <= DS_MOST_THREADS && (threads & (threads - 1)) == 0)
+    return DISTSCAN_SUCCESS;
+  return BAD_ARGUMENT(
+      "the block size cannot be %d; the %s tile in the %s chain takes a power of two "
+      "from 32 to %d",
+      threads, distscan_tile_name(method->tile), distscan_chain_name(method->chain),
+      DS_MOST_THREADS);
+}
+
+static distscan_status choose_closed_form(distscan_plan *plan, const distscan_options *options) {
+  const ds_operator *op = plan->worker.op;
+  if (!op->can_overflow)
+    return BAD_ARGUMENT("an affine input has a closed form only for an integer sum, not for the %s "
+                        "of %s",
+                        distscan_op_name(options->op), distscan_dtype_name(options->dtype));
+  if (options->strategy || options->tile || options->chain || options->block_size)
+    return BAD_ARGUMENT("an affine input is summed in closed form, which has no strategy, tile, "
+                        "chain or block size");
+  distscan_value base;
+  memcpy(&base, options->affine_base, op->in_size);
+  const uint64_t narrow = options->dtype == DISTSCAN_INT32 ? (uint64_t)(int64_t)base.i32 : base.u32;
+  plan->line = (ds_affine){op->in_size == sizeof base.u32 ? narrow : base.u64,
+                           (uint64_t)options->affine_stride};
+  plan->worker.method.closed_form = true;
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *options) {
+  const ds_operator *op = plan->worker.op;
+  const distscan_context *context = plan->context;
+  ds_method *method = &plan->worker.method;
+  if (!distscan_tile_name(options->tile) || !distscan_chain_name(options->chain))
+    return BAD_ARGUMENT("distscan_options has a tile or chain out of range");
+  if (options->affine_base) return choose_closed_form(plan, options);
+  if (options->affine_stride) return BAD_ARGUMENT("affine_stride is set, but affine_base is NULL");
+
+  *method = (ds_method){.tile = options->tile, .chain = options->chain};
+  if (!ds_is_scheduled(method)) {
+    method->shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
+    const bool reduces = context->ranks.count > 1 && options->strategy != DISTSCAN_STRATEGY_FIXUP;
+    method->tags = op->can_tag && (context->tagging == DS_TAG_ALWAYS ||
+                                   (context->tagging == DS_TAG_WHEN_SEEDED && reduces));
+  }
+  if (options->block_size && options->block_size != method->shape.threads)
+    method->shape = (ds_shape){.threads = options->block_size};
+  return check_block_size(method, options->block_size);
+}
+
+distscan_status ds_check_terms(const distscan_plan *plan, distscan_dtype dtype) {
+  if (plan->shard.whole_count == 0) return DISTSCAN_SUCCESS;
+  // Counted from the type's lowest value, every term lies between 0 and `range`.
+  const uint64_t range = distscan_dtype_size(dtype) == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
+  const uint64_t base = plan->line.base + (ds_is_signed_integer(dtype) ? range / 2 + 1 : 0);
+  const bool falls = (int64_t)plan->line.stride < 0;
+  const uint64_t room = falls ? base : range - base;
+  const uint64_t step = falls ? -plan->line.stride : plan->line.stride;
+  if (step == 0 || plan->shard.whole_count - 1 <= room / step) return DISTSCAN_SUCCESS;
+  return BAD_ARGUMENT("the affine input leaves %s at index %" PRIu64 "; use a wider dtype",
+                      distscan_dtype_name(dtype), room / step + 1);
+}

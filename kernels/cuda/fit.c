@@ -1,0 +1,123 @@
+#include "kernels/cuda/fit.h"
+
+#include "base/error.h"
+#include "kernels/cuda/launch.h"
+#include "kernels/three_phase.h"
+
+static int or_else(int chosen, int otherwise) { return chosen ? chosen : otherwise; }
+static int smaller(int left, int right) { return left < right ? left : right; }
+
+static int stages_that_fit(const ds_device *device, const ds_kernel *kernel, int blocks_per_sm) {
+  const int share = device->sm.shared_bytes / blocks_per_sm - device->sm.shared_reserved;
+  return (smaller(share, device->block_shared_bytes) - kernel->shared_bytes) /
+         kernel->ring.stage_bytes;
+}
+
+static distscan_status fit_ring(const ds_device *device, ds_shape wanted, ds_kernel *kernel) {
+  ds_cuda_kernel *code = &kernel->code;
+  const ds_ring_layout *layout = &code->layout;
+  ds_ring *ring = &kernel->ring;
+  code->threads = or_else(wanted.threads, layout->shape.threads);
+  ring->slices =
+      (code->threads / device->sm.lanes - layout->helper_warps) / layout->warps_per_slice;
+  ring->stage_bytes = layout->head_bytes + ring->slices * layout->slice_bytes;
+  code->tile_items = ring->slices * layout->slice_items;
+
+  // A ring of one stage overlaps nothing: rather have fewer blocks.
+  for (int blocks = wanted.stages ? 1 : layout->blocks_per_sm; blocks && ring->stages < 2; blocks--)
+    ring->stages = smaller(stages_that_fit(device, kernel, blocks),
+                           or_else(wanted.stages, layout->shape.stages));
+  if (ring->stages < 2)
+    return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE,
+                   "%s has too little shared memory for %s in blocks of %d threads", device->name,
+                   code->name, code->threads);
+  ring->loads = smaller(or_else(wanted.loads, layout->shape.loads), ring->stages - 1);
+  kernel->dynamic_bytes = ring->stages * ring->stage_bytes;
+  // The limit belongs to the kernel, which another plan may launch with a larger ring.
+  return ds_cuda_check(cudaFuncSetAttribute(code->entry,
+                                            cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                            device->block_shared_bytes - kernel->shared_bytes),
+                       "give the scan its shared memory");
+}
+
+static void fit_schedule(const ds_worker *worker, ds_kernel *kernel) {
+  const size_t carry_bytes = worker->op->carry->size;
+  const ds_tiling tiling = {worker->method.tile, ds_scheduled_tile_items(&worker->method),
+                            worker->device->sm.lanes, ds_pad_shift(carry_bytes)};
+  kernel->code.tile_items = tiling.size;
+  kernel->code.threads = tiling.size / ds_items_per_lane(tiling.tile);
+  kernel->dynamic_bytes = ds_shared_slots(tiling) * (int)carry_bytes;
+}
+
+// Asking about a kernel also loads it, which keeps that cost out of the first scan.
+static distscan_status fit_kernel(const ds_worker *worker, ds_cuda_kernel code, ds_kernel *kernel) {
+  if (!code.entry) return DISTSCAN_SUCCESS;
+  struct cudaFuncAttributes attributes;
+  distscan_status status =
+      ds_cuda_check(cudaFuncGetAttributes(&attributes, code.entry), "load a kernel");
+  if (status) return status;
+  *kernel = (ds_kernel){.code = code,
+                        .registers = attributes.numRegs,
+                        .local_bytes = (int)attributes.localSizeBytes,
+                        .shared_bytes = (int)attributes.sharedSizeBytes};
+  if (code.layout.slice_bytes > 0)
+    status = fit_ring(worker->device, worker->method.shape, kernel);
+  else if (code.threads == DS_THREADS_OF_TILE)
+    fit_schedule(worker, kernel);
+  kernel->shared_bytes += kernel->dynamic_bytes;
+  kernel->occupancy =
+      ds_occupancy_of(&worker->device->sm, (ds_block_needs){kernel->code.threads, kernel->registers,
+                                                            kernel->shared_bytes});
+  return status;
+}
+
+uint64_t ds_resident_blocks(const ds_worker *worker, ds_kernel_id id, uint64_t count) {
+  const ds_kernel *kernel = &worker->kernels[id];
+  const uint64_t tiles = ds_divide_up(count, kernel->code.tile_items);
+  const uint64_t room = (uint64_t)kernel->occupancy.blocks * (uint64_t)worker->device->sm_count;
+  return tiles < room ? tiles : room;
+}
+
+// They come last: the look-back must find nothing but its own words in its part.
+void *ds_cuda_level_totals(const ds_worker *worker) {
+  return (char *)worker->scratch + worker->look_back_bytes;
+}
+
+static void size_scratch(ds_worker *worker, size_t published_bytes, uint64_t count) {
+  const ds_method *method = &worker->method;
+  const bool three_phase = method->chain == DISTSCAN_CHAIN_THREE_PHASE;
+  const uint64_t by_scan =
+      three_phase || method->closed_form
+          ? 0
+          : ds_divide_up(count, worker->kernels[DS_KERNEL_SCAN].code.tile_items);
+  const uint64_t by_reduce = ds_resident_blocks(worker, DS_KERNEL_REDUCE, count);
+  worker->look_back_bytes =
+      DS_CUDA_SCRATCH_HEADER + published_bytes * (by_scan > by_reduce ? by_scan : by_reduce);
+  worker->scratch_bytes = worker->look_back_bytes;
+  if (three_phase)
+    worker->scratch_bytes += worker->op->carry->size * ds_three_phase_totals(method, count);
+}
+
+distscan_status ds_cuda_prepare(ds_worker *worker, uint64_t count) {
+  const ds_method *method = &worker->method;
+  const ds_cuda_kernels table = worker->op->cuda_kernels();
+  const ds_ring_kernels *fastest = worker->device->fast_path ? &table.pipelined : &table.portable;
+  ds_cuda_kernel codes[DS_KERNEL_COUNT] = {
+      [DS_KERNEL_REDUCE] = method->tags ? fastest->tagging_reduce : table.reduce,
+      [DS_KERNEL_SCAN] = ds_is_scheduled(method) ? table.scan_chained : fastest->scan,
+      [DS_KERNEL_FIXUP] = table.fixup,
+      [DS_KERNEL_SEAMS] = table.seams,
+      [DS_KERNEL_FOLD] = table.fold,
+      [DS_KERNEL_STORE] = table.store,
+  };
+  if (method->closed_form) codes[DS_KERNEL_SCAN] = table.closed_form;
+  if (method->chain == DISTSCAN_CHAIN_THREE_PHASE)
+    codes[DS_KERNEL_SCAN] = table.scan_tiles, codes[DS_KERNEL_ADD] = table.add;
+  for (int id = 0; id < DS_KERNEL_COUNT; id++) {
+    const distscan_status status = fit_kernel(worker, codes[id], &worker->kernels[id]);
+    if (status) return status;
+  }
+  worker->tag_items = fastest->scan.layout.slice_items;
+  size_scratch(worker, table.total_bytes, count);
+  return DISTSCAN_SUCCESS;
+}

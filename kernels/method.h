@@ -1,0 +1,54 @@
+// How a scan is to be done, as opposed to what it computes.
+#ifndef DS_KERNELS_METHOD_H
+#define DS_KERNELS_METHOD_H
+
+#include <stdbool.h>
+
+#include "kernels/tiling.h"
+
+// The launch of a scan kernel. Zero leaves a part to the kernel's own default.
+typedef struct ds_shape {
+  int threads;
+  int stages; // tiles in the ring; fewer if they do not fit
+  int loads;  // bulk loads in flight
+} ds_shape;
+
+// The default scan needs two helper warps and pairs of workers, each with up to 128 registers.
+enum { DS_RING_THREAD_STEP = 64, DS_FEWEST_RING_THREADS = 128, DS_MOST_RING_THREADS = 512 };
+enum { DS_MOST_STAGES = 16, DS_MOST_THREADS = 1024 };
+
+typedef struct ds_method {
+  distscan_tile tile;
+  distscan_chain chain;
+  ds_shape shape;
+  bool closed_form; // the job's input is its `line`
+  bool tags;        // the reduce tags its input, and the scan uses that
+} ds_method;
+
+// Whether one of schedules.h scans the tiles, and not the back end's fastest code.
+DS_INLINE bool ds_is_scheduled(const ds_method *method) {
+  return method->tile != DISTSCAN_TILE_SHUFFLE || method->chain != DISTSCAN_CHAIN_LOOKBACK;
+}
+
+DS_INLINE int ds_scheduled_tile_items(const ds_method *method) {
+  const int items = method->shape.threads * ds_items_per_lane(method->tile);
+  return items > 0 ? items : (int)DS_DEFAULT_TILE_ITEMS;
+}
+
+DS_INLINE bool ds_ring_takes(int threads) {
+  return threads >= DS_FEWEST_RING_THREADS && threads <= DS_MOST_RING_THREADS &&
+         threads % DS_RING_THREAD_STEP == 0;
+}
+
+DS_INLINE uint64_t ds_divide_up(uint64_t count, int divisor) {
+  return (count + (uint64_t)divisor - 1) / (uint64_t)divisor;
+}
+
+// One level of the three-phase chain: the job's elements, or the totals of the level below.
+typedef struct ds_level {
+  void *values; // carries, scanned in place; NULL for the job's own elements
+  uint64_t count;
+  void *totals; // a carry for each tile
+} ds_level;
+
+#endif
