@@ -40,6 +40,7 @@ static const struct {
     [TRACE] = {"--trace", true, SCAN},
     [QUIET] = {"--quiet", false, SCAN},
     [JSON] = {"--json", false, BENCH | OCCUPANCY | TILES | TUNE},
+    [ONLY] = {"--only", true, BENCH},
     [SIZE] = {"--size", true, TILES},
     [LANES] = {"--lanes", true, TILES | OCCUPANCY},
     [THREADS] = {"--threads", true, OCCUPANCY},

@@ -29,6 +29,7 @@ typedef enum option_id {
   TRACE,
   QUIET,
   JSON,
+  ONLY,
   SIZE,
   LANES,
   THREADS,

@@ -59,6 +59,30 @@ static void choose_cases(const options *o, suite *s) {
                                       DISTSCAN_INT64,  DISTSCAN_INT64, .checked = true};
 }
 
+static bool is_listed(const char *name, const char *list) {
+  for (const char *at = list; (at = strstr(at, name)); at++)
+    if ((at == list || at[-1] == ',') && strcspn(at, ",") == strlen(name)) return true;
+  return false;
+}
+
+static distscan_status keep_only(const char *list, suite *s) {
+  char names[512] = "";
+  int kept = 0, unknown = 1;
+  for (const char *at = list; *at; at++) unknown += *at == ',';
+  for (int i = 0; i < s->count; i++) {
+    const bench_case c = s->cases[i];
+    if (!is_listed(c.name, names)) {
+      unknown -= is_listed(c.name, list);
+      snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? "," : "", c.name);
+    }
+    if (is_listed(c.name, list)) s->cases[kept++] = c;
+  }
+  s->count = kept;
+  return unknown ? BAD_INPUT("--only cannot be '%s'; with these options it takes some of: %s", list,
+                             names)
+                 : DISTSCAN_SUCCESS;
+}
+
 static void print_heading(const placement *where, uint64_t count) {
   printf("%s, %s kernels, %" PRIu64 " elements; every result is verified\n\n", label_of(where).text,
          where->path, count);
@@ -126,6 +150,7 @@ static distscan_status bench_alone(const options *o) {
   choose_cases(o, &s);
   distscan_context *context = NULL;
   distscan_status status = ds_check_types(o->op, s.cases[0].dtype, s.cases[0].out_dtype);
+  if (!status && o->only) status = keep_only(o->only, &s);
   if (!status) status = open_context(MPI_COMM_SELF, o, &context);
   if (status) return status;
   rig r;

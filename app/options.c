@@ -100,6 +100,7 @@ static distscan_status read_values(const given_texts given, options *o) {
   o->output = given[OUTPUT];
   o->log = given[LOG];
   o->trace = given[TRACE];
+  o->only = given[ONLY];
   o->init = given[INIT];
   o->wrap = given[WRAP];
   o->quiet = given[QUIET];

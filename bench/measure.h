@@ -18,13 +18,12 @@ typedef struct bench_case {
   work kind;
   distscan_op op;
   distscan_dtype dtype, out_dtype;
-  bool checked; // for overflow
   pattern input;
-  bool tags;
   distscan_tile tile;
   distscan_chain chain;
   int block_size;
-  bool without_peer;
+  bool checked; // for overflow
+  bool tags, without_peer;
 } bench_case;
 
 // Medians. The copy moves as many bytes, read plus written, as the work does; for a closed form

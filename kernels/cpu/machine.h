@@ -15,7 +15,8 @@ typedef struct ds_machine {
 } ds_machine;
 
 static inline size_t ds_machine_carries(ds_tiling t) {
-  return (size_t)(ds_shared_slots(t) + t.size / ds_items_per_lane(t.tile) * DS_REGISTER_COUNT);
+  const size_t threads = (size_t)t.size / (size_t)ds_items_per_lane(t.tile);
+  return (size_t)ds_shared_slots(t) + threads * DS_REGISTER_COUNT;
 }
 
 // `memory` has room for ds_machine_carries.
@@ -42,7 +43,7 @@ static inline bool ds_enter_lane(ds_machine *m, int lane, int count, bool is_ste
 #define DS_VALUE ds_carry
 #define DS_HELD(m, r) ((m)->registers[(m)->lane][r])
 #define DS_LANES(m, lane, n, is_step)                                                              \
-  for (int lane = 0; ds_enter_lane(m, lane, n, is_step); ++(lane))
+  for (int(lane) = 0; ds_enter_lane(m, lane, n, is_step); ++(lane))
 #define DS_EACH_LANE(m, lane, n) DS_LANES(m, lane, n, false)
 #define DS_STEP(m, lane, n) DS_LANES(m, lane, n, true)
 

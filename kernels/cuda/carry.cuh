@@ -9,8 +9,9 @@ namespace ds {
 
 template <class Op> __device__ Acc<Op> value_of(const ds_carry &carry) {
   static_assert(sizeof(Acc<Op>) <= sizeof carry.accumulator);
+  const uint64_t words[] = {carry.accumulator[0], carry.accumulator[1]}; // or it loads by the byte
   Acc<Op> value;
-  memcpy(&value, carry.accumulator, sizeof value);
+  memcpy(&value, words, sizeof value);
   return carry.filled ? value : Op::identity();
 }
 

@@ -124,7 +124,7 @@ template <class Op, int MOST_WARPS> class BlockPrefix {
 public:
   __device__ BlockPrefix(const ds_job &job, const LookBack<Op> &look_back)
       : look_back(look_back), before_tile(value_of<Op>(*job.seed)),
-        share((gridDim.x + warp_count() - 1) / warp_count()) {}
+        share((gridDim.x + warp_count() * POLL - 1) / (warp_count() * POLL) * POLL) {}
 
   // All that precedes `tile`, the block's next. Holds one barrier.
   __device__ Acc<Op> advance_to(uint32_t tile, uint32_t tiles) {
@@ -139,6 +139,8 @@ public:
 
 private:
   static constexpr int WINDOW = 2; // 8 warps x 2 x 32 totals cover 256 SMs in one poll
+  // Shares are whole polls. All blocks ask L2 for the same few lines, so fewer requests are faster.
+  static constexpr int POLL = WINDOW * LANES;
   const LookBack<Op> &look_back;
   Acc<Op> before_tile;
   uint32_t share;

@@ -25,6 +25,11 @@ public:
     });
   }
 
+  __device__ void move_to(const Lane &loaded) {
+    first = loaded.first;
+    terms[0] = loaded.terms[0], terms[1] = loaded.terms[1];
+  }
+
   __device__ void scan() {
     extern __shared__ __align__(128) unsigned char shared_memory[];
     Machine<Op> block = {static_cast<int>(threadIdx.x),
@@ -103,13 +108,16 @@ __global__ __launch_bounds__(DS_MOST_THREADS,
                              1) void scan_chained(const __grid_constant__ ds_cuda_launch launch) {
   const LookBack<Op> look_back(launch.scratch);
   BlockPrefix<Op, DS_MOST_THREADS / LANES> prefix(launch.job, look_back);
+  Lane<Op> lane(launch, blockIdx.x);
+  lane.load();
   for (uint32_t tile = blockIdx.x; tile < launch.tiles; tile += gridDim.x) {
-    Lane<Op> lane(launch, tile);
-    lane.load();
     lane.scan();
     if (lane.is_last()) look_back.publish(tile, lane.last_sum());
+    Lane<Op> next(launch, tile + gridDim.x);
+    next.load(); // it arrives during the look-back
     // The barrier in this also keeps the next tile out of shared memory until this one is read.
     lane.finish(prefix.advance_to(tile, launch.tiles));
+    lane.move_to(next);
   }
 }
 

@@ -95,6 +95,9 @@ class Reports(CommandTest):
             self.assertEqual(row["vs_cub"] is not None, ON_GPU)
         table = self.scan("bench --count 1000 --op max --dtype float32", ranks=None).stdout
         self.assertRegex(table, r"\nscan +max +float32")
+        some = parse_json(self.scan("bench --count 9999 --only seeded,closed_form --json").stdout)
+        self.assertEqual({row["name"] for row in some["rows"]}, {"seeded", "closed_form"})
+        self.fails("bench --only scan,seed", 2, "--only cannot be 'scan,seed'.*: scan,fixup,")
 
 
 if __name__ == "__main__":
