@@ -25,8 +25,8 @@ add_library(distscan_objects OBJECT
   base/error.c base/names.c
   kernels/occupancy.c kernels/operator.c kernels/three_phase.c kernels/tuning.c
   kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/overflow.c
-  kernels/cpu/scheduled.c kernels/cpu/tally.c
-  comm/agree.c comm/binding.c comm/exscan.c comm/ranks.c
+  kernels/cpu/reverse.c kernels/cpu/scheduled.c kernels/cpu/tally.c
+  comm/agree.c comm/binding.c comm/exscan.c comm/offset.c comm/ranks.c
   engine/context.c engine/exchange.c engine/method.c engine/plan.c engine/private.c engine/run.c
   engine/sized.c engine/workspace.c)
 set_target_properties(distscan_objects PROPERTIES
@@ -39,7 +39,8 @@ if(have_avx2)
 endif()
 if(have_cuda)
   target_sources(distscan_objects PRIVATE kernels/cuda/backend.c kernels/cuda/fit.c
-    kernels/cuda/launch.c kernels/cuda/sum.cu kernels/cuda/min.cu kernels/cuda/max.cu)
+    kernels/cuda/launch.c kernels/cuda/sum.cu kernels/cuda/min.cu kernels/cuda/max.cu
+    kernels/cuda/bitwise.cu kernels/cuda/skip_nan.cu)
   # The static runtime opens the driver only when asked, so the build starts on a host without one.
   list(APPEND system_libraries CUDA::cudart_static)
 else()

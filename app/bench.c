@@ -8,55 +8,72 @@
 #include "app/placement.h"
 #include "bench/measure.h"
 
-enum { BENCH_SCHEMA = 1, MOST_CASES = 32 };
+enum { BENCH_SCHEMA = 1, MOST_CASES = 256, SMALLEST_SIZE = 1 << 10 };
 
 typedef struct suite {
   bench_case cases[MOST_CASES];
+  uint64_t counts[MOST_CASES];
   timing timings[MOST_CASES];
   int count;
 } suite;
+
+static void add(suite *s, bench_case c, uint64_t count) {
+  s->counts[s->count] = count;
+  s->cases[s->count++] = c;
+}
 
 // Adds the work for every type that the options leave open.
 static void add_for_each_type(const options *o, bench_case c, suite *s) {
   const distscan_dtype only = o->dtype ? o->dtype : o->out_dtype;
   const bool for_integers = c.kind == WORK_SEEDED || c.kind == WORK_CLOSED_FORM;
+  // Signed and unsigned run alike, so only the plain scan is timed for both.
+  const bool is_plain = strcmp(c.name, "scan") == 0;
   c.op = o->op;
   if (c.kind != WORK_CLOSED_FORM)
     c.tile = o->tile, c.chain = o->chain, c.block_size = o->block_size;
   for (c.dtype = DISTSCAN_INT32; distscan_dtype_name(c.dtype); c.dtype++) {
     c.out_dtype = o->out_dtype ? o->out_dtype : c.dtype;
-    if (only ? c.dtype != only : for_integers && !ds_is_signed_integer(c.dtype)) continue;
+    const bool is_unsigned = !ds_is_float(c.dtype) && !ds_is_signed_integer(c.dtype);
+    if (only ? c.dtype != only
+             : (is_unsigned && !is_plain) || ds_check_types(c.op, c.dtype, c.dtype))
+      continue;
     if (for_integers && (ds_is_float(c.dtype) || check_pattern(c.input, c.dtype, o->count)))
       continue;
-    s->cases[s->count++] = c;
+    for (uint64_t count = SMALLEST_SIZE; o->sizes && count < o->count && count <= UINT64_C(1) << 40;
+         count *= 2)
+      add(s, c, count);
+    add(s, c, o->count);
   }
 }
 
-static void choose_cases(const options *o, suite *s) {
+static void choose_cases(const options *o, bool on_gpu, suite *s) {
   static const bench_case works[] = {
       {"scan", .kind = WORK_SCAN},
+      {"reverse", WORK_SCAN, .reverse = true},
+      {"unaligned", WORK_SCAN, .skewed = true},
       {"fixup", .kind = WORK_FIXUP},
       {"reduce", .kind = WORK_REDUCE},
+      {"scan_and_fixup", .kind = WORK_SCAN_FIXUP},
       {"seeded_untagged", .kind = WORK_SEEDED},
       {"seeded", WORK_SEEDED, .tags = true},
       {"seeded_uniform", WORK_SEEDED, .input = PATTERN_ONES, .tags = true},
       {"closed_form", WORK_CLOSED_FORM, .input = PATTERN_IOTA},
   };
   for (const bench_case *c = works; c < works + DS_LENGTH(works); c++) {
+    if (c->skewed && !on_gpu) continue;
     if (c->kind != WORK_CLOSED_FORM || o->op == DISTSCAN_SUM) add_for_each_type(o, *c, s);
-    if (o->tile || o->chain) return; // they change nothing but the scan
+    if (o->tile || o->chain || o->sizes) return; // these are about the plain scan
   }
   if (o->op != DISTSCAN_SUM || o->dtype || o->out_dtype) return;
   // What the command itself runs most: checked sums into int64.
-  s->cases[s->count++] = (bench_case){"offsets_checked",
-                                      WORK_OFFSETS,
-                                      o->op,
-                                      DISTSCAN_INT32,
-                                      DISTSCAN_INT64,
-                                      .checked = true,
-                                      .block_size = o->block_size};
-  s->cases[s->count++] = (bench_case){"fixup_checked", WORK_FIXUP,     o->op,
-                                      DISTSCAN_INT64,  DISTSCAN_INT64, .checked = true};
+  add(s,
+      (bench_case){"offsets_checked", WORK_OFFSETS, o->op, DISTSCAN_INT32, DISTSCAN_INT64,
+                   .checked = true, .block_size = o->block_size},
+      o->count);
+  add(s,
+      (bench_case){"fixup_checked", WORK_FIXUP, o->op, DISTSCAN_INT64, DISTSCAN_INT64,
+                   .checked = true},
+      o->count);
 }
 
 static bool is_listed(const char *name, const char *list) {
@@ -75,6 +92,7 @@ static distscan_status keep_only(const char *list, suite *s) {
       unknown -= is_listed(c.name, list);
       snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? "," : "", c.name);
     }
+    s->counts[kept] = s->counts[i];
     if (is_listed(c.name, list)) s->cases[kept++] = c;
   }
   s->count = kept;
@@ -83,17 +101,17 @@ static distscan_status keep_only(const char *list, suite *s) {
                  : DISTSCAN_SUCCESS;
 }
 
-static void print_heading(const placement *where, uint64_t count) {
-  printf("%s, %s kernels, %" PRIu64 " elements; every result is verified\n\n", label_of(where).text,
-         where->path, count);
-  printf("%-15s  %-3s  %-7s  %-7s  %9s  %7s  %7s  %11s  %6s\n", "name", "op", "dtype", "out", "ms",
-         "GB/s", "of copy", "CUB of copy", "vs CUB");
+static void print_heading(const placement *where) {
+  printf("%s, %s kernels; every result is verified\n\n", label_of(where).text, where->path);
+  printf("%-15s  %-4s  %-7s  %-7s  %10s  %9s  %7s  %7s  %11s  %6s\n", "name", "op", "dtype", "out",
+         "count", "ms", "GB/s", "of copy", "CUB of copy", "vs CUB");
 }
 
-static void print_row(const bench_case *c, const timing *t) {
-  printf("%-15s  %-3s  %-7s  %-7s  %9.4f  %7.1f  %7.3f", c->name, distscan_op_name(c->op),
-         distscan_dtype_name(c->dtype), distscan_dtype_name(c->out_dtype), 1e3 * t->seconds,
-         1e-9 * (double)t->bytes / t->seconds, t->copy_seconds / t->seconds);
+static void print_row(const bench_case *c, uint64_t count, const timing *t) {
+  printf("%-15s  %-4s  %-7s  %-7s  %10" PRIu64 "  %9.4f  %7.1f  %7.3f", c->name,
+         distscan_op_name(c->op), distscan_dtype_name(c->dtype), distscan_dtype_name(c->out_dtype),
+         count, 1e3 * t->seconds, 1e-9 * (double)t->bytes / t->seconds,
+         t->copy_seconds / t->seconds);
   if (isnan(t->peer_seconds))
     printf("  %11s  %6s\n", "-", "-");
   else
@@ -101,7 +119,7 @@ static void print_row(const bench_case *c, const timing *t) {
   fflush(stdout);
 }
 
-static void print_json(const placement *where, uint64_t count, const suite *s) {
+static void print_json(const placement *where, const suite *s) {
   json out = {.file = stdout};
   json_open(&out, NULL, '{');
   json_integer(&out, "schema", BENCH_SCHEMA);
@@ -118,7 +136,7 @@ static void print_json(const placement *where, uint64_t count, const suite *s) {
     json_text(&out, "out_dtype", distscan_dtype_name(s->cases[i].out_dtype));
     json_text(&out, "tile", distscan_tile_name(s->cases[i].tile));
     json_text(&out, "chain", distscan_chain_name(s->cases[i].chain));
-    json_integer(&out, "count", (int64_t)count);
+    json_integer(&out, "count", (int64_t)s->counts[i]);
     json_real(&out, "seconds", t->seconds);
     json_real(&out, "copy_seconds", t->copy_seconds);
     json_real(&out, "cub_seconds", t->peer_seconds);
@@ -132,29 +150,31 @@ static void print_json(const placement *where, uint64_t count, const suite *s) {
 
 static distscan_status run_suite(const options *o, const rig *r, suite *s) {
   const placement where = placement_of(r->context);
-  if (!o->json) print_heading(&where, o->count);
+  if (!o->json) print_heading(&where);
   for (int i = 0; i < s->count; i++) {
     const bench_case *c = &s->cases[i];
-    const distscan_status status = measure(r, c, &s->timings[i]);
+    rig part = *r;
+    part.count = s->counts[i];
+    const distscan_status status = measure(&part, c, &s->timings[i]);
     if (status)
       return DS_FAIL(status, "%s of %s: %s", c->name, distscan_dtype_name(c->dtype),
                      distscan_last_error());
-    if (!o->json) print_row(c, &s->timings[i]);
+    if (!o->json) print_row(c, part.count, &s->timings[i]);
   }
-  if (o->json) print_json(&where, o->count, s);
+  if (o->json) print_json(&where, s);
   return DISTSCAN_SUCCESS;
 }
 
 static distscan_status bench_alone(const options *o) {
-  suite s = {0};
-  choose_cases(o, &s);
   distscan_context *context = NULL;
-  distscan_status status = ds_check_types(o->op, s.cases[0].dtype, s.cases[0].out_dtype);
-  if (!status && o->only) status = keep_only(o->only, &s);
-  if (!status) status = open_context(MPI_COMM_SELF, o, &context);
+  distscan_status status = open_context(MPI_COMM_SELF, o, &context);
   if (status) return status;
-  rig r;
-  status = rig_open(context, o->count, o->seed, &r);
+  suite s = {0};
+  choose_cases(o, info_of(context).backend == DISTSCAN_BACKEND_CUDA, &s);
+  status = ds_check_types(o->op, s.cases[0].dtype, s.cases[0].out_dtype);
+  if (!status && o->only) status = keep_only(o->only, &s);
+  rig r = {.context = context};
+  if (!status) status = rig_open(context, o->count, o->seed, &r);
   if (!status) status = run_suite(o, &r, &s);
   rig_close(&r);
   distscan_context_destroy(context);

@@ -102,6 +102,9 @@ static distscan_status read_values(const given_texts given, options *o) {
   o->trace = given[TRACE];
   o->only = given[ONLY];
   o->init = given[INIT];
+  o->reverse = given[REVERSE];
+  o->skip_nan = given[SKIP_NAN];
+  o->sizes = given[SIZES];
   o->wrap = given[WRAP];
   o->quiet = given[QUIET];
   o->json = given[JSON];

@@ -25,7 +25,7 @@ static void list_kernel(listing *l, const distscan_options *scan, const ds_kerne
   l->with_local_memory += kernel->local_bytes > 0;
   if (!is_asked_for(l->o, scan) && kernel->local_bytes == 0) return;
   if (!l->o->json) {
-    printf("%-3s  %-7s  %-7s  ", distscan_op_name(scan->op), distscan_dtype_name(scan->dtype),
+    printf("%-4s  %-7s  %-7s  ", distscan_op_name(scan->op), distscan_dtype_name(scan->dtype),
            distscan_dtype_name(scan->out_dtype));
     print_kernel(stdout, kernel);
     return;
@@ -54,6 +54,7 @@ static distscan_status list_plan(listing *l, const distscan_options *scan, ds_ke
 static distscan_status list_operator(listing *l, distscan_options scan) {
   const options *o = l->o;
   const distscan_options plain = scan;
+  if ((o->tile || o->chain) && scan.op > DISTSCAN_MAX) return DISTSCAN_SUCCESS; // not served
   scan.tile = o->tile, scan.chain = o->chain, scan.block_size = o->block_size;
   ds_set_tagging(l->context, DS_TAG_NEVER);
   distscan_status status = list_plan(l, &scan, 0, DS_KERNEL_COUNT - 1);
@@ -80,8 +81,10 @@ static distscan_status list_operators(listing *l) {
 static distscan_status check_choice(const listing *l) {
   const options *o = l->o;
   const distscan_dtype dtype = o->dtype ? o->dtype : o->out_dtype;
+  const distscan_dtype either = o->op == DISTSCAN_FILL ? DISTSCAN_FLOAT64 : DISTSCAN_INT64;
   const distscan_options scan = {.size = sizeof scan,
-                                 .dtype = dtype ? dtype : DISTSCAN_INT64,
+                                 .op = o->op,
+                                 .dtype = dtype ? dtype : either,
                                  .out_dtype = o->out_dtype,
                                  .tile = o->tile,
                                  .chain = o->chain,
@@ -92,9 +95,10 @@ static distscan_status check_choice(const listing *l) {
 static distscan_status print_listing(listing *l) {
   const char *device = ds_device_of(l->context)->name;
   if (!l->o->json) {
-    printf("%s\n\nop   dtype    out      %s\n", device, kernel_heading);
+    printf("%s\n\nop    dtype    out      %s\n", device, kernel_heading);
     const distscan_status status = list_operators(l);
-    printf("\n%d of the %d kernels of all operators and types use local memory, where registers "
+    printf("\n%d of the %d kernels looked at, of all operators and types, use local memory, where "
+           "registers "
            "spill\n",
            l->with_local_memory, l->kernels);
     return status;

@@ -72,6 +72,8 @@ void print_log(FILE *file, const report *r) {
   json_integer(&out, "count", (int64_t)r->result->count);
   json_text(&out, "op", distscan_op_name(r->scan->op));
   json_text(&out, "form", form_name(r->scan->form));
+  json_bool(&out, "reverse", r->scan->reverse);
+  json_bool(&out, "skip_nan", r->scan->skip_nan);
   json_text(&out, "dtype", distscan_dtype_name(r->scan->dtype));
   json_text(&out, "out_dtype", distscan_dtype_name(r->scan->out_dtype));
   json_text(&out, "strategy", strategy_of(r));

@@ -40,14 +40,16 @@ static distscan_status open_targets(job *j) {
 
 static bool has_closed_form(const options *o, distscan_dtype dtype) {
   return !o->input && o->pattern != PATTERN_RANDOM && o->op == DISTSCAN_SUM &&
-         !ds_is_float(dtype) && !o->method_named;
+         !ds_is_float(dtype) && !o->method_named && !o->reverse;
 }
 
 static distscan_status load_input(job *j) {
   const options *o = j->o;
-  if (o->input)
-    return read_array(o->input, o->in_format, o->dtype, o->out_dtype, &j->in, &j->log.read);
-  distscan_dtype dtype = o->dtype ? o->dtype : o->out_dtype;
+  // A column with no gap is as good an input to `fill` as any.
+  const distscan_dtype likely =
+      o->out_dtype || o->op != DISTSCAN_FILL ? o->out_dtype : DISTSCAN_FLOAT64;
+  if (o->input) return read_array(o->input, o->in_format, o->dtype, likely, &j->in, &j->log.read);
+  distscan_dtype dtype = o->dtype ? o->dtype : likely;
   if (!dtype) dtype = DISTSCAN_INT64;
   distscan_status status = check_pattern(o->pattern, dtype, o->count);
   j->in = shard_of(dtype, o->count);
@@ -84,7 +86,9 @@ static distscan_status describe_scan(job *j) {
                              .init = o->init ? &j->init : NULL,
                              .tile = o->tile,
                              .chain = o->chain,
-                             .block_size = o->block_size};
+                             .block_size = o->block_size,
+                             .reverse = o->reverse,
+                             .skip_nan = o->skip_nan};
   if (has_closed_form(o, scan->dtype))
     describe_as_affine(o->pattern, &j->affine_base, scan);
   else if (!scan->strategy)
@@ -140,6 +144,7 @@ static distscan_status verify_output(job *j) {
   const claim scan = {.options = &j->scan,
                       .in = j->in.values,
                       .out = j->out.values,
+                      .first = j->in.first,
                       .count = j->in.count,
                       .total = &j->result.total,
                       .rounded_twice = j->scan.strategy == DISTSCAN_STRATEGY_FIXUP};

@@ -31,42 +31,66 @@ INLINE long double real_at(distscan_dtype dtype, const void *values, uint64_t i)
   return dtype == DISTSCAN_FLOAT32 ? ((const float *)values)[i] : ((const double *)values)[i];
 }
 
-INLINE void add_integer(distscan_op op, tally *sofar, wide_integer term) {
-  if (op == DISTSCAN_SUM)
-    sofar->integer += term;
-  else if (!sofar->filled || (op == DISTSCAN_MIN ? term < sofar->integer : term > sofar->integer))
-    sofar->integer = term;
+INLINE wide_integer next_integer(distscan_op op, wide_integer sofar, wide_integer term) {
+  switch (op) {
+  case DISTSCAN_SUM: return sofar + term;
+  case DISTSCAN_MIN: return term < sofar ? term : sofar;
+  case DISTSCAN_MAX: return term > sofar ? term : sofar;
+  case DISTSCAN_AND: return sofar & term;
+  case DISTSCAN_OR: return sofar | term;
+  default: return sofar ^ term;
+  }
+}
+
+INLINE long double next_real(const distscan_options *options, long double sofar, long double term) {
+  const distscan_op op = options->op;
+  if (op == DISTSCAN_SUM) return sofar + term;
+  const bool skips = options->skip_nan || op == DISTSCAN_FILL;
+  if (isnan(term)) return skips ? sofar : term;
+  if (op == DISTSCAN_FILL || (skips && isnan(sofar))) return term;
+  return (op == DISTSCAN_MIN ? term < sofar : term > sofar) ? term : sofar;
+}
+
+INLINE void add_integer(const distscan_options *options, tally *sofar, wide_integer term) {
+  sofar->integer = sofar->filled ? next_integer(options->op, sofar->integer, term) : term;
   sofar->filled = true;
 }
 
-INLINE void add_real(distscan_op op, tally *sofar, long double term) {
-  if (sofar->filled && op == DISTSCAN_SUM)
-    sofar->real += term;
-  else if (!sofar->filled || isnan(term) ||
-           (op == DISTSCAN_MIN ? term < sofar->real : term > sofar->real))
-    sofar->real = term;
+INLINE void add_real(const distscan_options *options, tally *sofar, long double term) {
+  sofar->real = sofar->filled ? next_real(options, sofar->real, term) : term;
+  if (isfinite(term)) sofar->magnitude += fabsl(term);
   sofar->filled = true;
 }
 
-INLINE void add_element(distscan_op op, tally *sofar, distscan_dtype dtype, const void *values,
-                        uint64_t i) {
-  if (!ds_is_float(dtype)) {
-    add_integer(op, sofar, integer_at(dtype, values, i));
+// Where the i-th of `count` values in the order of the scan lies.
+INLINE uint64_t place_of(const claim *scan, uint64_t i, uint64_t count) {
+  return scan->options->reverse ? count - 1 - i : i;
+}
+
+INLINE void add_element(const claim *scan, tally *sofar, uint64_t i) {
+  const distscan_options *options = scan->options;
+  const uint64_t place = place_of(scan, i, scan->count);
+  if (!ds_is_float(options->dtype)) {
+    add_integer(options, sofar, integer_at(options->dtype, scan->in, place));
     return;
   }
-  const long double term = real_at(dtype, values, i);
-  add_real(op, sofar, term);
-  if (isfinite(term)) sofar->magnitude += fabsl(term);
+  const long double term = real_at(options->dtype, scan->in, place);
+  add_real(options, sofar,
+           options->skip_nan && options->op == DISTSCAN_SUM && isnan(term) ? 0 : term);
 }
 
 // What an exclusive scan writes before it has seen anything.
 static tally start_of(const distscan_options *options) {
-  if (options->op == DISTSCAN_SUM) return (tally){0};
   const int bits = 8 * (int)distscan_dtype_size(options->out_dtype);
   const bool is_signed = ds_is_signed_integer(options->out_dtype);
   const wide_integer limit = (wide_integer)1 << (bits - is_signed);
-  if (options->op == DISTSCAN_MIN) return (tally){.integer = limit - 1, .real = INFINITY};
-  return (tally){.integer = is_signed ? -limit : 0, .real = -INFINITY};
+  switch (options->op) {
+  case DISTSCAN_MIN: return (tally){.integer = limit - 1, .real = INFINITY};
+  case DISTSCAN_MAX: return (tally){.integer = is_signed ? -limit : 0, .real = -INFINITY};
+  case DISTSCAN_AND: return (tally){.integer = is_signed ? -1 : limit - 1};
+  case DISTSCAN_FILL: return (tally){.real = NAN};
+  default: return (tally){0};
+  }
 }
 
 // The bound that docs/usage.md states.
@@ -116,19 +140,18 @@ static distscan_status report_mismatch(distscan_dtype dtype, tally expected, con
 // Advances `state` over the shard, checking the output as it goes.
 INLINE distscan_status check_elements(const claim *scan, int ranks, tally *state) {
   const distscan_options *options = scan->options;
-  const uint64_t first = state->count;
   const uint64_t outputs = scan->out ? scan->count + (options->form == DISTSCAN_OFFSETS) : 0;
   const bool inclusive = options->form == DISTSCAN_INCLUSIVE;
   tally sofar = *state;
   for (uint64_t i = 0; i <= scan->count; i++) {
-    if (inclusive && i < scan->count) add_element(options->op, &sofar, options->dtype, scan->in, i);
-    if (i < outputs && !matches(scan, ranks, &sofar, scan->out, i)) {
+    if (inclusive && i < scan->count) add_element(scan, &sofar, i);
+    const uint64_t place = place_of(scan, i, outputs);
+    if (i < outputs && !matches(scan, ranks, &sofar, scan->out, place)) {
       char what[40];
-      snprintf(what, sizeof what, "element %" PRIu64, first + i);
-      return report_mismatch(options->out_dtype, sofar, what, scan->out, i);
+      snprintf(what, sizeof what, "element %" PRIu64, scan->first + place);
+      return report_mismatch(options->out_dtype, sofar, what, scan->out, place);
     }
-    if (!inclusive && i < scan->count)
-      add_element(options->op, &sofar, options->dtype, scan->in, i);
+    if (!inclusive && i < scan->count) add_element(scan, &sofar, i);
     sofar.count += i < scan->count;
   }
   *state = sofar;
@@ -159,22 +182,23 @@ static distscan_status check_shard(const claim *scan, int ranks, tally *state) {
 }
 
 // Each rank first tallies its own shard, so only the short hand-over from rank to rank is serial.
-static tally tally_before_shard(MPI_Comm comm, int rank, int ranks, const claim *scan) {
+static tally tally_before_shard(MPI_Comm comm, int previous, int next, const claim *scan) {
   const distscan_options *options = scan->options;
+  const bool real = ds_is_float(options->dtype);
   tally before = start_of(options), own = {0};
-  for (uint64_t i = 0; rank < ranks - 1 && i < scan->count; i++)
-    add_element(options->op, &own, options->dtype, scan->in, i);
-  if (rank > 0)
-    MPI_Recv(&before, (int)sizeof before, MPI_BYTE, rank - 1, 0, comm, MPI_STATUS_IGNORE);
-  else if (options->init)
-    add_element(options->op, &before, options->out_dtype, options->init, 0);
+  for (uint64_t i = 0; next != MPI_PROC_NULL && i < scan->count; i++) add_element(scan, &own, i);
+  if (options->init && real)
+    add_real(options, &before, real_at(options->out_dtype, options->init, 0));
+  if (options->init && !real)
+    add_integer(options, &before, integer_at(options->out_dtype, options->init, 0));
+  MPI_Recv(&before, (int)sizeof before, MPI_BYTE, previous, 0, comm, MPI_STATUS_IGNORE);
 
   tally after = before;
-  if (own.filled && ds_is_float(options->dtype)) add_real(options->op, &after, own.real);
-  if (own.filled && !ds_is_float(options->dtype)) add_integer(options->op, &after, own.integer);
-  after.magnitude += own.magnitude;
+  if (own.filled && real) add_real(options, &after, own.real);
+  if (own.filled && !real) add_integer(options, &after, own.integer);
+  after.magnitude = before.magnitude + own.magnitude;
   after.count += scan->count;
-  if (rank < ranks - 1) MPI_Send(&after, (int)sizeof after, MPI_BYTE, rank + 1, 0, comm);
+  MPI_Send(&after, (int)sizeof after, MPI_BYTE, next, 0, comm);
   return before;
 }
 
@@ -182,9 +206,13 @@ distscan_status verify(MPI_Comm comm, const claim *scan) {
   int rank = 0, ranks = 1;
   MPI_Comm_rank(comm, &rank);
   MPI_Comm_size(comm, &ranks);
-  tally state = tally_before_shard(comm, rank, ranks, scan);
+  const int below = rank > 0 ? rank - 1 : MPI_PROC_NULL,
+            above = rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL;
+  const int next = scan->options->reverse ? below : above;
+  tally state = tally_before_shard(comm, scan->options->reverse ? above : below, next, scan);
   distscan_status status = check_shard(scan, ranks, &state);
-  if (!status && scan->total && rank == ranks - 1 && !matches(scan, ranks, &state, scan->total, 0))
+  if (!status && scan->total && next == MPI_PROC_NULL &&
+      !matches(scan, ranks, &state, scan->total, 0))
     status = report_mismatch(scan->options->out_dtype, state, "the total", scan->total, 0);
   return ds_agree(comm, status);
 }

@@ -7,8 +7,8 @@
 typedef struct claim {
   const distscan_options *options; // with out_dtype set
   const void *in;
-  const void *out; // NULL to check only the total
-  uint64_t count;
+  const void *out;             // NULL to check only the total
+  uint64_t first, count;       // where the shard lies in the whole array
   const distscan_value *total; // NULL to check only the output
   bool rounded_twice;          // a float32 sum that went through a fixup
   bool summed_in_float32;      // a peer's, which has no wider carry

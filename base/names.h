@@ -1,4 +1,4 @@
-// Facts about element types, beyond the names and sizes that the public header gives.
+// Facts about types and operators, beyond the names and sizes that the public header gives.
 #ifndef DS_BASE_NAMES_H
 #define DS_BASE_NAMES_H
 
@@ -14,6 +14,10 @@ static inline bool ds_is_float(distscan_dtype dtype) {
 
 static inline bool ds_is_signed_integer(distscan_dtype dtype) {
   return dtype == DISTSCAN_INT32 || dtype == DISTSCAN_INT64;
+}
+
+static inline bool ds_is_bitwise(distscan_op op) {
+  return op == DISTSCAN_AND || op == DISTSCAN_OR || op == DISTSCAN_XOR;
 }
 
 #endif

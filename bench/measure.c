@@ -22,6 +22,7 @@ typedef struct trial {
   distscan_value offset, affine_base;
   distscan_plan *plan;
   distscan_result result;
+  void *out;      // in the rig's
   peer_scan peer; // with no scratch if there is none
   size_t in_bytes, out_bytes, moved_bytes;
 } trial;
@@ -70,10 +71,18 @@ static bool is_whole_scan(const bench_case *c) {
   return c->kind == WORK_SCAN || c->kind == WORK_OFFSETS || c->kind == WORK_CLOSED_FORM;
 }
 
+static bool has_fixup(const bench_case *c) {
+  return c->kind == WORK_FIXUP || c->kind == WORK_SCAN_FIXUP;
+}
+
 static distscan_status enqueue_ours(void *argument) {
   const trial *t = argument;
   if (is_whole_scan(t->c)) return distscan_start(t->plan);
   if (t->c->kind == WORK_FIXUP) return ds_plan_fixup_alone(t->plan);
+  if (t->c->kind == WORK_SCAN_FIXUP) {
+    const distscan_status status = ds_plan_own_scan_alone(t->plan);
+    return status ? status : ds_plan_fixup_alone(t->plan);
+  }
   const distscan_status status = ds_plan_reduce_alone(t->plan);
   return status || t->c->kind == WORK_REDUCE ? status : ds_plan_scan_alone(t->plan);
 }
@@ -103,9 +112,9 @@ static distscan_status run_once(trial *t, int contender, double *seconds) {
 static distscan_status run_and_check(trial *t, int contender) {
   const rig *r = t->r;
   double seconds = 0;
-  distscan_status status = ds_device_fill(r->context, r->out, POISON, t->out_bytes);
+  distscan_status status = ds_device_fill(r->context, t->out, POISON, t->out_bytes);
   if (!status) status = run_once(t, contender, &seconds);
-  if (!status) status = move(t, r->host_out, r->out, t->out_bytes);
+  if (!status) status = move(t, r->host_out, t->out, t->out_bytes);
   if (!status && (t->c->kind == WORK_REDUCE || t->c->kind == WORK_SEEDED))
     status = ds_plan_reduced_total(t->plan, &t->result.total);
   if (status) return status;
@@ -113,9 +122,8 @@ static distscan_status run_and_check(trial *t, int contender) {
                       .in = r->host_in,
                       .out = t->c->kind == WORK_REDUCE ? NULL : r->host_out,
                       .count = r->count,
-                      .total =
-                          contender == OURS && t->c->kind != WORK_FIXUP ? &t->result.total : NULL,
-                      .rounded_twice = t->c->kind == WORK_FIXUP,
+                      .total = contender == OURS && !has_fixup(t->c) ? &t->result.total : NULL,
+                      .rounded_twice = has_fixup(t->c),
                       .summed_in_float32 = contender == PEER && t->c->dtype == DISTSCAN_FLOAT32};
   status = verify(MPI_COMM_SELF, &scan);
   return status && contender == PEER ? RUN_FAILED("CUB: %s", distscan_last_error()) : status;
@@ -124,7 +132,7 @@ static distscan_status run_and_check(trial *t, int contender) {
 // The last timed run must have written the very bits that the first, verified one did.
 static distscan_status check_repeated(const trial *t) {
   const rig *r = t->r;
-  const distscan_status status = move(t, r->host_out, r->out, t->out_bytes);
+  const distscan_status status = move(t, r->host_out, t->out, t->out_bytes);
   if (status || memcmp(r->host_out, r->host_again, t->out_bytes) == 0) return status;
   return RUN_FAILED("two runs gave different bits");
 }
@@ -133,11 +141,11 @@ static distscan_status check_repeated(const trial *t) {
 
 static distscan_status open_peer(trial *t) {
   const bench_case *c = t->c;
-  if (!t->on_gpu || c->without_peer || c->kind != WORK_SCAN || c->dtype != c->out_dtype ||
-      t->r->count > PEER_MOST_ELEMENTS)
+  if (!t->on_gpu || c->without_peer || c->op > DISTSCAN_MAX || c->reverse || c->kind != WORK_SCAN ||
+      c->dtype != c->out_dtype || t->r->count > PEER_MOST_ELEMENTS)
     return DISTSCAN_SUCCESS;
   t->peer = (peer_scan){
-      .op = c->op, .dtype = c->dtype, .in = t->r->in, .out = t->r->out, .count = t->r->count};
+      .op = c->op, .dtype = c->dtype, .in = t->r->in, .out = t->out, .count = t->r->count};
   distscan_status status = enqueue_peer(t);
   if (!status) status = ds_device_allocate(t->r->context, t->peer.scratch_bytes, &t->peer.scratch);
   return status ? status : run_and_check(t, PEER);
@@ -146,7 +154,7 @@ static distscan_status open_peer(trial *t) {
 static distscan_status make_plan(trial *t) {
   const rig *r = t->r;
   ds_set_tagging(r->context, t->c->tags ? DS_TAG_ALWAYS : DS_TAG_NEVER);
-  return distscan_plan_create(r->context, t->options.affine_base ? NULL : r->in, r->out, r->count,
+  return distscan_plan_create(r->context, t->options.affine_base ? NULL : r->in, t->out, r->count,
                               &t->options, &t->plan);
 }
 
@@ -154,6 +162,7 @@ static distscan_status open_trial(trial *t) {
   const rig *r = t->r;
   const bench_case *c = t->c;
   t->on_gpu = r->in != r->host_in;
+  t->out = (char *)r->out + (c->skewed && t->on_gpu ? distscan_dtype_size(c->out_dtype) : 0);
   t->in_bytes = r->count * distscan_dtype_size(c->dtype);
   const uint64_t outputs = c->kind == WORK_REDUCE ? 0 : r->count + (c->kind == WORK_OFFSETS);
   t->out_bytes = outputs * distscan_dtype_size(c->out_dtype);
@@ -169,7 +178,9 @@ static distscan_status open_trial(trial *t) {
                          .op = c->op,
                          .form = c->kind == WORK_OFFSETS ? DISTSCAN_OFFSETS : DISTSCAN_INCLUSIVE,
                          .check_overflow = c->checked,
-                         .init = c->kind == WORK_FIXUP ? &t->offset : NULL,
+                         .init = has_fixup(c) ? &t->offset : NULL,
+                         .strategy = c->kind == WORK_SCAN_FIXUP ? DISTSCAN_STRATEGY_DEFERRED : 0,
+                         .reverse = c->reverse,
                          .tile = c->tile,
                          .chain = c->chain,
                          .block_size = c->block_size};

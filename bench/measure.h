@@ -10,7 +10,8 @@ typedef enum work {
   WORK_CLOSED_FORM,
   WORK_REDUCE,
   WORK_FIXUP,
-  WORK_SEEDED // what a middle rank runs: a reduce, then a scan
+  WORK_SEEDED,    // what a middle rank runs: a reduce, then a scan
+  WORK_SCAN_FIXUP // the same for the other strategy: a scan, then a fixup
 } work;
 
 typedef struct bench_case {
@@ -23,11 +24,13 @@ typedef struct bench_case {
   distscan_chain chain;
   int block_size;
   bool checked; // for overflow
+  bool reverse;
+  bool skewed; // the output starts one element past an aligned address
   bool tags, without_peer;
 } bench_case;
 
 // Medians. The copy moves as many bytes, read plus written, as the work does; for a closed form
-// and for seeded, as a plain scan does.
+// and for a middle rank's work, as a plain scan does.
 typedef struct timing {
   double seconds, copy_seconds, peer_seconds; // the last is NaN where there is no peer
   uint64_t bytes;

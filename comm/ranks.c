@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "comm/binding.h"
 
-static distscan_status check_communicator(MPI_Comm comm) {
+distscan_status ds_check_communicator(MPI_Comm comm) {
   int initialized = 0, finalized = 0, inter = 0;
   MPI_Initialized(&initialized);
   MPI_Finalized(&finalized);
@@ -19,8 +19,8 @@ static distscan_status check_communicator(MPI_Comm comm) {
 }
 
 distscan_status ds_ranks_open(MPI_Comm comm, ds_ranks *ranks) {
-  *ranks = (ds_ranks){.all = MPI_COMM_NULL, .node = MPI_COMM_NULL};
-  distscan_status status = check_communicator(comm);
+  *ranks = (ds_ranks){.all = MPI_COMM_NULL, .backwards = MPI_COMM_NULL, .node = MPI_COMM_NULL};
+  distscan_status status = ds_check_communicator(comm);
   if (!status) status = ds_mpi_check(MPI_Comm_dup(comm, &ranks->all), "MPI_Comm_dup");
   if (status) return status;
   MPI_Comm_set_errhandler(ranks->all, MPI_ERRORS_RETURN);
@@ -35,10 +35,17 @@ distscan_status ds_ranks_open(MPI_Comm comm, ds_ranks *ranks) {
     MPI_Comm_rank(ranks->node, &ranks->node_rank);
     MPI_Comm_size(ranks->node, &ranks->node_count);
   }
-  return ds_agree(ranks->all, status);
+  const int code = MPI_Comm_split(ranks->all, 0, ranks->count - ranks->rank, &ranks->backwards);
+  return ds_agree(ranks->all, status ? status : ds_mpi_check(code, "MPI_Comm_split"));
+}
+
+ds_order ds_order_of(const ds_ranks *ranks, bool reverse) {
+  return reverse ? (ds_order){ranks->backwards, ranks->count - 1 - ranks->rank}
+                 : (ds_order){ranks->all, ranks->rank};
 }
 
 void ds_ranks_close(ds_ranks *ranks) {
+  if (ranks->backwards != MPI_COMM_NULL) MPI_Comm_free(&ranks->backwards);
   if (ranks->node != MPI_COMM_NULL) MPI_Comm_free(&ranks->node);
   if (ranks->all != MPI_COMM_NULL) MPI_Comm_free(&ranks->all);
 }
@@ -90,13 +97,13 @@ distscan_status ds_find_gpu_sharing(const ds_ranks *ranks, const ds_uuid *uuid,
   return status;
 }
 
-distscan_status ds_place_shard(const ds_ranks *ranks, uint64_t count, ds_shard *shard) {
-  const int filled_rank = count > 0 ? ranks->rank : 0;
-  int code = MPI_Exscan(&count, &shard->first, 1, MPI_UINT64_T, MPI_SUM, ranks->all);
-  if (ranks->rank == 0) shard->first = 0; // MPI leaves it undefined
+distscan_status ds_place_shard(ds_order order, uint64_t count, ds_shard *shard) {
+  const int filled_rank = count > 0 ? order.place : 0;
+  int code = MPI_Exscan(&count, &shard->first, 1, MPI_UINT64_T, MPI_SUM, order.comm);
+  if (order.place == 0) shard->first = 0; // MPI leaves it undefined
   if (code == MPI_SUCCESS)
-    code = MPI_Allreduce(&count, &shard->whole_count, 1, MPI_UINT64_T, MPI_SUM, ranks->all);
+    code = MPI_Allreduce(&count, &shard->whole_count, 1, MPI_UINT64_T, MPI_SUM, order.comm);
   if (code == MPI_SUCCESS)
-    code = MPI_Allreduce(&filled_rank, &shard->last_filled_rank, 1, MPI_INT, MPI_MAX, ranks->all);
+    code = MPI_Allreduce(&filled_rank, &shard->last_filled_rank, 1, MPI_INT, MPI_MAX, order.comm);
   return ds_mpi_check(code, "exchanging the shards' sizes");
 }

@@ -8,10 +8,14 @@
 #include "comm/agree.h"
 
 typedef struct ds_ranks {
-  MPI_Comm all;  // a duplicate of the caller's, on which errors return
-  MPI_Comm node; // those that share this rank's memory
+  MPI_Comm all;       // a duplicate of the caller's, on which errors return
+  MPI_Comm backwards; // the same ranks, last first
+  MPI_Comm node;      // those that share this rank's memory
   int rank, count, node_rank, node_count;
 } ds_ranks;
+
+// Local. Fails unless MPI is running and a scan can use `comm`.
+distscan_status ds_check_communicator(MPI_Comm comm);
 
 // Collective. Close it whether or not it succeeds.
 distscan_status ds_ranks_open(MPI_Comm comm, ds_ranks *ranks);
@@ -29,12 +33,20 @@ typedef struct ds_gpu_sharing {
 distscan_status ds_find_gpu_sharing(const ds_ranks *ranks, const ds_uuid *uuid,
                                     ds_gpu_sharing *sharing);
 
+// The ranks in the order of a scan.
+typedef struct ds_order {
+  MPI_Comm comm;
+  int place; // this rank's
+} ds_order;
+
+ds_order ds_order_of(const ds_ranks *ranks, bool reverse);
+
 typedef struct ds_shard {
   uint64_t first, whole_count;
   int last_filled_rank; // 0 if every shard is empty
 } ds_shard;
 
-// Collective. Where this rank's `count` elements lie in the whole array.
-distscan_status ds_place_shard(const ds_ranks *ranks, uint64_t count, ds_shard *shard);
+// Collective. Where this rank's `count` elements lie in the whole array, all counted in `order`.
+distscan_status ds_place_shard(ds_order order, uint64_t count, ds_shard *shard);
 
 #endif

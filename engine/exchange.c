@@ -15,23 +15,25 @@ static ds_carry latest_filled(const ds_carry *left, const ds_carry *right) {
 static distscan_status exscan(const distscan_plan *plan, const ds_carry_functions *functions,
                               ds_carry mine, ds_carry *offset) {
   const distscan_context *context = plan->context;
-  const distscan_status status = ds_exscan_run(&context->exscan, context->ranks.all,
+  const distscan_status status = ds_exscan_run(&context->exscan, plan->order.comm,
                                                (ds_joiner){join_carries, functions}, &mine, offset);
-  if (context->ranks.rank == 0) *offset = plan->init;
+  if (plan->order.place == 0) *offset = plan->init;
   return status;
 }
 
 static distscan_status exscan_totals(const distscan_plan *plan, ds_ledger *ledger) {
   const ds_operator *op = plan->worker.op;
-  const bool first_rank = plan->context->ranks.rank == 0;
-  distscan_status status = exscan(plan, op->carry, ledger->total, &ledger->offset);
-  ledger->end = first_rank ? ledger->total : op->carry->join(&ledger->offset, &ledger->total);
+  const bool first_rank = plan->order.place == 0;
+  const ds_carry given =
+      first_rank ? op->carry->join(&ledger->preface, &ledger->total) : ledger->total;
+  distscan_status status = exscan(plan, op->carry, given, &ledger->offset);
+  ledger->end = first_rank ? given : op->carry->join(&ledger->offset, &given);
   if (status || !op->rounds || plan->form != DISTSCAN_OFFSETS) return status;
 
   // The offsets form promises that a rank's last value is the next one's first. MPI may group a
   // float sum differently for each rank, so each takes the end before it as its offset.
   static const ds_carry_functions latest = {.join = latest_filled};
-  const ds_carry mine = ledger->total.filled ? ledger->end : (ds_carry){0};
+  const ds_carry mine = given.filled ? ledger->end : (ds_carry){0};
   status = exscan(plan, &latest, mine, &ledger->offset);
   if (!mine.filled) ledger->end = ledger->offset;
   return status;
@@ -49,6 +51,19 @@ static distscan_status exchange_by_mpi(const distscan_plan *plan) {
   return backend->copy(ledger, mirror, sizeof *ledger, stream);
 }
 
+// `totals` has one for each rank, in the order of their numbers.
+static distscan_status fold(const distscan_plan *plan, const ds_carry *totals) {
+  ds_ledger *ledger = plan->workspace.ledger;
+  const bool reverse = plan->worker.method.reverse;
+  const ds_fold job = {.preface = &ledger->preface,
+                       .totals = reverse ? totals + plan->context->ranks.count - 1 : totals,
+                       .step = reverse ? -1 : 1,
+                       .place = plan->order.place,
+                       .offset = &ledger->offset,
+                       .end = &ledger->end};
+  return plan->backend->fold(&plan->worker, &job);
+}
+
 // A rank that has failed cannot join. The wait finds that out over MPI, and frees the others.
 static distscan_status exchange_by_nccl(const distscan_plan *plan) {
   const ds_workspace *workspace = &plan->workspace;
@@ -57,11 +72,10 @@ static distscan_status exchange_by_nccl(const distscan_plan *plan) {
   const distscan_status status =
       ds_nccl_gather(plan->context->nccl, &ledger->total, workspace->gathered, sizeof(ds_carry),
                      plan->worker.stream);
-  if (status) return status;
-  return plan->backend->fold(&plan->worker, workspace->gathered, plan->context->ranks.rank,
-                             &ledger->offset, &ledger->end);
+  return status ? status : fold(plan, workspace->gathered);
 }
 
 distscan_status ds_exchange(const distscan_plan *plan) {
+  if (plan->context->ranks.count == 1) return fold(plan, &plan->workspace.ledger->total);
   return plan->context->nccl ? exchange_by_nccl(plan) : exchange_by_mpi(plan);
 }

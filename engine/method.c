@@ -29,9 +29,10 @@ static distscan_status choose_closed_form(distscan_plan *plan, const distscan_op
     return BAD_ARGUMENT("an affine input has a closed form only for an integer sum, not for the %s "
                         "of %s",
                         distscan_op_name(options->op), distscan_dtype_name(options->dtype));
-  if (options->strategy || options->tile || options->chain || options->block_size)
+  if (options->strategy || options->tile || options->chain || options->block_size ||
+      options->reverse)
     return BAD_ARGUMENT("an affine input is summed in closed form, which has no strategy, tile, "
-                        "chain or block size");
+                        "chain, block size or reverse");
   distscan_value base;
   memcpy(&base, options->affine_base, op->in_size);
   const uint64_t narrow = options->dtype == DISTSCAN_INT32 ? (uint64_t)(int64_t)base.i32 : base.u32;
@@ -50,10 +51,20 @@ distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *op
   if (options->affine_base) return choose_closed_form(plan, options);
   if (options->affine_stride) return BAD_ARGUMENT("affine_stride is set, but affine_base is NULL");
 
-  *method = (ds_method){.tile = options->tile, .chain = options->chain};
+  *method =
+      (ds_method){.tile = options->tile, .chain = options->chain, .reverse = options->reverse};
+  if (options->strategy == DISTSCAN_STRATEGY_DEFERRED && plan->check != DS_CHECK_NONE)
+    return BAD_ARGUMENT(
+        "a deferred scan cannot check for overflow: its sums are not yet the final ones");
+  if (ds_is_scheduled(method) && (!op->has_schedules || method->reverse))
+    return BAD_ARGUMENT(
+        "the %s tile in the %s chain serves a forward sum, min or max, not '%s'%s%s",
+        distscan_tile_name(method->tile), distscan_chain_name(method->chain),
+        distscan_op_name(options->op), method->reverse ? " in reverse" : "",
+        options->skip_nan ? ", skipping NaN" : "");
   if (!ds_is_scheduled(method)) {
     method->shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
-    const bool reduces = context->ranks.count > 1 && options->strategy != DISTSCAN_STRATEGY_FIXUP;
+    const bool reduces = context->ranks.count > 1 && plan->strategy == DISTSCAN_STRATEGY_SEEDED;
     method->tags = op->can_tag && (context->tagging == DS_TAG_ALWAYS ||
                                    (context->tagging == DS_TAG_WHEN_SEEDED && reduces));
   }

@@ -15,7 +15,7 @@ static distscan_status read_options(const distscan_options *given, distscan_opti
   const distscan_status status = ds_read_sized("distscan_options", given, options, sizeof *options);
   if (status) return status;
   if ((unsigned)options->form > DISTSCAN_OFFSETS ||
-      (unsigned)options->strategy > DISTSCAN_STRATEGY_FIXUP)
+      (unsigned)options->strategy > DISTSCAN_STRATEGY_DEFERRED)
     return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "distscan_options has a form or strategy out of range");
   if (!options->out_dtype) options->out_dtype = options->dtype;
   return DISTSCAN_SUCCESS;
@@ -27,6 +27,9 @@ static void adopt_options(distscan_plan *plan, const distscan_options *options) 
   plan->strategy = options->strategy ? options->strategy : DISTSCAN_STRATEGY_SEEDED;
   plan->out_dtype = options->out_dtype;
   plan->worker.stream = options->stream;
+  plan->order = ds_order_of(&plan->context->ranks, options->reverse);
+  plan->enqueue_only = options->enqueue_only;
+  plan->offset_out = options->offset_out;
   if (options->init) plan->init = op->carry->from_output(options->init);
   if (options->check_overflow && op->can_overflow)
     plan->check = ds_is_signed_integer(options->out_dtype) ? DS_CHECK_SIGNED : DS_CHECK_UNSIGNED;
@@ -79,6 +82,9 @@ static distscan_status agree_on_options(const distscan_plan *plan,
       {"affine_base", plan->worker.method.closed_form},
       {"affine_base", plan->line.base},
       {"affine_stride", plan->line.stride},
+      {"reverse", options->reverse != 0},
+      {"skip_nan", options->skip_nan != 0},
+      {"enqueue_only", plan->enqueue_only},
       {"tile", options->tile},
       {"chain", options->chain},
   };
@@ -95,10 +101,35 @@ static distscan_status needs_staging(const distscan_plan *plan, const ds_buffer 
   return status;
 }
 
+static distscan_status check_offset_out(const distscan_plan *plan) {
+  if (!plan->offset_out) return DISTSCAN_SUCCESS;
+  const ds_buffer buffer = {.given = plan->offset_out, .bytes = plan->worker.op->out_size};
+  bool on_host = false;
+  distscan_status status = check_buffer("offset_out", &buffer, buffer.bytes);
+  if (!status) status = needs_staging(plan, &buffer, &on_host);
+  return on_host ? DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "offset_out is not in the GPU's memory")
+                 : status;
+}
+
+// The CPU has no stream to hold up: its work is simply done by the time that a start returns.
+static distscan_status check_enqueue_only(const distscan_plan *plan, bool staged) {
+  const distscan_context *context = plan->context;
+  if (!plan->enqueue_only || context->device.ordinal < 0) return DISTSCAN_SUCCESS;
+  if (staged)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "enqueue_only needs its buffers in the GPU's memory");
+  if (ds_plan_exchanges(plan) && !context->nccl)
+    return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE,
+                   "enqueue_only needs the NCCL exchange, since MPI's makes the host wait%s%s",
+                   *context->why_mpi ? "; " : "", context->why_mpi);
+  return DISTSCAN_SUCCESS;
+}
+
 static distscan_status stage_buffers(distscan_plan *plan) {
   bool stage_in = false, stage_out = false;
   distscan_status status = needs_staging(plan, &plan->in, &stage_in);
   if (!status) status = needs_staging(plan, &plan->out, &stage_out);
+  if (!status) status = check_offset_out(plan);
+  if (!status) status = check_enqueue_only(plan, stage_in || stage_out);
   if (!status && stage_out)
     status = plan->backend->allocate(DS_DEVICE_MEMORY, plan->out.bytes, &plan->out.on_device);
   if (status || !stage_in) return status;
@@ -117,11 +148,12 @@ static ds_carry opening_offset(const distscan_plan *plan) {
                                      ds_affine_sum(plan->line, plan->shard.first));
 }
 
-// Rank 0 folds `init` into its total, which is how the exchange passes it on. An empty shard runs
-// no kernel, so these values are already right for it.
+// The first rank folds `init` into its total, which is how the exchange passes it on. An empty
+// shard runs no kernel, so these values are already right for it.
 static ds_ledger opening_ledger(const distscan_plan *plan) {
   const ds_carry empty = {0}, offset = opening_offset(plan);
-  return (ds_ledger){.seed = plan->leads ? plan->init : plan->worker.op->carry->identity(),
+  return (ds_ledger){.preface = plan->strategy == DISTSCAN_STRATEGY_DEFERRED ? plan->init : empty,
+                     .seed = plan->leads ? plan->init : plan->worker.op->carry->identity(),
                      .total = plan->leads ? plan->init : empty,
                      .offset = offset,
                      .end = offset,
@@ -167,7 +199,8 @@ static distscan_status check_arguments(distscan_plan *plan, const void *in, void
                                        const distscan_options *given, distscan_options *options) {
   distscan_status status = read_options(given, options);
   if (!status && !plan->worker.op)
-    status = ds_find_operator(options->op, options->dtype, options->out_dtype, &plan->worker.op);
+    status = ds_find_operator(options->op, options->skip_nan, options->dtype, options->out_dtype,
+                              &plan->worker.op);
   if (status) return status;
   adopt_options(plan, options);
   status = ds_choose_method(plan, options);
@@ -178,8 +211,9 @@ static distscan_status complete_plan(distscan_plan *plan, const distscan_options
   const ds_ranks *ranks = &plan->context->ranks;
   distscan_status status = agree_on_options(plan, options);
   if (status) return status;
-  status = ds_place_shard(ranks, plan->count, &plan->shard);
-  plan->leads = ranks->rank == 0 || (plan->shard.first == 0 && !plan->init.filled);
+  status = ds_place_shard(plan->order, plan->count, &plan->shard);
+  const bool takes_init = plan->order.place == 0 && plan->strategy != DISTSCAN_STRATEGY_DEFERRED;
+  plan->leads = takes_init || (plan->shard.first == 0 && !plan->init.filled);
   if (!status && plan->worker.method.closed_form) status = ds_check_terms(plan, options->dtype);
   return ds_agree(ranks->all, status ? status : allocate(plan));
 }
@@ -223,6 +257,9 @@ void distscan_plan_destroy(distscan_plan *plan) {
   distscan_context *context = plan->context;
   const ds_backend *backend = plan->backend;
   const int entered_from = ds_enter_device(context);
+  // The next plan gets this workspace, which an offset applied after the wait may still be reading.
+  if (plan->has_run && plan->strategy == DISTSCAN_STRATEGY_DEFERRED)
+    backend->finish(plan->worker.stream);
   if (plan->in.on_device != plan->in.given && plan->in.on_device != plan->out.on_device)
     backend->release(DS_DEVICE_MEMORY, plan->in.on_device);
   if (plan->out.on_device != plan->out.given)
@@ -242,6 +279,7 @@ void distscan_plan_destroy(distscan_plan *plan) {
 }
 
 ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end) {
+  const bool reverse = plan->worker.method.reverse;
   return (ds_job){.in = plan->in.on_device,
                   .out = plan->out.on_device,
                   .count = plan->count,
@@ -249,7 +287,10 @@ ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *en
                   .end = end,
                   .overflow = &plan->workspace.ledger->overflow,
                   .check = plan->check,
-                  .exclusive = plan->form != DISTSCAN_INCLUSIVE,
+                  // In reverse, the offsets form is the inclusive one with the offset after it.
+                  .exclusive = plan->form == DISTSCAN_EXCLUSIVE ||
+                               (plan->form == DISTSCAN_OFFSETS && !reverse),
+                  .reverse = reverse,
                   .line = {ds_affine_term(plan->line, plan->shard.first), plan->line.stride}};
 }
 

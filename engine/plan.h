@@ -31,10 +31,13 @@ struct distscan_plan {
 
   ds_buffer in, out;
   uint64_t count;
-  ds_shard shard;
-  bool leads; // nothing that another rank holds precedes this shard, so its offset is `init`
+  ds_order order;
+  ds_shard shard; // in that order
+  void *offset_out;
+  bool leads; // its own pass starts from its offset, so its output needs no fixup
 
-  bool started;
+  bool enqueue_only, started, has_run;
+  bool unapplied;         // the output of a deferred scan still lacks its offset
   distscan_status status; // this rank's first failure since the start, kept for the wait
   char message[DS_MESSAGE_BYTES];
 
@@ -47,6 +50,10 @@ struct distscan_plan {
 distscan_status ds_plan_create_with(const ds_operator *op, distscan_context *context,
                                     const void *in, void *out, uint64_t count,
                                     const distscan_options *options, distscan_plan **plan);
+
+static inline bool ds_plan_exchanges(const distscan_plan *plan) {
+  return plan->context->ranks.count > 1 && !plan->worker.method.closed_form;
+}
 
 // The plan's buffers and form as a job for the back end.
 ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end);

@@ -6,7 +6,7 @@
 
 distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype) {
   const ds_operator *found = NULL;
-  return ds_find_operator(op, dtype, out_dtype, &found);
+  return ds_find_operator(op, false, dtype, out_dtype, &found);
 }
 
 const char *ds_phase_name(ds_phase phase) {
@@ -138,6 +138,12 @@ distscan_status ds_plan_reduce_alone(distscan_plan *plan) {
 distscan_status ds_plan_scan_alone(distscan_plan *plan) {
   ds_ledger *ledger = plan->workspace.ledger;
   const ds_job job = ds_plan_tagged_job(plan, &ledger->offset, &ledger->end);
+  return plan->backend->scan(&plan->worker, &job);
+}
+
+distscan_status ds_plan_own_scan_alone(distscan_plan *plan) {
+  ds_ledger *ledger = plan->workspace.ledger;
+  const ds_job job = ds_plan_job(plan, &ledger->seed, &ledger->total);
   return plan->backend->scan(&plan->worker, &job);
 }
 

@@ -84,7 +84,8 @@ distscan_status ds_device_time(const distscan_context *context, distscan_status 
 
 // Each enqueues one kernel of a one-rank plan over device memory, with its init as the offset.
 distscan_status ds_plan_reduce_alone(distscan_plan *plan);
-distscan_status ds_plan_scan_alone(distscan_plan *plan); // with the tags of the latest reduce
+distscan_status ds_plan_scan_alone(distscan_plan *plan);     // with the tags of the latest reduce
+distscan_status ds_plan_own_scan_alone(distscan_plan *plan); // of a deferred plan: without it
 distscan_status ds_plan_fixup_alone(distscan_plan *plan);
 // What the latest such reduce came to.
 distscan_status ds_plan_reduced_total(distscan_plan *plan, distscan_value *total);

@@ -55,34 +55,41 @@ static void run_exchange(distscan_plan *plan) {
   end_phase(plan, DS_PHASE_EXCHANGE);
 }
 
-// The offsets form's extra value.
-static void append_end(distscan_plan *plan) {
-  if (plan->status || plan->form != DISTSCAN_OFFSETS) return;
-  char *last = (char *)plan->out.on_device + plan->count * plan->worker.op->out_size;
-  keep(plan, plan->backend->store(&plan->worker, &plan->workspace.ledger->end, last));
+static void store(distscan_plan *plan, const ds_carry *carry, void *out, uint64_t index) {
+  if (plan->status) return;
+  keep(plan,
+       plan->backend->store(&plan->worker, carry, (char *)out + index * plan->worker.op->out_size));
 }
 
-static bool exchanges(const distscan_plan *plan) {
-  return plan->context->ranks.count > 1 && !plan->worker.method.closed_form;
+// The offsets form's extra value. It must equal the next rank's first, even where sums round.
+static void complete_offsets(distscan_plan *plan, const ds_carry *offset, const ds_carry *end) {
+  if (plan->form != DISTSCAN_OFFSETS) return;
+  const bool reverse = plan->worker.method.reverse;
+  store(plan, reverse ? offset : end, plan->out.on_device, plan->count);
+  if (reverse && plan->worker.op->rounds && plan->count > 0)
+    store(plan, end, plan->out.on_device, 0);
 }
 
 // The offset is known from the start.
 static void run_alone(distscan_plan *plan, ds_ledger *ledger) {
   ds_job job = ds_plan_job(plan, &ledger->offset, &ledger->end);
-  job.append_end = plan->form == DISTSCAN_OFFSETS;
+  job.append_end = plan->form == DISTSCAN_OFFSETS && !job.reverse && plan->count > 0;
   run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, job);
-  if (plan->count == 0) append_end(plan);
+  if (!job.append_end) complete_offsets(plan, &ledger->offset, &ledger->end);
 }
 
-static void run_fixup(distscan_plan *plan, ds_ledger *ledger) {
+static void scan_own_and_exchange(distscan_plan *plan, ds_ledger *ledger) {
   ds_job local = ds_plan_job(plan, &ledger->seed, &ledger->total);
   if (!plan->leads) local.check = DS_CHECK_NONE; // these are not the final sums yet
   run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, local);
   run_exchange(plan);
+}
+
+static void apply_offset(distscan_plan *plan, ds_ledger *ledger) {
   if (!plan->leads)
     run_kernel(plan, DS_PHASE_FIXUP, plan->backend->fixup,
                ds_plan_job(plan, &ledger->offset, &ledger->end));
-  append_end(plan);
+  complete_offsets(plan, &ledger->offset, &ledger->end);
 }
 
 static void run_seeded(distscan_plan *plan, ds_ledger *ledger) {
@@ -94,15 +101,34 @@ static void run_seeded(distscan_plan *plan, ds_ledger *ledger) {
   ds_carry *end = plan->form == DISTSCAN_OFFSETS ? &ledger->total : &ledger->end;
   run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan,
              ds_plan_tagged_job(plan, &ledger->offset, end));
-  append_end(plan);
+  complete_offsets(plan, &ledger->offset, &ledger->end);
+}
+
+static void run_strategy(distscan_plan *plan, ds_ledger *ledger) {
+  if (plan->worker.method.closed_form || (plan->context->ranks.count == 1 && plan->leads)) {
+    run_alone(plan, ledger);
+  } else if (plan->strategy == DISTSCAN_STRATEGY_SEEDED) {
+    run_seeded(plan, ledger);
+  } else {
+    scan_own_and_exchange(plan, ledger);
+    if (plan->strategy == DISTSCAN_STRATEGY_FIXUP)
+      apply_offset(plan, ledger);
+    else
+      complete_offsets(plan, &ledger->seed, &ledger->total);
+  }
+}
+
+static distscan_status kept_failure(const distscan_plan *plan) {
+  return plan->status ? DS_FAIL(plan->status, "%s", plan->message) : DISTSCAN_SUCCESS;
 }
 
 distscan_status distscan_start(distscan_plan *plan) {
   if (!plan) return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the plan is NULL");
-  if (plan->started)
+  if (plan->started && !plan->enqueue_only)
     return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the plan is already started; wait for it first");
-  plan->started = true;
-  plan->status = DISTSCAN_SUCCESS;
+  if (!plan->started) plan->status = DISTSCAN_SUCCESS;
+  plan->started = plan->has_run = true;
+  plan->unapplied = plan->strategy == DISTSCAN_STRATEGY_DEFERRED;
 
   const int entered_from = ds_enter_device(plan->context);
   ds_ledger *ledger = plan->workspace.ledger;
@@ -110,14 +136,30 @@ distscan_status distscan_start(distscan_plan *plan) {
     keep(plan, plan->backend->fill(&ledger->overflow, 0xFF, sizeof ledger->overflow,
                                    plan->worker.stream));
   run_copy(plan, DS_PHASE_UPLOAD, plan->in.on_device, plan->in.given, plan->in.bytes);
-  if (!exchanges(plan))
-    run_alone(plan, ledger);
-  else if (plan->strategy == DISTSCAN_STRATEGY_FIXUP)
-    run_fixup(plan, ledger);
-  else
-    run_seeded(plan, ledger);
+  run_strategy(plan, ledger);
+  if (plan->offset_out) store(plan, &ledger->offset, plan->offset_out, 0);
   ds_leave_device(plan->context, entered_from);
-  return DISTSCAN_SUCCESS;
+  return plan->enqueue_only ? kept_failure(plan) : DISTSCAN_SUCCESS;
+}
+
+distscan_status distscan_apply_offset(distscan_plan *plan) {
+  if (!plan || !plan->unapplied)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "%s",
+                   plan ? "the plan has no deferred scan that still lacks its offset"
+                        : "the plan is NULL");
+  plan->unapplied = plan->enqueue_only; // a graph may run the scan again unseen
+  const int entered_from = ds_enter_device(plan->context);
+  // After the wait, an output in host memory is there, and has to make the trip again.
+  const ds_buffer *out = &plan->out;
+  const bool on_host = !plan->started && out->on_device != out->given;
+  if (on_host) run_copy(plan, DS_PHASE_UPLOAD, out->on_device, out->given, out->bytes);
+  apply_offset(plan, plan->workspace.ledger);
+  if (on_host) {
+    run_copy(plan, DS_PHASE_DOWNLOAD, out->given, out->on_device, out->bytes);
+    keep(plan, plan->backend->finish(plan->worker.stream));
+  }
+  ds_leave_device(plan->context, entered_from);
+  return kept_failure(plan);
 }
 
 // Collective. If any rank is missing from the exchange, all give it up rather than wait for ever.
@@ -131,7 +173,7 @@ static distscan_status finish_nccl(distscan_plan *plan, ds_nccl *nccl) {
 
 // Collective. Brings the output and the ledger to the host.
 static distscan_status finish_work(distscan_plan *plan) {
-  ds_nccl *nccl = exchanges(plan) ? plan->context->nccl : NULL;
+  ds_nccl *nccl = ds_plan_exchanges(plan) ? plan->context->nccl : NULL;
   const ds_workspace *workspace = &plan->workspace;
   // Before the download, which blocks and so could not time out.
   const distscan_status status = nccl ? finish_nccl(plan, nccl) : DISTSCAN_SUCCESS;
@@ -146,8 +188,11 @@ static distscan_status finish_work(distscan_plan *plan) {
 static distscan_status share_outcome(const distscan_plan *plan, distscan_result *outcome) {
   const ds_ledger *ledger = plan->workspace.mirror;
   const ds_carry_functions *carry = plan->worker.op->carry;
-  MPI_Comm comm = plan->context->ranks.all;
-  *outcome = (distscan_result){.first = plan->shard.first, .count = plan->shard.whole_count};
+  MPI_Comm comm = plan->order.comm;
+  const bool reverse = plan->worker.method.reverse;
+  const uint64_t whole = plan->shard.whole_count, before = plan->shard.first;
+  *outcome =
+      (distscan_result){.first = reverse ? whole - before - plan->count : before, .count = whole};
   outcome->offset.u64 = outcome->total.u64 = 0;
   carry->to_output(&ledger->offset, &outcome->offset);
   carry->to_output(&ledger->end, &outcome->total);
@@ -155,17 +200,18 @@ static distscan_status share_outcome(const distscan_plan *plan, distscan_result 
                        plan->shard.last_filled_rank, comm);
 
   // Signed, because some MPI versions compare unsigned 64-bit integers as if they were.
-  int64_t index = ledger->overflow == DISTSCAN_NO_OVERFLOW
-                      ? INT64_MAX
-                      : (int64_t)(plan->shard.first + ledger->overflow);
+  int64_t index =
+      ledger->overflow == DISTSCAN_NO_OVERFLOW ? INT64_MAX : (int64_t)(before + ledger->overflow);
   if (code == MPI_SUCCESS && plan->check != DS_CHECK_NONE)
     code = MPI_Allreduce(MPI_IN_PLACE, &index, 1, MPI_INT64_T, MPI_MIN, comm);
   outcome->overflow_index = index == INT64_MAX ? DISTSCAN_NO_OVERFLOW : (uint64_t)index;
+  if (reverse && outcome->overflow_index < whole)
+    outcome->overflow_index = whole - 1 - outcome->overflow_index;
   return ds_mpi_check(code, "sharing the total");
 }
 
 distscan_status distscan_wait(distscan_plan *plan, distscan_result *result) {
-  if (!plan || !plan->started)
+  if (!plan || !(plan->enqueue_only ? plan->has_run : plan->started))
     return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the plan is %s", plan ? "not started" : "NULL");
   plan->started = false;
   const int entered_from = ds_enter_device(plan->context);

@@ -22,6 +22,11 @@
 extern "C" {
 #endif
 
+/* Collective over `comm`, and needs no context: gives the sum of `count` over the ranks before this
+ * one, and over all. Either pointer may be NULL. Fails if the total does not fit. */
+DISTSCAN_API distscan_status distscan_count_offset(MPI_Comm comm, uint64_t count, uint64_t *offset,
+                                                   uint64_t *total);
+
 /* ---- Contexts: the ranks, their devices and the way they talk ---- */
 
 typedef struct distscan_context distscan_context;
@@ -90,11 +95,15 @@ typedef enum distscan_form {
 typedef enum distscan_strategy {
   DISTSCAN_STRATEGY_DEFAULT = 0, /* SEEDED */
   DISTSCAN_STRATEGY_SEEDED = 1,  /* reduce, exchange, scan from the offset: 3 memory passes */
-  DISTSCAN_STRATEGY_FIXUP = 2    /* scan, exchange, add the offset: 4 memory passes; rounds a
+  DISTSCAN_STRATEGY_FIXUP = 2,   /* scan, exchange, add the offset: 4 memory passes; rounds a
                                     float32 sum twice */
+  DISTSCAN_STRATEGY_DEFERRED = 3 /* scan, exchange: 2 memory passes. The output is the shard's own
+                                    scan, without init; the offset is yours to combine with it, or
+                                    distscan_apply_offset's. Cannot check for overflow. */
 } distscan_strategy;
 
-/* All but `stream` and `block_size` must match across ranks; for a pointer, the value there. */
+/* All but `stream`, `block_size` and `offset_out` must match across ranks; for a pointer, the value
+ * there. */
 typedef struct distscan_options {
   size_t size;
   distscan_dtype dtype;     /* required */
@@ -110,7 +119,7 @@ typedef struct distscan_options {
 
   /* An integer sum of base, base + stride, base + 2 stride, ... over the whole array, written in
    * closed form: nothing is read, and no totals are exchanged. Every term must fit `dtype`. `in`
-   * must be NULL, and strategy, tile, chain and block_size must be zero. */
+   * must be NULL, and strategy, tile, chain, block_size and reverse must be zero. */
   const void *affine_base; /* host pointer to one dtype value; NULL for an ordinary input */
   int64_t affine_stride;
 
@@ -119,6 +128,18 @@ typedef struct distscan_options {
   int block_size; /* threads in a block of the scan, in place of the tuned or built-in number:
                      128 to 512 in steps of 64; with another tile or chain, a power of two from 32
                      to 1024 */
+
+  int reverse;  /* non-zero: scan from the last rank's last element to the first rank's first, so
+                   "before" means "at a higher index". For the sum of 3, 0, 2 the forms are 5, 2, 2
+                   and 2, 2, 0 and 5, 2, 2, 0. */
+  int skip_nan; /* non-zero: a sum takes NaN as 0; min and max pass over it */
+
+  /* Non-zero: distscan_start only enqueues on the stream, may be called again with no wait between,
+   * and may be captured in a CUDA graph. On a GPU that needs device memory, and NCCL or one rank;
+   * otherwise planning fails. */
+  int enqueue_only;
+  void *offset_out; /* NULL, or room for one out_dtype value in the device's memory: the scan puts
+                       this rank's offset there, in stream order */
 } distscan_options;
 
 typedef struct distscan_result {
@@ -127,8 +148,8 @@ typedef struct distscan_result {
   distscan_value total;    /* init and the whole array, combined */
   uint64_t first;          /* the index in the whole array of this rank's first element */
   uint64_t count;          /* elements in the whole array */
-  uint64_t overflow_index; /* the first output that does not fit (`count` for the total of an
-                              exclusive scan), or DISTSCAN_NO_OVERFLOW */
+  uint64_t overflow_index; /* the first output, in the order of the scan, that does not fit (`count`
+                              for the total of an exclusive scan), or DISTSCAN_NO_OVERFLOW */
 } distscan_result;
 
 #define DISTSCAN_NO_OVERFLOW UINT64_MAX
@@ -156,12 +177,18 @@ DISTSCAN_API distscan_status distscan_plan_create(distscan_context *context, con
 
 /* Collective. Starts a scan of what `in` holds when the stream gets there. Over device memory,
  * with NCCL or on one rank, it only enqueues; the MPI exchange waits here for the shards' totals.
- * It fails only if `plan` is NULL or already started: distscan_wait reports the rest. */
+ * It fails only if `plan` is NULL or already started: distscan_wait reports the rest. With
+ * `enqueue_only` it also returns this rank's own failure to enqueue. */
 DISTSCAN_API distscan_status distscan_start(distscan_plan *plan);
 
 /* Collective. Waits for the stream and gives the outcome; the plan can then be started again.
- * `result` may be NULL. */
+ * `result` may be NULL. With `enqueue_only` it may be called at any time after the first start, and
+ * gives the outcome of the latest scan on the stream, a graph's included. */
 DISTSCAN_API distscan_status distscan_wait(distscan_plan *plan, distscan_result *result);
+
+/* Local. Finishes the output of a DEFERRED plan's latest scan, once, before or after its wait. Over
+ * device memory it only enqueues on the stream. */
+DISTSCAN_API distscan_status distscan_apply_offset(distscan_plan *plan);
 
 /* Local, unless the plan is started: then it first waits, which is collective. NULL is ignored. */
 DISTSCAN_API void distscan_plan_destroy(distscan_plan *plan);

@@ -43,8 +43,15 @@ typedef enum distscan_dtype {
   DISTSCAN_FLOAT64 = 6
 } distscan_dtype;
 
-/* min and max propagate NaN, and keep the earlier of two equal values. */
-typedef enum distscan_op { DISTSCAN_SUM = 0, DISTSCAN_MIN = 1, DISTSCAN_MAX = 2 } distscan_op;
+typedef enum distscan_op {
+  DISTSCAN_SUM = 0,
+  DISTSCAN_MIN = 1, /* min and max propagate NaN, and keep the earlier of two equal values */
+  DISTSCAN_MAX = 2,
+  DISTSCAN_AND = 3, /* these three are bitwise, on integers */
+  DISTSCAN_OR = 4,
+  DISTSCAN_XOR = 5,
+  DISTSCAN_FILL = 6 /* the latest float that is not NaN */
+} distscan_op;
 
 /* How a block scans a tile, and how tiles learn what lies before them. The defaults are several
  * times the fastest; the others are there to compare with. */
@@ -73,7 +80,7 @@ typedef union distscan_value {
 /* Bytes in one element, or 0 if `dtype` is not a type. */
 DISTSCAN_API size_t distscan_dtype_size(distscan_dtype dtype);
 
-/* NumPy's name for the type ("int32") or operator ("sum"), or NULL if it is not one. */
+/* The name of the type ("int32") or operator ("sum"), or NULL if it is not one. */
 DISTSCAN_API const char *distscan_dtype_name(distscan_dtype dtype);
 DISTSCAN_API const char *distscan_op_name(distscan_op op);
 

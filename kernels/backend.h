@@ -82,9 +82,7 @@ struct ds_backend {
   distscan_status (*fixup)(const ds_worker *worker, const ds_job *job);
   // Writes a carry as one output value.
   distscan_status (*store)(const ds_worker *worker, const ds_carry *carry, void *out);
-  // From all ranks' totals: this rank's offset (untouched on rank 0) and end. GPU only.
-  distscan_status (*fold)(const ds_worker *worker, const ds_carry *all, int rank, ds_carry *offset,
-                          ds_carry *end);
+  distscan_status (*fold)(const ds_worker *worker, const ds_fold *fold);
 
   distscan_status (*finish)(void *stream);
   // Creates the event at its first use.

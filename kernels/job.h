@@ -27,9 +27,19 @@ typedef struct ds_job {
   uint64_t *overflow;   // if `check`: lowered to the index of the first output that overflows
   ds_check check;
   bool exclusive;
+  bool reverse;    // from in[count - 1] down; `overflow` then counts from that end
   bool append_end; // scan also writes the end to out[count]
   ds_tags tags;    // reduce writes them, scan reads them
   ds_affine line;  // in place of `in`, for a closed form
 } ds_job;
+
+// Joins the totals of the ranks, in the order of the scan.
+typedef struct ds_fold {
+  const ds_carry *preface; // what goes before them all
+  const ds_carry *totals;  // the first; the next is `step` further on
+  int step;
+  int place;              // of this rank's own
+  ds_carry *offset, *end; // before it (untouched at place 0), and with it
+} ds_fold;
 
 #endif

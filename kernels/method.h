@@ -22,7 +22,8 @@ typedef struct ds_method {
   distscan_chain chain;
   ds_shape shape;
   bool closed_form; // the job's input is its `line`
-  bool tags;        // the reduce tags its input, and the scan uses that
+  bool reverse;
+  bool tags; // the reduce tags its input, and the scan uses that
 } ds_method;
 
 // Whether one of schedules.h scans the tiles, and not the back end's fastest code.

@@ -21,9 +21,10 @@ typedef struct ds_carry_functions {
 
 typedef struct ds_operator {
   size_t in_size, out_size;
-  bool can_tag;      // of integers
-  bool can_overflow; // an integer sum
-  bool rounds;       // a float sum: the grouping of the operands shows in the result
+  bool can_tag;       // of integers
+  bool can_overflow;  // an integer sum
+  bool rounds;        // a float sum: the grouping of the operands shows in the result
+  bool has_schedules; // the tiles and chains other than the default serve it
   const ds_carry_functions *carry;
   const ds_cpu_loops *portable_loops;
   const ds_cpu_loops *avx2_loops;        // NULL if there are none
@@ -38,8 +39,8 @@ typedef struct ds_operator {
 #endif
 
 // Fails, with the reason, if no operator serves these.
-distscan_status ds_find_operator(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype,
-                                 const ds_operator **found);
+distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
+                                 distscan_dtype out_dtype, const ds_operator **found);
 
 // For an integer sum: a carry as a number, of which only the output's bits count, and back.
 uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry);

@@ -56,8 +56,9 @@ static void bits_repeat(const fixture *f, distscan_dtype dtype) {
 
 static void offsets_meet_between_ranks(const fixture *f) {
   now_testing("float64 offsets");
-  const distscan_options options = sum_of(f, DISTSCAN_FLOAT64, DISTSCAN_OFFSETS);
-  for (int draw = 0; draw < 20; draw++) {
+  distscan_options options = sum_of(f, DISTSCAN_FLOAT64, DISTSCAN_OFFSETS);
+  for (int draw = 0; draw < 30; draw++) {
+    options.reverse = draw >= 20 && !f->tile && !f->chain;
     trial t = {0};
     trial_draw_split(f, &t, 5000);
     double values[5001], ends[MOST_RANKS];
@@ -66,6 +67,7 @@ static void offsets_meet_between_ranks(const fixture *f) {
     EXPECT_SUCCESS(distscan_scan(f->context, values, values, count, &options, NULL));
     MPI_Allgather(&values[count], 1, MPI_DOUBLE, ends, 1, MPI_DOUBLE, MPI_COMM_WORLD);
     const double before = f->rank > 0 ? ends[f->rank - 1] : 0;
+    if (options.reverse && f->rank == 0) continue; // it starts at the total
     EXPECT(values[0] == before, "starts at %a, but the rank before ends at %a", values[0], before);
   }
 }

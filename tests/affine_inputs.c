@@ -108,7 +108,10 @@ static void draw_patchwork(size_t size, void *values, uint64_t count) {
 static void check_patchwork(const fixture *f, int draw) {
   distscan_value init;
   trial t = draw_trial(f, draw, &init);
-  t.options.op = one_in(2) ? DISTSCAN_SUM : (distscan_op)random_below(3);
+  t.options.op = one_in(2) ? DISTSCAN_SUM
+                           : (distscan_op)random_below(t.options.dtype == t.options.out_dtype
+                                                           ? DISTSCAN_XOR + 1
+                                                           : DISTSCAN_MAX + 1);
   t.counts[f->ranks / 2] += draw < 4 && f->on_gpu ? 6000000 : 30000;
   now_testing("patchwork %d: %s of %s", draw, distscan_op_name(t.options.op),
               distscan_dtype_name(t.options.dtype));

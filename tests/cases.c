@@ -44,6 +44,15 @@ static const known_case cases[] = {
     {"rounded once", SUM, F32, F32, "-16777216 | 16777216 1", "0 -16777216 0 1"},
 };
 
+static const known_case skipping_cases[] = {
+    {"NaN skipped in max", DISTSCAN_MAX, F64, F64, "2 nan | 9 1", "-inf 2 2 9 9"},
+    {"NaN first in min", DISTSCAN_MIN, F32, F32, "nan | nan 4 | 3", "inf nan nan 4 3"},
+    {"NaN skipped in a sum", SUM, F64, F64, "nan 5 | nan | 4", "0 0 5 5 9"},
+    {"a sum's own NaN stays", SUM, F64, F64, "inf | -inf | 1", "0 inf nan nan"},
+    {"fill over a gap", DISTSCAN_FILL, F64, F64, "nan 6 | nan nan | nan 8", "nan nan 6 6 6 6 8"},
+    {"all bits at the start", DISTSCAN_AND, I32, I32, "-2 | 7 | 5", "-1 -2 6 4"},
+};
+
 // Deals the shards to the ranks as written; those that are left over go to the last.
 static uint64_t parse_input(const fixture *f, const char *text, trial *t, void *values) {
   uint64_t count = 0;
@@ -73,13 +82,14 @@ static uint64_t parse_prefixes(const char *text, distscan_dtype dtype, void *val
 }
 
 // Once as written, then split at random: in place where it can be, else with the output skewed.
-static void check_case(const fixture *f, const known_case *c, distscan_form form) {
+static void check_case(const fixture *f, const known_case *c, distscan_form form, bool skip_nan) {
   now_testing("%s, form %d", c->name, form);
   trial t = {.options = {.dtype = c->dtype,
                          .out_dtype = c->out_dtype,
                          .op = c->op,
                          .form = form,
-                         .check_overflow = 1}};
+                         .check_overflow = 1,
+                         .skip_nan = skip_nan}};
   void *input = must_allocate(MOST_VALUES * sizeof(uint64_t)),
        *prefixes = must_allocate(MOST_VALUES * sizeof(uint64_t));
   const uint64_t count = parse_input(f, c->input, &t, input);
@@ -118,8 +128,11 @@ void test_cases(const fixture *f) {
     const known_case *c = &cases[i];
     // Asked for, fixup rounds a float32 sum twice, as the docs warn.
     if (c->op == SUM && c->out_dtype == F32 && f->strategy == DISTSCAN_STRATEGY_FIXUP) continue;
-    for (distscan_form form = 0; form <= DISTSCAN_OFFSETS; form++) check_case(f, c, form);
+    for (distscan_form form = 0; form <= DISTSCAN_OFFSETS; form++) check_case(f, c, form, false);
   }
+  for (size_t i = 0; i < DS_LENGTH(skipping_cases) && !f->tile && !f->chain; i++)
+    for (distscan_form form = 0; form <= DISTSCAN_OFFSETS; form++)
+      check_case(f, &skipping_cases[i], form, true);
   const uint64_t ragged[] = {0, 1, 33, 1000}, tiles[] = {2048, 6656, 7168};
   for (size_t i = 0; i < DS_LENGTH(ragged); i++) check_ones(f, ragged[i]);
   for (size_t i = 0; i < DS_LENGTH(tiles); i++) {

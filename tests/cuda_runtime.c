@@ -7,8 +7,6 @@
 #include "engine/plan.h"
 #include "tests/harness.h"
 
-#define EXPECT_CUDA(call) EXPECT((call) == cudaSuccess, "%s failed", #call)
-
 enum { COUNT = 100000 };
 
 static void expect_runtime_agrees(const distscan_plan *plan) {
@@ -42,6 +40,7 @@ static void expect_methods_agree(const fixture *f, distscan_options options) {
            options.block_size += 32) {
         const int size = options.block_size;
         const bool is_ring = !options.tile && !options.chain;
+        if (!is_ring && (options.skip_nan || options.op > DISTSCAN_MAX)) continue;
         ds_set_tagging(f->context, size ? DS_TAG_ALWAYS : DS_TAG_NEVER);
         if (!size || (is_ring ? ds_ring_takes(size) : !(size & (size - 1))))
           expect_plan_agrees(f, &options);
@@ -58,6 +57,10 @@ void test_gpu_occupancy(const fixture *f) {
         if (ds_check_types(options.op, options.dtype, options.out_dtype)) continue;
         now_testing("%s of %s", distscan_op_name(options.op), distscan_dtype_name(options.dtype));
         expect_methods_agree(f, options);
+        distscan_options skipping = options;
+        skipping.skip_nan = 1;
+        if (options.op == DISTSCAN_SUM || options.dtype == options.out_dtype)
+          expect_methods_agree(f, skipping);
       }
     }
   }

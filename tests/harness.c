@@ -68,6 +68,7 @@ static const struct {
     {"arguments", test_arguments},
     {"binding", test_binding},
     {"conformance", test_conformance},
+    {"deferred", test_deferred},
     {"large", test_large},
     {"numbers", test_numbers},
     {"occupancy", test_occupancy},
@@ -77,6 +78,7 @@ static const struct {
     {"verifier", test_verifier},
 #if DS_HAVE_CUDA
     {"gpu_occupancy", test_gpu_occupancy},
+    {"graphs", test_graphs},
     {"memory_kinds", test_memory_kinds},
     {"occupancy_oracle", test_occupancy_oracle},
     {"streams", test_streams},

@@ -21,6 +21,7 @@ typedef struct fixture {
 #define EXPECT(condition, ...) ((condition) ? true : (fail(__FILE__, __LINE__, __VA_ARGS__), false))
 #define EXPECT_STATUS(call, wanted) expect_status(__FILE__, __LINE__, (call), (wanted))
 #define EXPECT_SUCCESS(call) EXPECT_STATUS(call, DISTSCAN_SUCCESS)
+#define EXPECT_CUDA(call) EXPECT((call) == cudaSuccess, "%s failed", #call)
 
 void fail(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -43,6 +44,7 @@ void test_arguments(const fixture *f);
 void test_binding(const fixture *f);
 void test_cases(const fixture *f);
 void test_allocation_failures(const fixture *f);
+void test_deferred(const fixture *f);
 void test_large(const fixture *f);
 void test_numbers(const fixture *f);
 void test_occupancy(const fixture *f);
@@ -54,6 +56,7 @@ void test_small(const fixture *f);
 void test_verifier(const fixture *f);
 // These need the CUDA runtime.
 void test_gpu_occupancy(const fixture *f);
+void test_graphs(const fixture *f);
 void test_memory_kinds(const fixture *f);
 void test_occupancy_oracle(const fixture *f);
 void test_streams(const fixture *f);

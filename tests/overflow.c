@@ -12,22 +12,25 @@ static bool is_near_an_edge(uint64_t index) {
   return (place <= 33 && (place + 1) % 8 <= 2) || index >= SHARD - 2;
 }
 
-static void sweep(const fixture *f, distscan_dtype dtype, distscan_form form, size_t skew) {
+static void sweep(const fixture *f, distscan_dtype dtype, distscan_form form, size_t skew,
+                  bool reverse) {
   distscan_value init;
   set_element(dtype, &init, 0, highest_of(dtype));
   trial t = {.options = {.dtype = dtype,
                          .out_dtype = dtype,
                          .form = form,
                          .check_overflow = 1,
-                         .init = &init},
+                         .init = &init,
+                         .reverse = reverse},
+             .keeps_direction = true,
              .out_placing.skew = skew};
-  t.counts[0] = 3;
-  t.counts[f->ranks - 1] = SHARD;
+  t.counts[reverse ? f->ranks - 1 : 0] = 3;
+  t.counts[reverse ? 0 : f->ranks - 1] = SHARD;
   trial_open(f, &t);
   void *input = must_allocate(t.whole_count * sizeof(uint64_t));
   for (uint64_t i = 0; i < SHARD; i++) {
     if (!is_near_an_edge(i)) continue;
-    const uint64_t index = t.whole_count - SHARD + i;
+    const uint64_t index = t.whole_count - SHARD + (reverse ? SHARD - 1 - i : i);
     now_testing("%s, form %d, skew %zu, overflow at %" PRIu64, distscan_dtype_name(dtype), form,
                 skew, index);
     set_element(dtype, input, index, 1);
@@ -40,8 +43,10 @@ static void sweep(const fixture *f, distscan_dtype dtype, distscan_form form, si
 }
 
 void test_overflow(const fixture *f) {
-  sweep(f, DISTSCAN_INT32, DISTSCAN_INCLUSIVE, 0);
-  sweep(f, DISTSCAN_UINT32, DISTSCAN_EXCLUSIVE, 1);
-  sweep(f, DISTSCAN_INT64, DISTSCAN_OFFSETS, 1);
-  sweep(f, DISTSCAN_UINT64, DISTSCAN_INCLUSIVE, 0);
+  for (int reverse = 0; reverse <= (!f->tile && !f->chain); reverse++) {
+    sweep(f, DISTSCAN_INT32, DISTSCAN_INCLUSIVE, 0, reverse);
+    sweep(f, DISTSCAN_UINT32, DISTSCAN_EXCLUSIVE, 1, reverse);
+    sweep(f, DISTSCAN_INT64, DISTSCAN_OFFSETS, 1, reverse);
+    sweep(f, DISTSCAN_UINT64, DISTSCAN_INCLUSIVE, 0, reverse);
+  }
 }

@@ -63,29 +63,62 @@ static void draw_trend(const trial *t, void *values) {
   }
 }
 
+// `and` and `or` settle for good once every bit has been met, so few of their terms change any.
+static void draw_bits(const trial *t, void *values) {
+  const size_t bytes = t->whole_count * distscan_dtype_size(t->options.dtype);
+  unsigned char *at = memset(values, t->options.op == DISTSCAN_AND ? 0xFF : 0, bytes);
+  for (uint64_t flips = t->options.op == DISTSCAN_XOR ? bytes / 4 : 40; bytes && flips; flips--)
+    at[random_below(bytes)] ^= (unsigned char)(1 << random_below(8));
+}
+
+// From single NaNs to gaps that span tiles and ranks, at the start too.
+static void draw_gaps(const trial *t, void *values) {
+  for (uint64_t at = one_in(2) ? 0 : random_below(99); at < t->whole_count;
+       at += 1 + random_below(one_in(2) ? 5 : 3000))
+    for (uint64_t left = 1 + random_below(one_in(20) ? t->whole_count / 2 + 1 : 9);
+         left-- && at < t->whole_count; at++)
+      set_element(t->options.dtype, values, at, NAN);
+}
+
 static void draw_input(const trial *t, void *values) {
   const distscan_dtype dtype = t->options.dtype;
-  if (t->options.op != DISTSCAN_SUM)
+  if (ds_is_bitwise(t->options.op))
+    draw_bits(t, values);
+  else if (t->options.op != DISTSCAN_SUM)
     draw_trend(t, values);
   else if (ds_is_float(dtype))
     draw_float_terms(t, values);
   else
     draw_integer_terms(dtype, values, t->whole_count);
   if (!ds_is_float(dtype)) return;
+  if (t->options.skip_nan || t->options.op == DISTSCAN_FILL) draw_gaps(t, values);
   const long double specials[] = {NAN, INFINITY, -INFINITY};
   for (size_t i = 0; i < DS_LENGTH(specials); i++)
     if (one_in(8)) sprinkle(dtype, values, t->whole_count, specials[i]);
+}
+
+// In place of a plain sum, min or max: one of the operators that only the default scan serves.
+static void draw_other_operator(distscan_options *options) {
+  const bool widens = options->dtype != options->out_dtype;
+  if (!ds_is_float(options->dtype)) {
+    if (!widens) options->op = DISTSCAN_AND + (distscan_op)random_below(3);
+    return;
+  }
+  static const distscan_op ops[] = {DISTSCAN_SUM, DISTSCAN_MIN, DISTSCAN_MAX, DISTSCAN_FILL};
+  options->op = ops[widens ? 0 : random_below(DS_LENGTH(ops))];
+  options->skip_nan = options->op != DISTSCAN_FILL;
 }
 
 void test_random_scans(const fixture *f) {
   static const distscan_op ops[] = {DISTSCAN_SUM, DISTSCAN_MIN, DISTSCAN_SUM, DISTSCAN_MAX};
   for (size_t draw = 0; draw < (size_t)f->draws; draw++) {
     const distscan_dtype *types = type_pairs[draw % DS_LENGTH(type_pairs)];
+    const size_t round = draw / DS_LENGTH(type_pairs) % (DS_LENGTH(ops) + 2);
     distscan_value init;
     set_element(types[1], &init, 0, small_integer(types[1], 1000));
-    trial t = {.options = {.dtype = types[0],
-                           .out_dtype = types[1],
-                           .op = ops[draw / DS_LENGTH(type_pairs) % DS_LENGTH(ops)]}};
+    trial t = {
+        .options = {.dtype = types[0], .out_dtype = types[1], .op = ops[round % DS_LENGTH(ops)]}};
+    if (round >= DS_LENGTH(ops) && !f->tile && !f->chain) draw_other_operator(&t.options);
     t.options.check_overflow = one_in(2);
     t.options.init = one_in(3) ? &init : NULL;
     trial_draw_shape(f, &t);

@@ -70,8 +70,26 @@ static uint64_t integer_sums(const distscan_options *options, const void *in, ui
   return overflow;
 }
 
-static long double next_prefix(distscan_op op, long double prefix, long double term) {
+static void bitwise_prefixes(const distscan_options *options, const void *in, uint64_t count,
+                             void *prefixes) {
+  uint64_t bits = options->op == DISTSCAN_AND ? UINT64_MAX : 0;
+  if (options->init) bits = bits_of(element_at(options->dtype, options->init, 0));
+  set_bits(options->dtype, prefixes, 0, bits);
+  for (uint64_t i = 0; i < count; i++) {
+    const uint64_t term = bits_of(element_at(options->dtype, in, i));
+    if (options->op == DISTSCAN_AND) bits &= term;
+    if (options->op == DISTSCAN_OR) bits |= term;
+    if (options->op == DISTSCAN_XOR) bits ^= term;
+    set_bits(options->dtype, prefixes, i + 1, bits);
+  }
+}
+
+static long double next_prefix(const distscan_options *options, long double prefix,
+                               long double term) {
+  const distscan_op op = options->op;
   if (op == DISTSCAN_SUM) return (double)prefix + (double)term;
+  if (op == DISTSCAN_FILL || (options->skip_nan && (isnan(prefix) || isnan(term))))
+    return isnan(term) ? prefix : term;
   if (isnan(prefix) || isnan(term)) return NAN;
   const bool replaces = op == DISTSCAN_MIN ? term < prefix : term > prefix;
   return replaces ? term : prefix;
@@ -80,17 +98,23 @@ static long double next_prefix(distscan_op op, long double prefix, long double t
 uint64_t serial_prefixes(const distscan_options *options, const void *in, uint64_t count,
                          void *prefixes) {
   const distscan_dtype out = options->out_dtype;
-  if (options->op == DISTSCAN_SUM && isfinite(highest_of(out)))
+  const distscan_op op = options->op;
+  if (op == DISTSCAN_SUM && isfinite(highest_of(out)))
     return integer_sums(options, in, count, prefixes);
+  if (op == DISTSCAN_AND || op == DISTSCAN_OR || op == DISTSCAN_XOR) {
+    bitwise_prefixes(options, in, count, prefixes);
+    return DISTSCAN_NO_OVERFLOW;
+  }
 
-  long double prefix = 0;
-  if (options->op != DISTSCAN_SUM)
-    prefix = options->op == DISTSCAN_MIN ? highest_of(out) : lowest_of(out);
+  long double prefix = op == DISTSCAN_FILL ? NAN : 0;
+  if (op == DISTSCAN_MIN) prefix = highest_of(out);
+  if (op == DISTSCAN_MAX) prefix = lowest_of(out);
   if (options->init) prefix = element_at(out, options->init, 0);
   set_element(out, prefixes, 0, prefix);
   for (uint64_t i = 0; i < count; i++) {
-    const long double term = element_at(options->dtype, in, i);
-    prefix = i == 0 && !options->init ? term : next_prefix(options->op, prefix, term);
+    long double term = element_at(options->dtype, in, i);
+    if (op == DISTSCAN_SUM && options->skip_nan && isnan(term)) term = 0;
+    prefix = i == 0 && !options->init ? term : next_prefix(options, prefix, term);
     set_element(out, prefixes, i + 1, prefix);
   }
   return DISTSCAN_NO_OVERFLOW;

@@ -114,7 +114,9 @@ static void expect_buffer(const trial *t, const char *what, const guarded_buffer
 
 // Half of all trials run in the built-in shape.
 static void draw_method(const fixture *f, distscan_options *options) {
-  options->strategy = f->strategy;
+  const bool defers =
+      f->strategy == DISTSCAN_STRATEGY_FIXUP && !options->check_overflow && one_in(2);
+  options->strategy = defers ? DISTSCAN_STRATEGY_DEFERRED : f->strategy;
   options->tile = f->tile;
   options->chain = f->chain;
   options->block_size = 0;
@@ -141,6 +143,8 @@ void trial_open(const fixture *f, trial *t) {
   t->f = f;
   t->options.size = sizeof t->options;
   if (!t->options.affine_base) draw_method(f, &t->options);
+  if (!t->keeps_direction)
+    t->options.reverse = !t->options.affine_base && !f->tile && !f->chain && one_in(3);
   t->count = t->counts[f->rank];
   t->first = t->whole_count = 0;
   for (int rank = 0; rank < f->ranks; rank++) {
@@ -161,32 +165,64 @@ void trial_close(trial *t) {
   close_buffer(t->f, &t->out);
 }
 
+// A copy of `count` elements from `first` on, as they lie in memory.
+static char *in_memory(const trial *t, distscan_dtype dtype, const void *values, uint64_t first,
+                       uint64_t count) {
+  const size_t size = distscan_dtype_size(dtype);
+  char *copy = must_allocate(count * size);
+  if (!t->options.reverse) return memcpy(copy, (const char *)values + first * size, count * size);
+  for (uint64_t i = 0; i < count; i++)
+    memcpy(copy + (count - 1 - i) * size, (const char *)values + (first + i) * size, size);
+  return copy;
+}
+
+// A deferred offset is applied before the wait or after it.
+static distscan_status run_plan(const trial *t, distscan_result *result) {
+  const bool deferred = t->options.strategy == DISTSCAN_STRATEGY_DEFERRED, early = one_in(2);
+  EXPECT_SUCCESS(distscan_start(t->plan));
+  if (deferred && early) EXPECT_SUCCESS(distscan_apply_offset(t->plan));
+  const distscan_status status = distscan_wait(t->plan, result);
+  if (deferred && !early) EXPECT_SUCCESS(distscan_apply_offset(t->plan));
+  return status;
+}
+
+// Which output holds the prefix of so many elements; the count, if none does.
+static uint64_t index_of_prefix(const trial *t, uint64_t prefix) {
+  const distscan_form form = t->options.form;
+  if (!t->options.reverse) return prefix - (form == DISTSCAN_INCLUSIVE);
+  if (form != DISTSCAN_EXCLUSIVE) return t->whole_count - prefix;
+  return prefix == t->whole_count ? prefix : t->whole_count - 1 - prefix;
+}
+
 void trial_check(trial *t, const void *whole_input, const void *prefixes, uint64_t first_overflow) {
   const distscan_options *options = &t->options;
-  const size_t in_size = distscan_dtype_size(options->dtype),
-               out_size = distscan_dtype_size(options->out_dtype);
-  const char *input = (const char *)whole_input + t->first * in_size;
+  const size_t out_size = distscan_dtype_size(options->out_dtype);
+  const uint64_t before = options->reverse ? t->whole_count - t->first - t->count : t->first;
+  char *input = in_memory(t, options->dtype, whole_input, before, t->count);
+  char *output = in_memory(t, options->out_dtype, prefixes,
+                           before + (options->form == DISTSCAN_INCLUSIVE), t->out.bytes / out_size);
   if (!t->in_place) load_buffer(t->f, &t->out, NULL, 0);
-  load_buffer(t->f, &t->in, input, t->count * in_size);
+  load_buffer(t->f, &t->in, input, t->count * distscan_dtype_size(options->dtype));
 
-  const bool inclusive = options->form == DISTSCAN_INCLUSIVE;
   const bool overflows = options->check_overflow && first_overflow != DISTSCAN_NO_OVERFLOW;
   distscan_result result = {.size = sizeof result};
-  EXPECT_SUCCESS(distscan_start(t->plan));
-  EXPECT_STATUS(distscan_wait(t->plan, &result),
-                overflows ? DISTSCAN_ERROR_OVERFLOW : DISTSCAN_SUCCESS);
-  const uint64_t overflow_index = overflows ? first_overflow - inclusive : DISTSCAN_NO_OVERFLOW;
+  EXPECT_STATUS(run_plan(t, &result), overflows ? DISTSCAN_ERROR_OVERFLOW : DISTSCAN_SUCCESS);
+  const uint64_t overflow_index =
+      overflows ? index_of_prefix(t, first_overflow) : DISTSCAN_NO_OVERFLOW;
   EXPECT(result.overflow_index == overflow_index,
          "overflow index: expected %" PRIu64 ", got %" PRIu64, overflow_index,
          result.overflow_index);
   EXPECT(result.first == t->first && result.count == t->whole_count, "the shard is misplaced");
 
-  const char *at_first = (const char *)prefixes + t->first * out_size;
-  expect_element("offset", t->first, options->out_dtype, &result.offset, at_first);
+  expect_element("offset", t->first, options->out_dtype, &result.offset,
+                 (const char *)prefixes + before * out_size);
   expect_element("total", t->whole_count, options->out_dtype, &result.total,
                  (const char *)prefixes + t->whole_count * out_size);
-  expect_buffer(t, "output", &t->out, options->out_dtype, at_first + inclusive * out_size);
+  expect_buffer(t, options->reverse ? "reversed output" : "output", &t->out, options->out_dtype,
+                output);
   if (!t->in_place) expect_buffer(t, "input", &t->in, options->dtype, input);
+  free(input);
+  free(output);
 }
 
 void trial_run(trial *t, const void *whole_input, reference_scan *reference) {

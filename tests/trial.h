@@ -25,6 +25,7 @@ typedef struct trial {
   uint64_t counts[MOST_RANKS];
   placing in_placing, out_placing;
   bool in_place;
+  bool keeps_direction; // or trial_open draws it
 
   const fixture *f;
   uint64_t first, count, whole_count;
@@ -40,6 +41,7 @@ void trial_draw_split(const fixture *f, trial *t, uint64_t whole_count);
 void trial_open(const fixture *f, trial *t);
 void trial_close(trial *t);
 
+// Inputs and prefixes are in the order of the scan; in reverse they lie mirrored in memory.
 // Scans this rank's part of `whole_input`. Compares the output, offset and total with `prefixes`
 // bit for bit, and the overflow with `first_overflow`, both as a reference_scan gives them.
 void trial_check(trial *t, const void *whole_input, const void *prefixes, uint64_t first_overflow);

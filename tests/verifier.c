@@ -12,9 +12,18 @@ enum { SHARD = 50 };
 
 // The smallest error that it promises to find, near enough.
 static long double spoiled(distscan_dtype dtype, long double value) {
-  if (isinf(value) || value == highest_of(dtype)) return 1;
+  if (!isfinite(value) || value == highest_of(dtype)) return 1;
   if (!ds_is_float(dtype)) return value + 1;
   return value + fmaxl(value, 1) * (dtype == DISTSCAN_FLOAT32 ? 0x1p-22L : 0x1p-38L);
+}
+
+static void mirror(char *values, uint64_t count, size_t size) {
+  for (char *low = values, *high = values + (count - 1) * size, swap[8]; low < high;
+       low += size, high -= size) {
+    memcpy(swap, low, size);
+    memcpy(low, high, size);
+    memcpy(high, swap, size);
+  }
 }
 
 static void check_verifier(const fixture *f, const distscan_options *options) {
@@ -23,11 +32,17 @@ static void check_verifier(const fixture *f, const distscan_options *options) {
   const uint64_t whole = SHARD * (uint64_t)f->ranks, first = SHARD * (uint64_t)f->rank;
   char *in = must_allocate(whole * size), *prefixes = must_allocate((whole + 1) * size);
   for (uint64_t i = 0; i < whole; i++) set_element(dtype, in, i, 1 + random_below(1000));
+  if (options->skip_nan && ds_is_float(dtype)) set_element(dtype, in, random_below(whole), NAN);
   serial_prefixes(options, in, whole, prefixes);
   distscan_value total;
   memcpy(&total, prefixes + whole * size, size);
   char *out = prefixes + (options->form == DISTSCAN_INCLUSIVE) * size;
-  const claim scan = {options, in + first * size, out + first * size, SHARD, &total, false, false};
+  if (options->reverse) {
+    mirror(in, whole, size);
+    mirror(out, whole + (options->form == DISTSCAN_OFFSETS), size);
+  }
+  const claim scan = {options, in + first * size, out + first * size, first,
+                      SHARD,   .total = &total};
   EXPECT_SUCCESS(verify(MPI_COMM_WORLD, &scan));
 
   for (uint64_t wrong = 0; wrong < whole + (options->form == DISTSCAN_OFFSETS); wrong++) {
@@ -71,10 +86,15 @@ static void special_floats_must_match(void) {
 void test_verifier(const fixture *f) {
   for (distscan_dtype dtype = DISTSCAN_INT32; distscan_dtype_name(dtype); dtype++) {
     for (distscan_op op = 0; distscan_op_name(op); op++) {
-      for (distscan_form form = 0; form <= DISTSCAN_OFFSETS; form++) {
+      for (distscan_form form = 0; form <= DISTSCAN_OFFSETS && !ds_check_types(op, dtype, dtype);
+           form++) {
         now_testing("%s of %s, form %d", distscan_op_name(op), distscan_dtype_name(dtype), form);
-        check_verifier(
-            f, &(distscan_options){.dtype = dtype, .out_dtype = dtype, .op = op, .form = form});
+        check_verifier(f, &(distscan_options){.dtype = dtype,
+                                              .out_dtype = dtype,
+                                              .op = op,
+                                              .form = form,
+                                              .reverse = one_in(2),
+                                              .skip_nan = one_in(2)});
       }
     }
   }

@@ -41,6 +41,12 @@ static distscan_status store(const ds_worker *worker, const ds_carry *carry, voi
   return DISTSCAN_SUCCESS;
 }
 
+// Only a rank that is alone folds on the CPU.
+static distscan_status fold(const ds_worker *worker, const ds_fold *job) {
+  *job->end = worker->op->carry->join(job->preface, job->totals);
+  return DISTSCAN_SUCCESS;
+}
+
 static distscan_status finish(UNUSED void *stream) { return DISTSCAN_SUCCESS; }
 
 static distscan_status record(ds_event *event, UNUSED void *stream) {
@@ -67,6 +73,7 @@ static const ds_backend cpu_backend = {
     .scan = ds_cpu_scan,
     .fixup = ds_cpu_fixup,
     .store = store,
+    .fold = fold,
     .finish = finish,
     .record = record,
     .elapsed = elapsed,

@@ -3,6 +3,7 @@
 #include "kernels/cpu/affine.h"
 #include "kernels/cpu/avx2.h"
 #include "kernels/cpu/overflow.h"
+#include "kernels/cpu/reverse.h"
 #include "kernels/cpu/scheduled.h"
 
 // Either way a block is a chain of 2048 additions, which the docs' error bound counts on, and stays
@@ -54,26 +55,18 @@ static bool next_block(walk *at) {
   return true;
 }
 
-static bool still_checking(const ds_job *job) {
-  return job->check != DS_CHECK_NONE && *job->overflow == UINT64_MAX;
-}
-
-// Checks the steps from `before` through the block's outputs to `after`.
 static void check_block(const walk *at, const ds_carry *before, const ds_carry *after) {
-  const ds_operator *op = at->worker->op;
-  const ds_block *block = &at->block;
-  distscan_value start, end;
-  op->carry->to_output(before, &start);
-  op->carry->to_output(after, &end);
-  const char *last = (const char *)block->out + (block->count - 1) * op->out_size;
-  const size_t index =
-      ds_first_overflow(&start, block->out, block->count, op->out_size, block->check);
-  if (index < block->count || ds_first_overflow(last, &end, 1, op->out_size, block->check) == 0)
-    *at->job->overflow = at->first + index;
+  ds_check_outputs(at->worker->op, at->job, at->first, at->block.out, at->block.count, before,
+                   after);
 }
 
 distscan_status ds_cpu_prepare(ds_worker *worker, uint64_t count) {
   worker->tag_items = DS_CPU_TAG_ITEMS;
+  if (worker->method.reverse) {
+    worker->method.tags = false;
+    worker->scratch_bytes = ds_cpu_reverse_scratch(worker->op, count);
+    return DISTSCAN_SUCCESS;
+  }
   if (ds_is_scheduled(&worker->method))
     worker->scratch_bytes = ds_cpu_scheduled_scratch(worker, count);
   else if (worker->method.tags) // to rebuild one block's input in
@@ -83,6 +76,7 @@ distscan_status ds_cpu_prepare(ds_worker *worker, uint64_t count) {
 }
 
 distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_job *job) {
+  if (job->reverse) return ds_cpu_reduce_reversed(worker, job);
   const ds_job input_only = {.in = job->in, .count = job->count};
   ds_carry carry = *job->seed;
   for (walk at = walk_over(worker, &input_only); next_block(&at);) {
@@ -109,7 +103,7 @@ static distscan_status scan_by_blocks(const ds_worker *worker, const ds_job *job
   ds_carry carry = *job->seed;
   for (walk at = walk_over(worker, job); next_block(&at);) {
     const ds_carry before = carry;
-    if (scan_block(&at, &carry) && still_checking(job)) check_block(&at, &before, &carry);
+    if (scan_block(&at, &carry)) check_block(&at, &before, &carry);
   }
   ds_avx2_fence();
   *job->end = carry;
@@ -118,13 +112,12 @@ static distscan_status scan_by_blocks(const ds_worker *worker, const ds_job *job
 
 static distscan_status scan_by_schedule(const ds_worker *worker, const ds_job *job) {
   const distscan_status status = ds_cpu_scan_scheduled(worker, job);
-  const walk whole = {worker, job,
-                      .block = {.out = job->out, .count = job->count, .check = job->check}};
-  if (!status && still_checking(job)) check_block(&whole, job->seed, job->end);
+  if (!status) ds_check_outputs(worker->op, job, 0, job->out, job->count, job->seed, job->end);
   return status;
 }
 
 distscan_status ds_cpu_scan(const ds_worker *worker, const ds_job *job) {
+  if (job->reverse) return ds_cpu_scan_reversed(worker, job);
   const ds_operator *op = worker->op;
   const distscan_status status =
       (ds_is_scheduled(&worker->method) ? scan_by_schedule : scan_by_blocks)(worker, job);
@@ -134,11 +127,12 @@ distscan_status ds_cpu_scan(const ds_worker *worker, const ds_job *job) {
 }
 
 distscan_status ds_cpu_fixup(const ds_worker *worker, const ds_job *job) {
+  if (job->reverse) return ds_cpu_fixup_reversed(worker, job);
   const ds_operator *op = worker->op;
   ds_carry before = *job->seed;
   for (walk at = walk_over(worker, job); next_block(&at);) {
     at.loops->fixup(&at.block, job->seed);
-    if (!still_checking(job)) continue;
+    if (!ds_still_checking(job)) continue;
     const uint64_t next = at.first + at.block.count;
     const ds_carry last = op->carry->from_output((char *)job->out + (next - 1) * op->out_size);
     check_block(&at, &before, next == job->count ? job->end : &last);

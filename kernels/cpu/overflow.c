@@ -26,8 +26,21 @@
 DEFINE_SEARCH(32)
 DEFINE_SEARCH(64)
 
-size_t ds_first_overflow(const void *before, const void *values, size_t count, size_t size,
-                         ds_check check) {
+// The first of `values` that the step from the one before it overflows into, or `count`.
+static size_t first_overflow(const void *before, const void *values, size_t count, size_t size,
+                             ds_check check) {
   return size == sizeof(uint32_t) ? search_32(before, values, count, check)
                                   : search_64(before, values, count, check);
+}
+
+void ds_check_outputs(const ds_operator *op, const ds_job *job, uint64_t first, const void *outputs,
+                      size_t count, const ds_carry *before, const ds_carry *after) {
+  if (!ds_still_checking(job)) return;
+  distscan_value start, end;
+  op->carry->to_output(before, &start);
+  op->carry->to_output(after, &end);
+  const char *last = (const char *)outputs + (count - 1) * op->out_size;
+  const size_t index = first_overflow(&start, outputs, count, op->out_size, job->check);
+  if (index < count || first_overflow(last, &end, 1, op->out_size, job->check) == 0)
+    *job->overflow = first + index;
 }

@@ -2,13 +2,15 @@
 #ifndef DS_KERNELS_CPU_OVERFLOW_H
 #define DS_KERNELS_CPU_OVERFLOW_H
 
-#include <stddef.h>
+#include "kernels/operator.h"
 
-#include "kernels/job.h"
+static inline bool ds_still_checking(const ds_job *job) {
+  return job->check != DS_CHECK_NONE && *job->overflow == UINT64_MAX;
+}
 
-// The first i whose step from values[i - 1] overflowed, or `count` if none did. Elements are
-// `size` bytes wide, and `before` stands in for values[-1].
-size_t ds_first_overflow(const void *before, const void *values, size_t count, size_t size,
-                         ds_check check);
+// Checks the steps from `before`, through `count` outputs of which the first has index `first`, to
+// `after`. Sets the job's overflow unless it has one already.
+void ds_check_outputs(const ds_operator *op, const ds_job *job, uint64_t first, const void *outputs,
+                      size_t count, const ds_carry *before, const ds_carry *after);
 
 #endif

@@ -127,7 +127,7 @@ static distscan_status find_code_target(const struct cudaDeviceProp *gpu, int *t
   const ds_operator *any;
   struct cudaFuncAttributes attributes;
   const distscan_status status =
-      ds_find_operator(DISTSCAN_SUM, DISTSCAN_INT64, DISTSCAN_INT64, &any);
+      ds_find_operator(DISTSCAN_SUM, false, DISTSCAN_INT64, DISTSCAN_INT64, &any);
   if (status) return status;
   if (ds_cuda_check(cudaFuncGetAttributes(&attributes, any->cuda_kernels().store.entry),
                     "load the kernels"))

@@ -36,13 +36,13 @@ template <class Op> __device__ void write_end(const ds_job &job, Acc<Op> end) {
 }
 
 // Strictly left to right, so that one rank's end is the next one's offset to the last bit.
-template <class Op>
-__global__ void fold(const ds_carry *carries, int rank, ds_carry *offset, ds_carry *end) {
-  ds_carry before = {};
+template <class Op> __global__ void fold(const ds_fold job) {
+  ds_carry before = *job.preface;
 #pragma unroll 4
-  for (int other = 0; other < rank; other++) before = join<Op>(before, carries[other]);
-  if (rank > 0) *offset = before;
-  *end = join<Op>(before, carries[rank]);
+  for (int other = 0; other < job.place; other++)
+    before = join<Op>(before, job.totals[other * job.step]);
+  if (job.place > 0) *job.offset = before;
+  *job.end = join<Op>(before, job.totals[job.place * job.step]);
 }
 
 template <class Op> __global__ void store(const ds_carry *carry, void *out) {

@@ -31,6 +31,7 @@ template <class Op, class P, int STEPS>
 __device__ void finish_tile(const ds_job &job, uint64_t first, int items) {
   Out<Op> *values = static_cast<Out<Op> *>(job.out) + first;
   const bool check = Op::CAN_OVERFLOW && job.check != DS_CHECK_NONE;
+  const bool reverse = check && job.reverse; // only the check has an order
   const auto position = [](int step) -> int { return (step * THREADS + threadIdx.x) * P::SIZE; };
 
   P packets[STEPS];
@@ -39,7 +40,9 @@ __device__ void finish_tile(const ds_job &job, uint64_t first, int items) {
   for (int step = 0; step < STEPS; step++) {
     if (position(step) >= items) break;
     packets[step] = *reinterpret_cast<const P *>(values + position(step));
-    if (check) previous[step] = values[max(position(step) - 1, 0)];
+    if (check)
+      previous[step] =
+          values[reverse ? min(position(step) + P::SIZE, items - 1) : max(position(step) - 1, 0)];
   }
   const Acc<Op> offset = value_of<Op>(*job.seed);
   if (check) __syncthreads(); // every `previous` is read before its owner changes it
@@ -49,16 +52,18 @@ __device__ void finish_tile(const ds_job &job, uint64_t first, int items) {
   for (int step = 0; step < STEPS; step++) {
     if (position(step) >= items) break;
     Acc<Op> before = finished<Op>(offset, previous[step]);
+    P packet = in_order(packets[step], reverse);
+    const int start = reverse ? items - position(step) - P::SIZE : position(step);
 #pragma unroll
     for (int i = 0; i < P::SIZE; i++) {
-      const Acc<Op> after = finished<Op>(offset, packets[step].items[i]);
-      watch.step(before, after, position(step) + i);
-      packets[step].items[i] = Op::lower(after);
+      const Acc<Op> after = finished<Op>(offset, packet.items[i]);
+      watch.step(before, after, start + i);
+      packet.items[i] = Op::lower(after);
       before = after;
     }
-    *reinterpret_cast<P *>(values + position(step)) = packets[step];
+    *reinterpret_cast<P *>(values + position(step)) = in_order(packet, reverse);
   }
-  watch.report(first);
+  watch.report(origin_of(job, first, items));
 }
 
 template <class Op> __global__ __launch_bounds__(THREADS) void apply(const ds_cuda_launch launch) {
@@ -76,10 +81,14 @@ template <class Op>
 __global__ __launch_bounds__(THREADS) void check_seams(const ds_cuda_launch launch) {
   const ds_job &job = launch.job;
   const Out<Op> *values = static_cast<const Out<Op> *>(job.out);
-  const uint64_t seam = tile_start<Op>(job, uint64_t{blockIdx.x} * THREADS + threadIdx.x);
+  const uint64_t border = tile_start<Op>(job, uint64_t{blockIdx.x} * THREADS + threadIdx.x);
+  const uint64_t seam = origin_of(job, border, 0);
+  const auto value = [&](uint64_t index) {
+    return Op::raise(values[in_order(index, job.count, job.reverse)]);
+  };
   OverflowWatch<Op> watch(job);
-  watch.step(seam == 0 ? value_of<Op>(*job.seed) : Op::raise(values[seam - 1]),
-             seam == job.count ? value_of<Op>(*job.end) : Op::raise(values[seam]), 0);
+  watch.step(seam == 0 ? value_of<Op>(*job.seed) : value(seam - 1),
+             seam == job.count ? value_of<Op>(*job.end) : value(seam), 0);
   watch.report(seam);
 }
 

@@ -53,9 +53,9 @@ typedef struct ds_cuda_kernels {
   ds_ring_kernels pipelined, portable;
   ds_cuda_kernel reduce, fixup, scan_chained, scan_tiles, add;
   ds_cuda_kernel seams, closed_form; // only for integer sums
-  ds_cuda_kernel fold;  // takes (const ds_carry *all, int rank, ds_carry *offset, ds_carry *end)
-  ds_cuda_kernel store; // takes (const ds_carry *carry, void *out)
-  size_t total_bytes;   // scratch memory for one tile's published total
+  ds_cuda_kernel fold;               // takes (ds_fold)
+  ds_cuda_kernel store;              // takes (const ds_carry *carry, void *out)
+  size_t total_bytes;                // scratch memory for one tile's published total
 } ds_cuda_kernels;
 
 #endif

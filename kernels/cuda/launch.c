@@ -89,7 +89,6 @@ distscan_status ds_cuda_store(const ds_worker *worker, const ds_carry *carry, vo
   return launch(worker, DS_KERNEL_STORE, 1, false, (void *[]){&carry, &out});
 }
 
-distscan_status ds_cuda_fold(const ds_worker *worker, const ds_carry *all, int rank,
-                             ds_carry *offset, ds_carry *end) {
-  return launch(worker, DS_KERNEL_FOLD, 1, false, (void *[]){&all, &rank, &offset, &end});
+distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold) {
+  return launch(worker, DS_KERNEL_FOLD, 1, false, (void *[]){(void *)fold});
 }

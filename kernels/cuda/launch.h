@@ -13,7 +13,6 @@ distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_job *job);
 distscan_status ds_cuda_scan(const ds_worker *worker, const ds_job *job);
 distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_job *job);
 distscan_status ds_cuda_store(const ds_worker *worker, const ds_carry *carry, void *out);
-distscan_status ds_cuda_fold(const ds_worker *worker, const ds_carry *all, int rank,
-                             ds_carry *offset, ds_carry *end);
+distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold);
 
 #endif

@@ -21,14 +21,16 @@ template <class Op, class Slice, bool TAGS> __device__ Acc<Op> reduce_stretch(co
   const uint64_t slices = (job.count + Slice::ITEMS - 1) / Slice::ITEMS;
   const uint64_t warp = blockIdx.x * WARPS + warp_id(), warps = gridDim.x * WARPS;
   const uint64_t end = slices * (warp + 1) / warps;
+  // Integers commute, so they need no order, and their lanes meet only once. Others meet in every
+  // row, and only the last lane's total is right.
+  const bool reverse = !Op::INTEGER && job.reverse;
   Acc<Op> total = Op::identity();
   for (uint64_t index = slices * warp / warps; index < end; index++) {
     Slice slice;
-    slice.load(job, index * Slice::ITEMS);
+    slice.load(job, in_order(index, slices, reverse) * Slice::ITEMS, reverse);
 #pragma unroll
     for (const auto &packet : slice.packets) {
-      // Integers commute, so the lanes need meet only once. Else they do in every row, in the last.
-      const Acc<Op> own = reduce_packet<Op>(packet);
+      const Acc<Op> own = reduce_packet<Op>(in_order(packet, reverse));
       total = Op::combine(total, Op::INTEGER ? own : warp_inclusive_scan<Op>(own));
     }
     if constexpr (TAGS) write_tag(job, index, slice);

@@ -11,22 +11,27 @@ template <class Op, class P, int ROWS> struct Rows {
   static constexpr int ITEMS = ROWS * ROW_ITEMS;
   P packets[ROWS];
 
-  // Loads the slice that starts at element `first`, with padding past the end of the input.
-  __device__ void load(const ds_job &job, uint64_t first) {
+  // Loads the slice that starts at element `first`, with padding past the end of the input. With
+  // `reverse` the packets are dealt out from its end.
+  __device__ void load(const ds_job &job, uint64_t first, bool reverse = false) {
     const In<Op> *source = static_cast<const In<Op> *>(job.in) + first;
+    const auto place = [&](int row) {
+      return in_order(row * LANES + lane_id(), ROWS * LANES, reverse);
+    };
     if (first + ITEMS <= job.count && is_aligned(source, sizeof(P))) {
 #pragma unroll
       for (int row = 0; row < ROWS; row++)
-        packets[row] = reinterpret_cast<const P *>(source)[row * LANES + lane_id()];
+        packets[row] = reinterpret_cast<const P *>(source)[place(row)];
       return;
     }
     const int items = items_present(job, first, ITEMS);
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
 #pragma unroll
-      for (int i = 0; i < P::SIZE; i++)
-        packets[row].items[i] =
-            position(row) + i < items ? source[position(row) + i] : Op::padding();
+      for (int i = 0; i < P::SIZE; i++) {
+        const int index = place(row) * P::SIZE + i;
+        packets[row].items[i] = index < items ? source[index] : Op::padding();
+      }
     }
   }
 

@@ -109,13 +109,15 @@ template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<
 }
 
 template <class Op>
-__device__ void run_reducer(const LookBack<Op> &look_back, At<Op> at, int slice) {
+__device__ void run_reducer(const ds_job &job, const LookBack<Op> &look_back, At<Op> at,
+                            int slice) {
   for (; at.valid(); at.advance()) {
     Head<Op> &head = at.head();
     barrier_wait(head.loaded, at.parity);
     if constexpr (Op::INTEGER)
       if (head.tagged >> slice & 1) at.slice(slice).expand();
-    const Acc<Op> total = at.slice(slice).reduce(slice, at.slices(), head.slice_totals);
+    const Acc<Op> total =
+        at.slice(slice).reduce(job.reverse, slice, at.slices(), head.slice_totals);
     if (slice == 0 && lane_id() == 0) look_back.publish(at.tile, total);
     warp_arrive(head.prefixed);
   }
@@ -181,7 +183,7 @@ __global__ __launch_bounds__(DS_MOST_RING_THREADS,
   else if (warp == LOOK_BACK_WARP)
     run_look_back<Op>(launch.job, look_back, start);
   else if (warp < HELPER_WARPS + slices)
-    run_reducer<Op>(look_back, start, warp - HELPER_WARPS);
+    run_reducer<Op>(launch.job, look_back, start, warp - HELPER_WARPS);
   else
     run_scanner<Op>(launch.job, start, warp - HELPER_WARPS - slices);
 #endif

@@ -54,7 +54,7 @@ __device__ void admit(const ds_job &job, const LookBack<Op> &look_back, At<Op> &
   __syncwarp();
   at.advance();
   if (at.valid()) incoming.fetch(job, at);
-  const Acc<Op> total = part.reduce(warp_id(), at.slices(), head.slice_totals);
+  const Acc<Op> total = part.reduce(job.reverse, warp_id(), at.slices(), head.slice_totals);
   if (threadIdx.x == 0) look_back.publish(tile, total);
 }
 

@@ -45,9 +45,11 @@ template <class Op> ds_cuda_kernels kernels_for() {
       portable::BLOCKS_PER_SM);
   table.reduce = reduce_kernel<Op, reduction::PlainSlice<Op>, false>("reduce");
   table.fixup = describe("fixup", fixup::apply<Op>, fixup::THREADS, fixup::TILE_ITEMS<Op>);
-  table.scan_chained = describe("scan_chained", scheduled::scan_chained<Op>, DS_THREADS_OF_TILE);
-  table.scan_tiles = describe("scan_tiles", scheduled::scan_tiles<Op>, DS_THREADS_OF_TILE);
-  table.add = describe("add_prefixes", scheduled::add<Op>, DS_THREADS_OF_TILE);
+  if constexpr (Op::HAS_SCHEDULES) {
+    table.scan_chained = describe("scan_chained", scheduled::scan_chained<Op>, DS_THREADS_OF_TILE);
+    table.scan_tiles = describe("scan_tiles", scheduled::scan_tiles<Op>, DS_THREADS_OF_TILE);
+    table.add = describe("add_prefixes", scheduled::add<Op>, DS_THREADS_OF_TILE);
+  }
   if constexpr (Op::CAN_OVERFLOW) {
     table.seams = describe("check_seams", fixup::check_seams<Op>, fixup::THREADS);
     table.closed_form = describe("closed_form", closed_form::write<Op>, closed_form::THREADS,
@@ -63,12 +65,13 @@ template <class Op> ds_cuda_kernels kernels_for() {
 
 // Defines `ds_cuda_kernels ds_NAME_cuda_kernels(void)`, for C to call. `is_integer` promises
 // that the operator also commutes.
-#define DS_DEFINE_CUDA_KERNELS(name, is_integer, is_sum)                                           \
+#define DS_DEFINE_CUDA_KERNELS(name, is_integer, is_sum, has_schedules)                            \
   struct name {                                                                                    \
     using In = name##_in;                                                                          \
     using Acc = name##_acc;                                                                        \
     using Out = name##_out;                                                                        \
     static constexpr bool INTEGER = is_integer, CAN_OVERFLOW = INTEGER && (is_sum);                \
+    static constexpr bool HAS_SCHEDULES = has_schedules;                                           \
     __device__ static Acc identity() { return name##_identity(); }                                 \
     __device__ static Acc combine(Acc left, Acc right) { return name##_combine(left, right); }     \
     __device__ static Acc lift(In value) { return name##_lift(value); }                            \
@@ -81,4 +84,5 @@ template <class Op> ds_cuda_kernels kernels_for() {
 
 // The same, for a row of a list in operators.h.
 #define DS_DEFINE_CUDA_ROW(name, op, ...)                                                          \
-  DS_DEFINE_CUDA_KERNELS(name, std::is_integral_v<name##_in>, DISTSCAN_##op == DISTSCAN_SUM)
+  DS_DEFINE_CUDA_KERNELS(name, std::is_integral_v<name##_in>, DS_PUBLIC_OP(op) == DISTSCAN_SUM,    \
+                         DS_HAS_SCHEDULES(op))

@@ -27,6 +27,25 @@ __device__ inline bool is_aligned(const void *pointer, size_t bytes) {
   return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
 }
 
+// A reverse scan lays the array out in tiles as a forward one does, and takes each level backwards:
+// tiles, slices, runs, packets and items. These two turn memory's order into the scan's, and back.
+template <class Index> __device__ Index in_order(Index index, Index count, bool reverse) {
+  return reverse ? count - 1 - index : index;
+}
+
+template <class P> __device__ P in_order(const P packet, bool reverse) {
+  P turned;
+#pragma unroll
+  for (int i = 0; i < P::SIZE; i++)
+    turned.items[i] = reverse ? packet.items[P::SIZE - 1 - i] : packet.items[i];
+  return turned;
+}
+
+// Where a stretch of memory starts in the order of the scan. Past a ragged end it wraps below zero.
+__device__ inline uint64_t origin_of(const ds_job &job, uint64_t first, int items) {
+  return job.reverse ? job.count - first - items : first;
+}
+
 // How many of the `wanted` elements from `first` on exist.
 __device__ inline int items_present(const ds_job &job, uint64_t first, int wanted) {
   return first < job.count ? min(job.count - first, static_cast<uint64_t>(wanted)) : 0;

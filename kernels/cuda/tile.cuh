@@ -39,36 +39,50 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
   }
 
   // The first step, for the team's warps together: gives the tile's total.
-  __device__ Acc<Op> reduce(int warp, int warps, Acc<Op> *slice_totals) {
-    const InPacket<Op> *run = in_packets + lane_id() * PACKETS;
-    Acc<Op> run_total = reduce_packet<Op>(run[0]);
+  __device__ Acc<Op> reduce(bool reverse, int slice, int slices, Acc<Op> *slice_totals) {
+    const InPacket<Op> *run = in_packets + in_order(lane_id(), LANES, reverse) * PACKETS;
+    const bool turn = reverse && !Op::INTEGER; // integers commute
+    Acc<Op> run_total = Op::identity();
 #pragma unroll
-    for (int i = 1; i < PACKETS; i++) run_total = Op::combine(run_total, reduce_packet<Op>(run[i]));
+    for (int i = 0; i < PACKETS; i++) {
+      const Acc<Op> total = reduce_packet<Op>(in_order(run[in_order(i, PACKETS, turn)], turn));
+      run_total = i == 0 ? total : Op::combine(run_total, total);
+    }
 
     const Prefix<Op> in_slice = warp_scan<Op>(run_total);
-    const Prefix<Op> in_tile = block_scan<Op>(in_slice.total, warp, warps, slice_totals);
+    const Prefix<Op> in_tile =
+        block_scan<Op>(in_slice.total, in_order(slice, slices, reverse), slices, slice_totals);
     before_run[lane_id()] = Op::combine(in_tile.before, in_slice.before);
     return in_tile.total;
   }
 
   // The second step, for each warp alone. The slice starts at element `first`.
   __device__ void scan(const ds_job &job, uint64_t first, Acc<Op> before_tile) {
+    const bool reverse = job.reverse;
+    const auto place = [&](int i) {
+      return in_order(lane_id() * PACKETS + i, LANES * PACKETS, reverse);
+    };
     InPacket<Op> run[PACKETS];
 #pragma unroll
-    for (int i = 0; i < PACKETS; i++) run[i] = in_packets[lane_id() * PACKETS + i];
+    for (int i = 0; i < PACKETS; i++) run[i] = in_packets[place(i)];
     __syncwarp(); // widened output lands on other lanes' input
 
     Acc<Op> running = Op::combine(before_tile, before_run[lane_id()]);
     OverflowWatch<Op> watch(job);
 #pragma unroll
     for (int i = 0; i < PACKETS; i++)
-      out_packets[lane_id() * PACKETS + i] =
-          scan_packet<Op>(run[i], running, job.exclusive, watch, i * InPacket<Op>::SIZE);
+      out_packets[place(i)] =
+          in_order(scan_packet<Op>(in_order(run[i], reverse), running, job.exclusive, watch,
+                                   i * InPacket<Op>::SIZE),
+                   reverse);
 
-    const uint64_t run_first = first + lane_id() * RUN_ITEMS;
-    watch.report(run_first + job.exclusive);
-    if (run_first == 0 && job.exclusive) out[0] = output_of<Op>(*job.seed);
-    if (run_first < job.count && job.count - run_first <= RUN_ITEMS) write_end<Op>(job, running);
+    const uint64_t run_first = first + in_order(lane_id(), LANES, reverse) * RUN_ITEMS;
+    watch.report(origin_of(job, run_first, RUN_ITEMS) + job.exclusive);
+    const bool holds_lowest = run_first == 0;
+    const bool holds_highest = run_first < job.count && job.count - run_first <= RUN_ITEMS;
+    if (job.exclusive && (reverse ? holds_highest : holds_lowest))
+      out[reverse ? job.count - 1 - first : 0] = output_of<Op>(*job.seed);
+    if (reverse ? holds_lowest : holds_highest) write_end<Op>(job, running);
   }
 
   // The way out for a ragged slice or unaligned output.
@@ -100,21 +114,25 @@ public:
 
   __device__ bool valid() const { return tile < launch.tiles; }
   __device__ bool at_last_tile() const { return tile == launch.tiles - 1; }
-  __device__ uint64_t slice_number(int index) const { return uint64_t{tile} * slices() + index; }
-  __device__ uint64_t first_item(int index) const { return slice_number(index) * Slice::ITEMS; }
-  // Of a slice in the block's next tile.
+  // In memory's order, of a slice in the block's current tile, or in its next.
+  __device__ uint64_t slice_number(int index) const { return slice_in(tile, index); }
   __device__ uint64_t next_slice_number(int index) const {
-    return slice_number(index) + gridDim.x * slices();
+    return slice_in(tile + gridDim.x, index);
   }
+  __device__ uint64_t first_item(int index) const { return slice_number(index) * Slice::ITEMS; }
   __device__ void advance() {
     tile += gridDim.x;
     if (++slot == launch.ring.stages) slot = 0, parity ^= 1;
   }
 
-  uint32_t tile = blockIdx.x;
-  uint32_t parity = 0; // of this lap of the ring
+  uint32_t tile = blockIdx.x; // in the order of the scan
+  uint32_t parity = 0;        // of this lap of the ring
 
 private:
+  __device__ uint64_t slice_in(uint32_t tile, int index) const {
+    return uint64_t{in_order(tile, launch.tiles, launch.job.reverse)} * slices() + index;
+  }
+
   const ds_cuda_launch &launch;
   int slot = 0;
 };

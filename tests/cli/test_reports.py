@@ -97,7 +97,9 @@ class Reports(CommandTest):
         self.assertRegex(table, r"\nscan +max +float32")
         some = parse_json(self.scan("bench --count 9999 --only seeded,closed_form --json").stdout)
         self.assertEqual({row["name"] for row in some["rows"]}, {"seeded", "closed_form"})
-        self.fails("bench --only scan,seed", 2, "--only cannot be 'scan,seed'.*: scan,fixup,")
+        self.fails("bench --only scan,seed", 2, "--only cannot be 'scan,seed'.*: scan,reverse,")
+        sizes = parse_json(self.scan("bench --sizes --count 5000 --op fill --json").stdout)["rows"]
+        self.assertEqual([row["count"] for row in sizes], [1024, 2048, 4096, 5000] * 2)
 
 
 if __name__ == "__main__":

@@ -35,10 +35,45 @@ class Scans(CommandTest):
             "--offsets": "0 3 3 5",
             "--offsets --init -10 --strategy seeded": "-10 -7 -7 -5",
             "--exclusive --op min --dtype float32": "inf 3.0 0.0",
+            "--reverse": "5 2 2",
+            "--reverse --exclusive --init 1": "3 3 1",
+            "--reverse --offsets": "5 2 2 0",
+            "--op fill --exclusive": "nan 3.0 0.0",
         }.items():
             with self.subTest(options):
                 done = self.scan(f"- --verify {options}", ranks=4, stdin="3\n0\n2\n")
                 self.assertEqual(done.stdout, expected.replace(" ", "\n") + "\n")
+
+    def test_bitwise_and_skipping_scans_match_numpy(self):
+        random = np.random.default_rng(4)
+        bits = 1 << random.integers(0, 64, 5000)
+        gaps = np.where(random.random(5000) < 0.7, np.nan, random.integers(-99, 99, 5000))
+        gaps[:3] = np.nan
+        filled = gaps[np.maximum.accumulate(np.where(np.isnan(gaps), 0, np.arange(5000)))]
+        for options, values, expected in [
+            ("and", ~bits, np.bitwise_and.accumulate(~bits)),
+            ("or --reverse", bits, np.bitwise_or.accumulate(bits[::-1])[::-1]),
+            ("xor", bits, np.bitwise_xor.accumulate(bits)),
+            ("sum --skip-nan", gaps, np.nancumsum(gaps)),
+            ("min --skip-nan", gaps, np.fmin.accumulate(gaps)),
+            ("max --skip-nan --reverse", gaps, np.fmax.accumulate(gaps[::-1])[::-1]),
+            ("fill", gaps, filled),
+        ]:
+            with self.subTest(options):
+                np.save("in.npy", values)
+                self.scan(f"in.npy -o out.npy --verify --op {options}")
+                self.expect_output(expected)
+
+    @only_on_cpu
+    def test_a_combination_with_no_meaning_is_refused_with_the_reason(self):
+        for options, reason in [
+            ("--op xor --dtype float32", "'xor' works on the bits of integers, not on float32"),
+            ("--op fill --dtype int32", "'fill' replaces NaN, which int32 does not have"),
+            ("--op or --dtype int32 --out-dtype int64", "'or' keeps its input's type"),
+            ("--op and --tile blelloch", "the blelloch tile .* not 'and'"),
+            ("--reverse --chain three-phase", "three-phase chain .* not 'sum' in reverse"),
+        ]:
+            self.fails(f"--count 9 {options}", 2, reason)
 
     def test_offsets_file_has_one_more_value(self):
         np.save("in.npy", np.arange(1000, dtype="int32"))
@@ -55,6 +90,7 @@ class Scans(CommandTest):
         np.save("in.npy", np.array([2**31 - 1, 1], "int32"))
         self.fails("in.npy -o out.npy --out-dtype int32", 2, "overflows int32 at index 1.*--wrap")
         self.fails("in.npy --out-dtype int32 --exclusive", 2, "at index 2, the total")
+        self.fails("in.npy --out-dtype int32 --reverse", 2, "overflows int32 at index 0")
         self.scan("in.npy -o out.npy --out-dtype int32 --wrap --verify")
         self.expect_output(np.array([2**31 - 1, -(2**31)], "int32"))
 

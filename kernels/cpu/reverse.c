@@ -1,0 +1,97 @@
+#include "kernels/cpu/reverse.h"
+
+#include "kernels/cpu/avx2.h"
+#include "kernels/cpu/blocks.h"
+#include "kernels/cpu/overflow.h"
+
+enum { STRETCH_ITEMS = 8192 };
+
+#define DEFINE_MIRROR(bits)                                                                        \
+  static void mirror_##bits(uint##bits##_t *restrict to, const uint##bits##_t *restrict from,      \
+                            size_t count) {                                                        \
+    for (size_t i = 0; i < count; i++) to[i] = from[count - 1 - i];                                \
+  }
+
+DEFINE_MIRROR(32)
+DEFINE_MIRROR(64)
+
+static void mirror(void *to, const void *from, size_t count, size_t size) {
+  if (size == sizeof(uint32_t))
+    mirror_32(to, from, count);
+  else
+    mirror_64(to, from, count);
+}
+
+// The next elements in the order of the scan, and a forward job over their mirror image.
+typedef struct stretch {
+  uint64_t done, first; // those scanned before it; where it starts in memory
+  ds_carry before, after;
+  ds_job forward;
+} stretch;
+
+static size_t buffer_bytes(const ds_operator *op, uint64_t count) {
+  return ds_divide_up((count < STRETCH_ITEMS ? count : STRETCH_ITEMS) * op->out_size,
+                      DS_CACHE_LINE) *
+         DS_CACHE_LINE;
+}
+
+size_t ds_cpu_reverse_scratch(const ds_operator *op, uint64_t count) {
+  return DS_CACHE_LINE + 2 * buffer_bytes(op, count);
+}
+
+static bool next_stretch(const ds_worker *worker, const ds_job *job, stretch *s) {
+  s->done += s->forward.count;
+  const uint64_t left = job->count - s->done, count = left < STRETCH_ITEMS ? left : STRETCH_ITEMS;
+  // On a line, so that float sums are grouped alike wherever the memory lies.
+  char *buffer = (char *)worker->scratch + -(uintptr_t)worker->scratch % DS_CACHE_LINE;
+  s->first = left - count;
+  s->before = s->done ? s->after : *job->seed;
+  s->forward = (ds_job){.in = buffer,
+                        .out = buffer + buffer_bytes(worker->op, job->count),
+                        .count = count,
+                        .seed = &s->before,
+                        .end = &s->after,
+                        .exclusive = job->exclusive};
+  return count > 0;
+}
+
+static void fetch_input(const ds_operator *op, const ds_job *job, const stretch *s) {
+  mirror((void *)s->forward.in, (const char *)job->in + s->first * op->in_size, s->forward.count,
+         op->in_size);
+}
+
+distscan_status ds_cpu_reduce_reversed(const ds_worker *worker, const ds_job *job) {
+  stretch s = {0};
+  while (next_stretch(worker, job, &s)) {
+    fetch_input(worker->op, job, &s);
+    ds_cpu_reduce(worker, &s.forward);
+  }
+  *job->end = s.after;
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status ds_cpu_scan_reversed(const ds_worker *worker, const ds_job *job) {
+  const ds_operator *op = worker->op;
+  stretch s = {0};
+  while (next_stretch(worker, job, &s)) {
+    fetch_input(op, job, &s);
+    ds_cpu_scan(worker, &s.forward);
+    ds_check_outputs(op, job, s.done, s.forward.out, s.forward.count, &s.before, &s.after);
+    mirror((char *)job->out + s.first * op->out_size, s.forward.out, s.forward.count, op->out_size);
+  }
+  *job->end = s.after;
+  return DISTSCAN_SUCCESS;
+}
+
+// An offset is applied alike in either direction. Only the overflow check has an order.
+distscan_status ds_cpu_fixup_reversed(const ds_worker *worker, const ds_job *job) {
+  const ds_operator *op = worker->op;
+  ds_cpu_fixup(worker, &(ds_job){.out = job->out, .count = job->count, .seed = job->seed});
+  for (stretch s = {0}; job->check != DS_CHECK_NONE && next_stretch(worker, job, &s);) {
+    const char *lowest = (const char *)job->out + s.first * op->out_size;
+    mirror(s.forward.out, lowest, s.forward.count, op->out_size);
+    s.after = s.first == 0 ? *job->end : op->carry->from_output(lowest);
+    ds_check_outputs(op, job, s.done, s.forward.out, s.forward.count, &s.before, &s.after);
+  }
+  return DISTSCAN_SUCCESS;
+}

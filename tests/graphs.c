@@ -1,0 +1,73 @@
+// Scans that are captured in a CUDA graph, and replayed on new input.
+#include <cuda_runtime_api.h>
+#include <stdlib.h>
+
+#include "tests/harness.h"
+
+enum { COUNT = 1000003 };
+
+static cudaGraphExec_t capture(distscan_plan *plan, const distscan_options *options) {
+  cudaGraph_t graph = NULL;
+  cudaGraphExec_t executable = NULL;
+  EXPECT_CUDA(cudaStreamBeginCapture(options->stream, cudaStreamCaptureModeGlobal));
+  EXPECT_SUCCESS(distscan_start(plan));
+  if (options->strategy == DISTSCAN_STRATEGY_DEFERRED) EXPECT_SUCCESS(distscan_apply_offset(plan));
+  EXPECT_CUDA(cudaStreamEndCapture(options->stream, &graph));
+  EXPECT_CUDA(cudaGraphInstantiate(&executable, graph, 0));
+  EXPECT_CUDA(cudaGraphDestroy(graph));
+  return executable;
+}
+
+// One replay is uniform, and one overflows: neither may leave a trace in the next.
+static uint32_t term(int replay, uint32_t index) {
+  if (replay == 2 && index == 77) return UINT32_MAX;
+  return replay == 1 ? 3 : 1 + index * (index + (uint32_t)replay) % 11;
+}
+
+static void replay(const fixture *f, distscan_strategy strategy, cudaStream_t stream,
+                   void *values) {
+  const distscan_options options = {.size = sizeof options,
+                                    .dtype = DISTSCAN_UINT32,
+                                    .strategy = strategy,
+                                    .check_overflow = strategy != DISTSCAN_STRATEGY_DEFERRED,
+                                    .stream = stream,
+                                    .enqueue_only = 1};
+  distscan_plan *plan = NULL;
+  if (!EXPECT_SUCCESS(distscan_plan_create(f->context, values, values, COUNT, &options, &plan)))
+    return;
+  cudaGraphExec_t graph = capture(plan, &options);
+  uint32_t *host = must_allocate(COUNT * sizeof *host);
+  const uint32_t first = (uint32_t)f->rank * COUNT;
+  for (int run = 0; run < 4; run++) {
+    now_testing("strategy %d, replay %d", strategy, run);
+    for (uint32_t i = 0; i < COUNT; i++) host[i] = term(run, first + i);
+    EXPECT_CUDA(cudaMemcpyAsync(values, host, COUNT * sizeof *host, cudaMemcpyDefault, stream));
+    EXPECT_CUDA(cudaGraphLaunch(graph, stream));
+    distscan_result result = {.size = sizeof result};
+    const bool overflows = run == 2 && options.check_overflow;
+    EXPECT_STATUS(distscan_wait(plan, &result),
+                  overflows ? DISTSCAN_ERROR_OVERFLOW : DISTSCAN_SUCCESS);
+    EXPECT_CUDA(cudaMemcpy(host, values, COUNT * sizeof *host, cudaMemcpyDefault));
+    uint32_t sum = 0, wrong = 0;
+    for (uint32_t i = 0; i < (uint32_t)f->ranks * COUNT; i++) {
+      sum += term(run, i);
+      wrong += i - first < COUNT && host[i - first] != sum;
+    }
+    EXPECT(wrong == 0 && result.total.u32 == sum, "%u wrong; the total is %u, not %u", wrong,
+           result.total.u32, sum);
+  }
+  free(host);
+  EXPECT_CUDA(cudaGraphExecDestroy(graph));
+  distscan_plan_destroy(plan);
+}
+
+void test_graphs(const fixture *f) {
+  cudaStream_t stream = NULL;
+  void *values = NULL;
+  EXPECT_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  EXPECT_CUDA(cudaMalloc(&values, COUNT * sizeof(uint32_t)));
+  for (distscan_strategy s = DISTSCAN_STRATEGY_SEEDED; s <= DISTSCAN_STRATEGY_DEFERRED; s++)
+    replay(f, s, stream, values);
+  EXPECT_CUDA(cudaFree(values));
+  EXPECT_CUDA(cudaStreamDestroy(stream));
+}
