@@ -21,8 +21,25 @@ def plot_tiles(files: list[Path]) -> str:
     return line_chart(f"Speed, as a fraction of a copy's: {device}", "elements in a tile", lines)
 
 
+def plot_sizes(files: list[Path]) -> str:
+    lines: dict[str, dict[int, float]] = {}
+    device = ""
+    for file in files:
+        bench = json.loads(file.read_text())
+        device = bench["device"]
+        for row in bench["rows"]:
+            ours = lines.setdefault(f"distscan, {row['dtype']}", {})
+            ours[row["count"]] = row["of_copy"]
+            cub = lines.setdefault(f"CUB, {row['dtype']}", {})
+            cub[row["count"]] = row["of_copy"] / row["vs_cub"]
+    title = f"Speed, as a fraction of a copy's: {device}"
+    return line_chart(
+        title, "log2 of the number of elements", lines, lambda n: str(n.bit_length() - 1)
+    )
+
+
 def main() -> None:
-    plots = {"tiles": plot_tiles}
+    plots = {"tiles": plot_tiles, "sizes": plot_sizes}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plot", choices=plots)
     parser.add_argument("files", type=Path, nargs="+")

@@ -28,25 +28,26 @@ static void expect_plan_agrees(const fixture *f, const distscan_options *options
   distscan_plan_destroy(plan);
 }
 
-// Every kernel of one operator, in every block size.
+static void expect_block_sizes_agree(const fixture *f, distscan_options options) {
+  const bool is_ring = !options.tile && !options.chain;
+  if (!is_ring && (options.skip_nan || options.op > DISTSCAN_MAX)) return;
+  for (int size = 0; size <= DS_MOST_THREADS; size += 32) {
+    options.block_size = size;
+    ds_set_tagging(f->context, size ? DS_TAG_ALWAYS : DS_TAG_NEVER);
+    if (!size || (is_ring ? ds_ring_takes(size) : !(size & (size - 1))))
+      expect_plan_agrees(f, &options);
+  }
+}
+
+// Every kernel of one operator.
 static void expect_methods_agree(const fixture *f, distscan_options options) {
   distscan_options closed_form = options;
   closed_form.affine_base = &(const distscan_value){.u64 = 0};
   if (options.op == DISTSCAN_SUM && !ds_is_float(options.dtype))
     expect_plan_agrees(f, &closed_form);
-  for (options.tile = 0; distscan_tile_name(options.tile); options.tile++) {
-    for (options.chain = 0; distscan_chain_name(options.chain); options.chain++) {
-      for (options.block_size = 0; options.block_size <= DS_MOST_THREADS;
-           options.block_size += 32) {
-        const int size = options.block_size;
-        const bool is_ring = !options.tile && !options.chain;
-        if (!is_ring && (options.skip_nan || options.op > DISTSCAN_MAX)) continue;
-        ds_set_tagging(f->context, size ? DS_TAG_ALWAYS : DS_TAG_NEVER);
-        if (!size || (is_ring ? ds_ring_takes(size) : !(size & (size - 1))))
-          expect_plan_agrees(f, &options);
-      }
-    }
-  }
+  for (options.tile = 0; distscan_tile_name(options.tile); options.tile++)
+    for (options.chain = 0; distscan_chain_name(options.chain); options.chain++)
+      expect_block_sizes_agree(f, options);
 }
 
 void test_gpu_occupancy(const fixture *f) {

@@ -89,8 +89,12 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
   __device__ void store_by_element(const ds_job &job, uint64_t first) const {
     Out<Op> *target = static_cast<Out<Op> *>(job.out) + first;
     const int items = items_present(job, first, ITEMS);
+    // The warp starts on a line of memory, so that its stores fill whole sectors.
+    const int lead = reinterpret_cast<uintptr_t>(target) / sizeof *target % LANES;
+    if (lane_id() >= lead && lane_id() - lead < items)
+      target[lane_id() - lead] = out[lane_id() - lead];
 #pragma unroll PACKETS
-    for (int i = lane_id(); i < items; i += LANES) target[i] = out[i];
+    for (int i = lane_id() - lead + LANES; i < items; i += LANES) target[i] = out[i];
   }
 
   __device__ static bool can_store_packets(const ds_job &job, uint64_t first) {
