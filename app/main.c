@@ -30,6 +30,8 @@ int main(int argc, char **argv) {
       [COMMAND_TILES] = run_tiles, [COMMAND_TUNE] = run_tune,
       [COMMAND_HELP] = run_help,   [COMMAND_VERSION] = run_version,
   };
+  // Open MPI 5 may forward half a line of standard error into standard output.
+  setvbuf(stderr, NULL, _IOLBF, 0);
   const launch started = start_mpi(&argc, &argv);
 
   options o;
