@@ -39,11 +39,9 @@ typedef struct ds_kernel_report {
   ds_occupancy occupancy;
 } ds_kernel_report;
 
-enum { DS_MOST_KERNELS = DS_KERNEL_COUNT };
-
 typedef struct ds_profile {
   ds_span phases[DS_PHASE_COUNT]; // when the device did them
-  ds_kernel_report kernels[DS_MOST_KERNELS];
+  ds_kernel_report kernels[DS_KERNEL_COUNT];
   int kernel_count;
   uint64_t tagged_items[DS_TAG_COUNT]; // all 0 if nothing was tagged
 } ds_profile;

@@ -15,9 +15,12 @@ static void keep(distscan_plan *plan, distscan_status status) {
   snprintf(plan->message, sizeof plan->message, "%s", distscan_last_error());
 }
 
+static distscan_status kept_failure(const distscan_plan *plan) {
+  return plan->status ? DS_FAIL(plan->status, "%s", plan->message) : DISTSCAN_SUCCESS;
+}
+
 static distscan_status agree_on_kept(const distscan_plan *plan) {
-  if (plan->status) ds_set_error("%s", plan->message);
-  return ds_agree(plan->context->ranks.all, plan->status);
+  return ds_agree(plan->context->ranks.all, kept_failure(plan));
 }
 
 static void begin_phase(distscan_plan *plan, ds_phase phase) {
@@ -116,10 +119,6 @@ static void run_strategy(distscan_plan *plan, ds_ledger *ledger) {
     else
       complete_offsets(plan, &ledger->seed, &ledger->total);
   }
-}
-
-static distscan_status kept_failure(const distscan_plan *plan) {
-  return plan->status ? DS_FAIL(plan->status, "%s", plan->message) : DISTSCAN_SUCCESS;
 }
 
 distscan_status distscan_start(distscan_plan *plan) {
