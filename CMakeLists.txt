@@ -24,8 +24,8 @@ include(cmake/Flags.cmake)
 add_library(distscan_objects OBJECT
   base/error.c base/names.c
   kernels/occupancy.c kernels/operator.c kernels/three_phase.c kernels/tuning.c
-  kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/overflow.c
-  kernels/cpu/reverse.c kernels/cpu/scheduled.c kernels/cpu/tally.c
+  kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/convert.c
+  kernels/cpu/overflow.c kernels/cpu/reverse.c kernels/cpu/scheduled.c kernels/cpu/tally.c
   comm/agree.c comm/binding.c comm/exscan.c comm/offset.c comm/ranks.c
   engine/context.c engine/exchange.c engine/method.c engine/plan.c engine/private.c engine/run.c
   engine/sized.c engine/workspace.c)
@@ -40,7 +40,8 @@ endif()
 if(have_cuda)
   target_sources(distscan_objects PRIVATE kernels/cuda/backend.c kernels/cuda/fit.c
     kernels/cuda/launch.c kernels/cuda/sum.cu kernels/cuda/min.cu kernels/cuda/max.cu
-    kernels/cuda/bitwise.cu kernels/cuda/skip_nan.cu)
+    kernels/cuda/bitwise.cu kernels/cuda/skip_nan.cu kernels/cuda/prod.cu
+    kernels/cuda/logsumexp.cu)
   # The static runtime opens the driver only when asked, so the build starts on a host without one.
   list(APPEND system_libraries CUDA::cudart_static)
 else()
@@ -85,7 +86,7 @@ add_library(distscan_app STATIC
   app/alone.c app/arguments.c app/bench.c app/generate.c app/help.c app/info.c app/json.c
   app/launch.c app/number.c app/occupancy.c app/options.c app/own_kernels.c app/placement.c
   app/report.c app/report_log.c app/report_table.c app/report_trace.c app/scan.c app/shard.c
-  app/tiles.c app/tune.c app/verify.c
+  app/threads.c app/tiles.c app/tune.c app/verify.c
   app/io/array_read.c app/io/array_write.c app/io/binary.c app/io/format.c app/io/npy.c
   app/io/target.c app/io/text.c
   bench/measure.c)
@@ -95,7 +96,7 @@ else()
   target_sources(distscan_app PRIVATE bench/cuda_absent.c)
 endif()
 set_source_files_properties(app/info.c PROPERTIES COMPILE_DEFINITIONS DS_CUDA_BUILD="${cuda_build}")
-target_link_libraries(distscan_app PUBLIC distscan_static distscan_flags)
+target_link_libraries(distscan_app PUBLIC distscan_static distscan_flags Threads::Threads)
 
 add_executable(distscan app/main.c)
 target_link_libraries(distscan PRIVATE distscan_app)

@@ -10,6 +10,8 @@
 
 enum { BENCH_SCHEMA = 1, MOST_CASES = 256, SMALLEST_SIZE = 1 << 10 };
 
+enum { MAIN_TYPES = 4, WIDE_TYPES = 6, ALL_TYPES = 10 };
+
 typedef struct suite {
   bench_case cases[MOST_CASES];
   uint64_t counts[MOST_CASES];
@@ -22,52 +24,74 @@ static void add(suite *s, bench_case c, uint64_t count) {
   s->cases[s->count++] = c;
 }
 
-// Adds the work for every type that the options leave open.
-static void add_for_each_type(const options *o, bench_case c, suite *s) {
-  const distscan_dtype only = o->dtype ? o->dtype : o->out_dtype;
-  const bool for_integers = c.kind == WORK_SEEDED || c.kind == WORK_CLOSED_FORM;
-  // Signed and unsigned run alike, so only the plain scan is timed for both.
-  const bool is_plain = strcmp(c.name, "scan") == 0;
-  c.op = o->op;
+static bool can_run(const options *o, const bench_case *c) {
+  const int traits =
+      ds_traits_of(&(distscan_options){.op = c->op, .dtype = c->dtype, .out_dtype = c->out_dtype});
+  switch (c->kind) {
+  case WORK_FIXUP:
+  case WORK_SCAN_FIXUP:
+  case WORK_DEFERRED: return !(traits & DS_NEEDS_SEED);
+  case WORK_SEEDED: return !c->tags || traits & DS_TAGS;
+  case WORK_CLOSED_FORM:
+    return DS_HAS(traits, DS_ADDS | DS_INTEGERS) && !check_pattern(c->input, c->dtype, o->count);
+  default: return true;
+  }
+}
+
+static void add_for_type(const options *o, bench_case c, distscan_dtype dtype, suite *s) {
+  const bool counts = dtype == DISTSCAN_BOOL && o->op == DISTSCAN_SUM;
+  c.op = o->op, c.dtype = dtype;
+  c.out_dtype = counts ? DISTSCAN_INT64 : dtype;
+  if (o->out_dtype) c.out_dtype = o->out_dtype;
   if (c.kind != WORK_CLOSED_FORM)
     c.tile = o->tile, c.chain = o->chain, c.block_size = o->block_size;
-  for (c.dtype = DISTSCAN_INT32; distscan_dtype_name(c.dtype); c.dtype++) {
-    c.out_dtype = o->out_dtype ? o->out_dtype : c.dtype;
-    const bool is_unsigned = !ds_is_float(c.dtype) && !ds_is_signed_integer(c.dtype);
-    if (only ? c.dtype != only
-             : (is_unsigned && !is_plain) || ds_check_types(c.op, c.dtype, c.dtype))
-      continue;
-    if (for_integers && (ds_is_float(c.dtype) || check_pattern(c.input, c.dtype, o->count)))
-      continue;
-    for (uint64_t count = SMALLEST_SIZE; o->sizes && count < o->count && count <= UINT64_C(1) << 40;
-         count *= 2)
-      add(s, c, count);
-    add(s, c, o->count);
+  if (!can_run(o, &c)) return;
+  for (uint64_t count = SMALLEST_SIZE; o->sizes && count < o->count && count <= UINT64_C(1) << 40;
+       count *= 2)
+    add(s, c, count);
+  add(s, c, o->count);
+}
+
+// Adds the work for the type that the options name, or else for the first `types` usual ones.
+static void add_for_each_type(const options *o, bench_case c, size_t types, suite *s) {
+  static const distscan_dtype usual[ALL_TYPES] = {
+      DISTSCAN_INT32,  DISTSCAN_INT64, DISTSCAN_FLOAT32, DISTSCAN_FLOAT64, DISTSCAN_UINT32,
+      DISTSCAN_UINT64, DISTSCAN_INT8,  DISTSCAN_INT16,   DISTSCAN_FLOAT16, DISTSCAN_BFLOAT16};
+  if (o->dtype || o->out_dtype) {
+    add_for_type(o, c, o->dtype ? o->dtype : o->out_dtype, s);
+    return;
   }
+  for (size_t i = 0; i < types; i++)
+    if (!ds_check_types(o->op, usual[i], usual[i])) add_for_type(o, c, usual[i], s);
 }
 
 static void choose_cases(const options *o, bool on_gpu, suite *s) {
   static const bench_case works[] = {
-      {"scan", .kind = WORK_SCAN},
       {"reverse", WORK_SCAN, .reverse = true},
       {"unaligned", WORK_SCAN, .skewed = true},
       {"fixup", .kind = WORK_FIXUP},
       {"reduce", .kind = WORK_REDUCE},
       {"scan_and_fixup", .kind = WORK_SCAN_FIXUP},
+      {"deferred", .kind = WORK_DEFERRED},
       {"seeded_untagged", .kind = WORK_SEEDED},
       {"seeded", WORK_SEEDED, .tags = true},
       {"seeded_uniform", WORK_SEEDED, .input = PATTERN_ONES, .tags = true},
       {"closed_form", WORK_CLOSED_FORM, .input = PATTERN_IOTA},
   };
-  for (const bench_case *c = works; c < works + DS_LENGTH(works); c++) {
-    if (c->skewed && !on_gpu) continue;
-    if (c->kind != WORK_CLOSED_FORM || o->op == DISTSCAN_SUM) add_for_each_type(o, *c, s);
-    if (o->tile || o->chain || o->sizes) return; // these are about the plain scan
-  }
+  const bool only_plain = o->tile || o->chain || o->sizes;
+  add_for_each_type(o, (bench_case){"scan", .kind = WORK_SCAN}, only_plain ? WIDE_TYPES : ALL_TYPES,
+                    s);
+  if (only_plain) return;
+  for (const bench_case *c = works; c < works + DS_LENGTH(works); c++)
+    if (on_gpu || !c->skewed) add_for_each_type(o, *c, MAIN_TYPES, s);
   if (o->op != DISTSCAN_SUM || o->dtype || o->out_dtype) return;
   // What the command itself runs most: checked sums into int64.
   add(s,
       (bench_case){"offsets_checked", WORK_OFFSETS, o->op, DISTSCAN_INT32, DISTSCAN_INT64,
+                   .checked = true, .block_size = o->block_size},
+      o->count);
+  add(s,
+      (bench_case){"mask_checked", WORK_OFFSETS, o->op, DISTSCAN_BOOL, DISTSCAN_INT64,
                    .checked = true, .block_size = o->block_size},
       o->count);
   add(s,
@@ -103,12 +127,12 @@ static distscan_status keep_only(const char *list, suite *s) {
 
 static void print_heading(const placement *where) {
   printf("%s, %s kernels; every result is verified\n\n", label_of(where).text, where->path);
-  printf("%-15s  %-4s  %-7s  %-7s  %10s  %9s  %7s  %7s  %11s  %6s\n", "name", "op", "dtype", "out",
+  printf("%-15s  %-9s  %-8s  %-8s  %10s  %9s  %7s  %7s  %11s  %6s\n", "name", "op", "dtype", "out",
          "count", "ms", "GB/s", "of copy", "CUB of copy", "vs CUB");
 }
 
 static void print_row(const bench_case *c, uint64_t count, const timing *t) {
-  printf("%-15s  %-4s  %-7s  %-7s  %10" PRIu64 "  %9.4f  %7.1f  %7.3f", c->name,
+  printf("%-15s  %-9s  %-8s  %-8s  %10" PRIu64 "  %9.4f  %7.1f  %7.3f", c->name,
          distscan_op_name(c->op), distscan_dtype_name(c->dtype), distscan_dtype_name(c->out_dtype),
          count, 1e3 * t->seconds, 1e-9 * (double)t->bytes / t->seconds,
          t->copy_seconds / t->seconds);

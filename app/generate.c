@@ -1,6 +1,10 @@
 #include "app/generate.h"
 
-enum { LARGEST_RANDOM = 1000 };
+#include <inttypes.h>
+
+#include "base/element.h"
+
+enum { LARGEST_RANDOM = 1000, LARGEST_RANDOM_BYTE = 100, LARGEST_FLOAT16 = 65504 };
 
 // The finaliser of SplitMix64 (Steele, Lea and Flood).
 static uint64_t mix(uint64_t bits) {
@@ -9,27 +13,36 @@ static uint64_t mix(uint64_t bits) {
   return bits ^ bits >> 31;
 }
 
-static uint64_t make_integer(pattern kind, bool is_signed, uint64_t index, uint64_t random) {
+DS_ALWAYS_INLINE uint64_t make_integer(pattern kind, distscan_dtype dtype, uint64_t index,
+                                       uint64_t random) {
   if (kind == PATTERN_ONES) return 1;
   if (kind == PATTERN_IOTA) return index;
-  if (kind == PATTERN_RANDOM_BITS) return random;
-  return is_signed ? random % (2 * LARGEST_RANDOM + 1) - LARGEST_RANDOM
-                   : random % (LARGEST_RANDOM + 1);
+  if (kind == PATTERN_FACTORS) return dtype == DISTSCAN_BOOL ? 1 : random | 1;
+  if (dtype == DISTSCAN_BOOL) return random >> 63;
+  if (kind == PATTERN_TERMS) return random;
+  const uint64_t most = ds_size_of(dtype) == 1 ? LARGEST_RANDOM_BYTE : LARGEST_RANDOM;
+  return ds_is_signed_integer(dtype) ? random % (2 * most + 1) - most : random % (most + 1);
 }
 
-static double make_float(pattern kind, int mantissa_bits, uint64_t index, uint64_t random) {
+DS_ALWAYS_INLINE double make_float(pattern kind, distscan_dtype dtype, uint64_t index,
+                                   uint64_t random) {
   if (kind == PATTERN_ONES) return 1;
   if (kind == PATTERN_IOTA) return (double)index;
-  return (double)(int64_t)(random >> (64 - mantissa_bits)) / (double)(INT64_C(1) << mantissa_bits);
+  const int bits = ds_significand_bits(dtype);
+  const double step = 1 / (double)(INT64_C(1) << bits);
+  const double fraction = (double)(int64_t)(random >> (64 - bits)) * step;
+  const double centred = fraction - (1 - step) / 2;
+  if (kind == PATTERN_FACTORS) return 1 + centred * 0x1p-12;
+  return kind == PATTERN_TERMS && dtype == DISTSCAN_FLOAT16 ? centred : fraction;
 }
 
 distscan_status check_pattern(pattern kind, distscan_dtype dtype, uint64_t whole_count) {
-  const bool narrow = dtype == DISTSCAN_INT32 || dtype == DISTSCAN_UINT32;
-  const int value_bits = dtype == DISTSCAN_INT32 ? 31 : 32;
-  if (kind == PATTERN_IOTA && narrow && whole_count > UINT64_C(1) << value_bits)
-    return BAD_INPUT("iota cannot count past 2^%d in %s; use a wider --dtype", value_bits,
-                     distscan_dtype_name(dtype));
-  return DISTSCAN_SUCCESS;
+  if (kind != PATTERN_IOTA || whole_count == 0) return DISTSCAN_SUCCESS;
+  const uint64_t of_floats = dtype == DISTSCAN_FLOAT16 ? LARGEST_FLOAT16 : UINT64_MAX;
+  const uint64_t most = ds_is_float(dtype) ? of_floats : ds_highest_of(dtype);
+  if (whole_count - 1 <= most) return DISTSCAN_SUCCESS;
+  return BAD_INPUT("iota cannot count past %" PRIu64 " in %s; use a wider --dtype", most,
+                   distscan_dtype_name(dtype));
 }
 
 void describe_as_affine(pattern kind, distscan_value *base, distscan_options *scan) {
@@ -38,20 +51,22 @@ void describe_as_affine(pattern kind, distscan_value *base, distscan_options *sc
   scan->affine_stride = kind == PATTERN_IOTA;
 }
 
-void generate(pattern kind, uint64_t seed, const shard *part) {
-  const shard own = *part; // stores cannot alias a copy
-  const bool is_signed = ds_is_signed_integer(own.dtype);
-  const bool narrow = distscan_dtype_size(own.dtype) == sizeof(uint32_t);
-  const uint64_t stream = mix(seed);
-  for (uint64_t i = 0; i < own.count; i++) {
-    const uint64_t index = own.first + i, random = mix(stream + (index + 1) * 0x9E3779B97F4A7C15);
-    if (own.dtype == DISTSCAN_FLOAT32)
-      ((float *)own.values)[i] = (float)make_float(kind, 24, index, random);
-    else if (own.dtype == DISTSCAN_FLOAT64)
-      ((double *)own.values)[i] = make_float(kind, 53, index, random);
-    else if (narrow)
-      ((uint32_t *)own.values)[i] = (uint32_t)make_integer(kind, is_signed, index, random);
+DS_ALWAYS_INLINE void generate_as(distscan_dtype dtype, pattern kind, uint64_t stream, shard part) {
+  for (uint64_t i = 0; i < part.count; i++) {
+    const uint64_t index = part.first + i, random = mix(stream + (index + 1) * 0x9E3779B97F4A7C15);
+    if (ds_is_float(dtype))
+      ds_put_real(dtype, part.values, i, make_float(kind, dtype, index, random));
     else
-      ((uint64_t *)own.values)[i] = make_integer(kind, is_signed, index, random);
+      ds_put_bits(ds_size_of(dtype), part.values, i, make_integer(kind, dtype, index, random));
+  }
+}
+
+#define GENERATE_AS(dtype)                                                                         \
+  case dtype: generate_as(dtype, kind, mix(seed), *part); break;
+
+void generate(pattern kind, uint64_t seed, const shard *part) {
+  switch (part->dtype) {
+    DS_DTYPES(GENERATE_AS)
+  default: break;
   }
 }

@@ -5,10 +5,12 @@
 #include "app/shard.h"
 
 typedef enum pattern {
-  PATTERN_RANDOM, // integers up to 1000 in size, floats in [0, 1)
+  PATTERN_RANDOM, // integers up to 1000 in size (100 in a byte), floats in [0, 1)
   PATTERN_ONES,
   PATTERN_IOTA,
-  PATTERN_RANDOM_BITS // for benchmarks: as RANDOM, but integers use their whole range
+  // For benchmarks, whose results must stay worth checking to the end:
+  PATTERN_TERMS,  // as RANDOM, but integers use their whole range, and float16 is centred on 0
+  PATTERN_FACTORS // odd integers, and floats near 1
 } pattern;
 
 // Fails if an array of `whole_count` cannot follow the pattern.

@@ -7,7 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "base/element.h"
 #include "engine/private.h"
 
 static bool is_digits(const char *text) { return *text && !text[strspn(text, "0123456789")]; }
@@ -15,19 +17,29 @@ static bool is_digits(const char *text) { return *text && !text[strspn(text, "01
 // strtod also takes leading spaces, hexadecimal and "nan(...)", none of which a table means.
 static bool might_be_decimal(const char *text) { return *text && !strpbrk(text, "xX( \t\n\v\f\r"); }
 
+// Rounded to the type. A float32 does not pass through a double, which could round it twice.
+static double read_real(const char *text, distscan_dtype dtype, char **end) {
+  if (dtype == DISTSCAN_FLOAT32) return strtof(text, end);
+  distscan_value rounded;
+  const double value = strtod(text, end);
+  ds_put_real(dtype, &rounded, 0, value);
+  const double result = ds_real_at(dtype, &rounded, 0);
+  if (isinf(result) && !isinf(value)) errno = ERANGE;
+  return result;
+}
+
 static parsed parse_float(const char *text, distscan_dtype dtype, distscan_value *value) {
   char *end = NULL;
   errno = 0;
-  if (dtype == DISTSCAN_FLOAT32)
-    value->f32 = strtof(text, &end);
-  else
-    value->f64 = strtod(text, &end);
+  const double real = read_real(text, dtype, &end);
   if (*end || !might_be_decimal(text)) return NOT_A_NUMBER;
-  const bool infinite = dtype == DISTSCAN_FLOAT32 ? isinf(value->f32) : isinf(value->f64);
-  return errno == ERANGE && infinite ? OUT_OF_RANGE : PARSED;
+  ds_put_real(dtype, value, 0, real);
+  return errno == ERANGE && isinf(real) ? OUT_OF_RANGE : PARSED;
 }
 
 static parsed parse_integer(const char *text, distscan_dtype dtype, distscan_value *value) {
+  if (dtype == DISTSCAN_BOOL && strcasecmp(text, "true") == 0) text = "1";
+  if (dtype == DISTSCAN_BOOL && strcasecmp(text, "false") == 0) text = "0";
   const bool negative = *text == '-';
   const char *digits = text + (negative || *text == '+');
   if (!is_digits(digits))
@@ -35,18 +47,10 @@ static parsed parse_integer(const char *text, distscan_dtype dtype, distscan_val
                                                                       : NOT_AN_INTEGER;
   errno = 0;
   const uint64_t magnitude = strtoull(digits, NULL, 10);
-  const bool narrow = distscan_dtype_size(dtype) == sizeof(uint32_t);
-  uint64_t most = narrow ? UINT32_MAX : UINT64_MAX;
-  if (ds_is_signed_integer(dtype))
-    most = most / 2 + negative;
-  else if (negative)
-    most = 0;
-  if (errno == ERANGE || magnitude > most) return OUT_OF_RANGE;
-  const uint64_t bits = negative ? 0 - magnitude : magnitude;
-  if (narrow)
-    value->u32 = (uint32_t)bits;
-  else
-    value->u64 = bits;
+  const uint64_t below_zero = ds_is_signed_integer(dtype) ? ds_highest_of(dtype) + 1 : 0;
+  if (errno == ERANGE || magnitude > (negative ? below_zero : ds_highest_of(dtype)))
+    return OUT_OF_RANGE;
+  ds_put_bits(ds_size_of(dtype), value, 0, negative ? 0 - magnitude : magnitude);
   return PARSED;
 }
 
@@ -78,33 +82,36 @@ bool parse_count(const char *text, uint64_t *count) {
   return true;
 }
 
-static number_text format_float(double value, bool single) {
+// %g drops trailing zeros, so a normal number that needs fewer digits than its type always keeps
+// comes out short at the first try.
+static int first_digits_to_try(distscan_dtype dtype, double value) {
+  if (dtype == DISTSCAN_FLOAT64) return fabs(value) < DBL_MIN ? 1 : DBL_DIG;
+  if (dtype == DISTSCAN_FLOAT32) return fabs(value) < FLT_MIN ? 1 : FLT_DIG;
+  return 1;
+}
+
+static number_text format_float(distscan_dtype dtype, double value) {
   number_text out = {"nan"};
   if (isnan(value)) return out;
-  // %g drops trailing zeros, so a normal number that needs fewer digits than its type always keeps
-  // comes out short at the first try.
-  const bool subnormal = fabs(value) < (single ? FLT_MIN : DBL_MIN);
-  const int sure_digits = single ? FLT_DIG : DBL_DIG;
-  for (int digits = subnormal ? 1 : sure_digits; digits <= DBL_DECIMAL_DIG; digits++) {
+  for (int digits = first_digits_to_try(dtype, value); digits <= DBL_DECIMAL_DIG; digits++) {
     snprintf(out.text, sizeof out.text, "%.*g", digits, value);
-    if ((single ? strtof(out.text, NULL) : strtod(out.text, NULL)) == value) break;
+    if (read_real(out.text, dtype, NULL) == value) break;
   }
+  if (ds_size_of(dtype) == 2) // the same digits, but 300 in place of 3e+02
+    snprintf(out.text, sizeof out.text, "%g", strtod(out.text, NULL));
   if (!strpbrk(out.text, ".ei")) memcpy(out.text + strlen(out.text), ".0", sizeof ".0");
   return out;
 }
 
 number_text format_number(distscan_dtype dtype, const void *value) {
   distscan_value number = {0};
-  memcpy(&number, value, distscan_dtype_size(dtype));
+  memcpy(&number, value, ds_size_of(dtype));
+  if (ds_is_float(dtype)) return format_float(dtype, ds_real_at(dtype, &number, 0));
+  const uint64_t bits = ds_integer_at(dtype, &number, 0);
   number_text out = {""};
-  switch (dtype) {
-  case DISTSCAN_INT32: snprintf(out.text, sizeof out.text, "%" PRId32, number.i32); break;
-  case DISTSCAN_INT64: snprintf(out.text, sizeof out.text, "%" PRId64, number.i64); break;
-  case DISTSCAN_UINT32: snprintf(out.text, sizeof out.text, "%" PRIu32, number.u32); break;
-  case DISTSCAN_UINT64: snprintf(out.text, sizeof out.text, "%" PRIu64, number.u64); break;
-  case DISTSCAN_FLOAT32: return format_float(number.f32, true);
-  case DISTSCAN_FLOAT64: return format_float(number.f64, false);
-  case DISTSCAN_DTYPE_DEFAULT: break;
-  }
+  if (ds_is_signed_integer(dtype))
+    snprintf(out.text, sizeof out.text, "%" PRId64, (int64_t)bits);
+  else
+    snprintf(out.text, sizeof out.text, "%" PRIu64, bits);
   return out;
 }

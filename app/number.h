@@ -9,6 +9,7 @@
 typedef enum parsed { PARSED, NOT_A_NUMBER, NOT_AN_INTEGER, OUT_OF_RANGE } parsed;
 
 // Reads all of `text` into one element at `value`. An integer never passes through a double.
+// A bool is 0, 1, true or false.
 parsed parse_number(const char *text, distscan_dtype dtype, void *value);
 
 // Completes "'TEXT' ..." for a result other than PARSED, and is followed by the type's name.

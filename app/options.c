@@ -55,8 +55,9 @@ static unsigned choose(const given_texts given, option_id id, distscan_status *s
     if (strcmp(word, given[id]) == 0) return value;
     add_to_list(choices, sizeof choices, word);
   }
-  *status =
-      BAD_INPUT("%s cannot be '%s'; it takes one of: %s", option_name(id), given[id], choices);
+  const bool is_complex = (id == DTYPE || id == OUT_DTYPE) && strncmp(given[id], "complex", 7) == 0;
+  *status = BAD_INPUT("%s cannot be '%s'%s; it takes one of: %s", option_name(id), given[id],
+                      is_complex ? ": complex numbers are not supported" : "", choices);
   return 0;
 }
 

@@ -25,7 +25,7 @@ static void list_kernel(listing *l, const distscan_options *scan, const ds_kerne
   l->with_local_memory += kernel->local_bytes > 0;
   if (!is_asked_for(l->o, scan) && kernel->local_bytes == 0) return;
   if (!l->o->json) {
-    printf("%-4s  %-7s  %-7s  ", distscan_op_name(scan->op), distscan_dtype_name(scan->dtype),
+    printf("%-9s  %-8s  %-8s  ", distscan_op_name(scan->op), distscan_dtype_name(scan->dtype),
            distscan_dtype_name(scan->out_dtype));
     print_kernel(stdout, kernel);
     return;
@@ -54,14 +54,15 @@ static distscan_status list_plan(listing *l, const distscan_options *scan, ds_ke
 static distscan_status list_operator(listing *l, distscan_options scan) {
   const options *o = l->o;
   const distscan_options plain = scan;
-  if ((o->tile || o->chain) && scan.op > DISTSCAN_MAX) return DISTSCAN_SUCCESS; // not served
+  const int traits = ds_traits_of(&scan);
+  if ((o->tile || o->chain) && !(traits & DS_SCHEDULES)) return DISTSCAN_SUCCESS;
   scan.tile = o->tile, scan.chain = o->chain, scan.block_size = o->block_size;
   ds_set_tagging(l->context, DS_TAG_NEVER);
   distscan_status status = list_plan(l, &scan, 0, DS_KERNEL_COUNT - 1);
   if (status || ds_is_float(scan.dtype) || o->tile || o->chain) return status;
 
   ds_set_tagging(l->context, DS_TAG_ALWAYS);
-  status = list_plan(l, &plain, DS_KERNEL_REDUCE, DS_KERNEL_REDUCE);
+  if (traits & DS_TAGS) status = list_plan(l, &plain, DS_KERNEL_REDUCE, DS_KERNEL_REDUCE);
   if (status || scan.op != DISTSCAN_SUM) return status;
   scan = plain;
   scan.affine_base = &(const distscan_value){.u64 = 0};
@@ -81,7 +82,7 @@ static distscan_status list_operators(listing *l) {
 static distscan_status check_choice(const listing *l) {
   const options *o = l->o;
   const distscan_dtype dtype = o->dtype ? o->dtype : o->out_dtype;
-  const distscan_dtype either = o->op == DISTSCAN_FILL ? DISTSCAN_FLOAT64 : DISTSCAN_INT64;
+  const distscan_dtype either = ds_needs_floats(o->op) ? DISTSCAN_FLOAT64 : DISTSCAN_INT64;
   const distscan_options scan = {.size = sizeof scan,
                                  .op = o->op,
                                  .dtype = dtype ? dtype : either,
@@ -95,7 +96,7 @@ static distscan_status check_choice(const listing *l) {
 static distscan_status print_listing(listing *l) {
   const char *device = ds_device_of(l->context)->name;
   if (!l->o->json) {
-    printf("%s\n\nop    dtype    out      %s\n", device, kernel_heading);
+    printf("%s\n\nop         dtype     out       %s\n", device, kernel_heading);
     const distscan_status status = list_operators(l);
     printf("\n%d of the %d kernels looked at, of all operators and types, use local memory, where "
            "registers "

@@ -45,9 +45,9 @@ static bool has_closed_form(const options *o, distscan_dtype dtype) {
 
 static distscan_status load_input(job *j) {
   const options *o = j->o;
-  // A column with no gap is as good an input to `fill` as any.
+  // A column of whole numbers is as good an input to a float operator as any.
   const distscan_dtype likely =
-      o->out_dtype || o->op != DISTSCAN_FILL ? o->out_dtype : DISTSCAN_FLOAT64;
+      o->out_dtype || !ds_needs_floats(o->op) ? o->out_dtype : DISTSCAN_FLOAT64;
   if (o->input) return read_array(o->input, o->in_format, o->dtype, likely, &j->in, &j->log.read);
   distscan_dtype dtype = o->dtype ? o->dtype : likely;
   if (!dtype) dtype = DISTSCAN_INT64;
@@ -61,15 +61,18 @@ static distscan_status load_input(job *j) {
   return agree(status);
 }
 
-// As numpy.cumsum and numpy.minimum.accumulate have it.
+// As numpy.cumsum, numpy.cumprod and numpy.minimum.accumulate have it.
 static distscan_dtype default_out_dtype(distscan_op op, distscan_dtype dtype) {
-  if (op == DISTSCAN_SUM && dtype == DISTSCAN_INT32) return DISTSCAN_INT64;
-  if (op == DISTSCAN_SUM && dtype == DISTSCAN_UINT32) return DISTSCAN_UINT64;
-  return dtype;
+  if (ds_is_float(dtype) || !ds_accumulates(op)) return dtype;
+  return ds_is_signed_integer(dtype) || dtype == DISTSCAN_BOOL ? DISTSCAN_INT64 : DISTSCAN_UINT64;
 }
 
-static bool fixup_would_round_twice(const distscan_options *scan) {
-  return scan->op == DISTSCAN_SUM && scan->out_dtype == DISTSCAN_FLOAT32;
+// Fixup, where it loses nothing.
+static distscan_strategy default_strategy(const distscan_options *scan) {
+  const bool rounds = ds_is_float(scan->dtype) && ds_accumulates(scan->op);
+  return !rounds || (scan->op == DISTSCAN_SUM && scan->out_dtype == DISTSCAN_FLOAT64)
+             ? DISTSCAN_STRATEGY_FIXUP
+             : DISTSCAN_STRATEGY_SEEDED;
 }
 
 static distscan_status describe_scan(job *j) {
@@ -92,8 +95,7 @@ static distscan_status describe_scan(job *j) {
   if (has_closed_form(o, scan->dtype))
     describe_as_affine(o->pattern, &j->affine_base, scan);
   else if (!scan->strategy)
-    scan->strategy =
-        fixup_would_round_twice(scan) ? DISTSCAN_STRATEGY_SEEDED : DISTSCAN_STRATEGY_FIXUP;
+    scan->strategy = default_strategy(scan);
   const parsed init = o->init ? parse_number(o->init, scan->out_dtype, &j->init) : PARSED;
   if (init != PARSED)
     return BAD_INPUT("--init '%s' %s %s, the output's type", o->init, parse_complaint(init),

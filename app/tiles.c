@@ -213,6 +213,8 @@ static void print_json(const survey *s) {
 
 static distscan_status survey_tiles(const options *o) {
   survey s = {o->dtype ? o->dtype : DISTSCAN_INT32, o->tile_items, .size = 2, .lanes = o->lanes};
+  if (distscan_dtype_size(s.dtype) < 4)
+    return BAD_INPUT("the tiles serve types of 4 or 8 bytes, not %s", distscan_dtype_name(s.dtype));
   while (s.size < s.items) s.size *= 2;
   s.carry_bytes = s.dtype == DISTSCAN_FLOAT32 ? sizeof(double) : distscan_dtype_size(s.dtype);
   distscan_status status = count_all(&s);

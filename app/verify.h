@@ -1,4 +1,4 @@
-// Checks a scan against a serial loop in wider arithmetic, which shares no code with the library.
+// Checks a scan against the serial loop of serial.h.
 #ifndef APP_VERIFY_H
 #define APP_VERIFY_H
 
@@ -10,8 +10,9 @@ typedef struct claim {
   const void *out;             // NULL to check only the total
   uint64_t first, count;       // where the shard lies in the whole array
   const distscan_value *total; // NULL to check only the output
-  bool rounded_twice;          // a float32 sum that went through a fixup
-  bool summed_in_float32;      // a peer's, which has no wider carry
+  bool rounded_twice;          // a float sum that went through a fixup
+  bool no_wider_carry;         // a peer's, which works in the output's type
+  int threads;                 // to check the shard with; 0 for this one alone
 } claim;
 
 // Collective over `comm`, whose ranks hold the shards in order. Names the first wrong element.

@@ -1,27 +1,24 @@
 #include "base/names.h"
 
-static const struct {
-  const char *name;
-  size_t size;
-} dtypes[] = {
-    [DISTSCAN_INT32] = {"int32", 4},     [DISTSCAN_INT64] = {"int64", 8},
-    [DISTSCAN_UINT32] = {"uint32", 4},   [DISTSCAN_UINT64] = {"uint64", 8},
-    [DISTSCAN_FLOAT32] = {"float32", 4}, [DISTSCAN_FLOAT64] = {"float64", 8},
-};
-
-size_t distscan_dtype_size(distscan_dtype dtype) {
-  return (size_t)dtype < DS_LENGTH(dtypes) ? dtypes[dtype].size : 0;
-}
+size_t distscan_dtype_size(distscan_dtype dtype) { return ds_size_of(dtype); }
 
 const char *distscan_dtype_name(distscan_dtype dtype) {
-  return (size_t)dtype < DS_LENGTH(dtypes) ? dtypes[dtype].name : NULL;
+  static const char *const names[] = {
+      [DISTSCAN_BOOL] = "bool",         [DISTSCAN_INT8] = "int8",
+      [DISTSCAN_INT16] = "int16",       [DISTSCAN_INT32] = "int32",
+      [DISTSCAN_INT64] = "int64",       [DISTSCAN_UINT8] = "uint8",
+      [DISTSCAN_UINT16] = "uint16",     [DISTSCAN_UINT32] = "uint32",
+      [DISTSCAN_UINT64] = "uint64",     [DISTSCAN_FLOAT16] = "float16",
+      [DISTSCAN_BFLOAT16] = "bfloat16", [DISTSCAN_FLOAT32] = "float32",
+      [DISTSCAN_FLOAT64] = "float64"};
+  return (size_t)dtype < DS_LENGTH(names) ? names[dtype] : NULL;
 }
 
 const char *distscan_op_name(distscan_op op) {
   static const char *const names[] = {
-      [DISTSCAN_SUM] = "sum",  [DISTSCAN_MIN] = "min", [DISTSCAN_MAX] = "max",
-      [DISTSCAN_AND] = "and",  [DISTSCAN_OR] = "or",   [DISTSCAN_XOR] = "xor",
-      [DISTSCAN_FILL] = "fill"};
+      [DISTSCAN_SUM] = "sum",   [DISTSCAN_MIN] = "min",   [DISTSCAN_MAX] = "max",
+      [DISTSCAN_AND] = "and",   [DISTSCAN_OR] = "or",     [DISTSCAN_XOR] = "xor",
+      [DISTSCAN_FILL] = "fill", [DISTSCAN_PROD] = "prod", [DISTSCAN_LOGSUMEXP] = "logsumexp"};
   return (size_t)op < DS_LENGTH(names) ? names[op] : NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "app/placement.h"
+#include "app/threads.h"
 #include "app/verify.h"
 #include "bench/add_rate.h"
 #include "bench/peer.h"
@@ -79,6 +80,7 @@ static distscan_status enqueue_ours(void *argument) {
   const trial *t = argument;
   if (is_whole_scan(t->c)) return distscan_start(t->plan);
   if (t->c->kind == WORK_FIXUP) return ds_plan_fixup_alone(t->plan);
+  if (t->c->kind == WORK_DEFERRED) return ds_plan_own_scan_alone(t->plan);
   if (t->c->kind == WORK_SCAN_FIXUP) {
     const distscan_status status = ds_plan_own_scan_alone(t->plan);
     return status ? status : ds_plan_fixup_alone(t->plan);
@@ -115,7 +117,7 @@ static distscan_status run_and_check(trial *t, int contender) {
   distscan_status status = ds_device_fill(r->context, t->out, POISON, t->out_bytes);
   if (!status) status = run_once(t, contender, &seconds);
   if (!status) status = move(t, r->host_out, t->out, t->out_bytes);
-  if (!status && (t->c->kind == WORK_REDUCE || t->c->kind == WORK_SEEDED))
+  if (!status && !is_whole_scan(t->c) && !has_fixup(t->c))
     status = ds_plan_reduced_total(t->plan, &t->result.total);
   if (status) return status;
   const claim scan = {.options = &t->options,
@@ -124,7 +126,8 @@ static distscan_status run_and_check(trial *t, int contender) {
                       .count = r->count,
                       .total = contender == OURS && !has_fixup(t->c) ? &t->result.total : NULL,
                       .rounded_twice = has_fixup(t->c),
-                      .summed_in_float32 = contender == PEER && t->c->dtype == DISTSCAN_FLOAT32};
+                      .no_wider_carry = contender == PEER,
+                      .threads = count_cores()};
   status = verify(MPI_COMM_SELF, &scan);
   return status && contender == PEER ? RUN_FAILED("CUB: %s", distscan_last_error()) : status;
 }
@@ -141,8 +144,8 @@ static distscan_status check_repeated(const trial *t) {
 
 static distscan_status open_peer(trial *t) {
   const bench_case *c = t->c;
-  if (!t->on_gpu || c->without_peer || c->op > DISTSCAN_MAX || c->reverse || c->kind != WORK_SCAN ||
-      c->dtype != c->out_dtype || t->r->count > PEER_MOST_ELEMENTS)
+  if (!t->on_gpu || c->without_peer || !peer_serves(c->op, c->dtype) || c->reverse ||
+      c->kind != WORK_SCAN || c->dtype != c->out_dtype || t->r->count > PEER_MOST_ELEMENTS)
     return DISTSCAN_SUCCESS;
   t->peer = (peer_scan){
       .op = c->op, .dtype = c->dtype, .in = t->r->in, .out = t->out, .count = t->r->count};
@@ -158,6 +161,34 @@ static distscan_status make_plan(trial *t) {
                               &t->options, &t->plan);
 }
 
+typedef struct input_part {
+  pattern kind;
+  uint64_t seed;
+  shard values;
+} input_part;
+
+static void *make_part(void *argument) {
+  const input_part *part = argument;
+  generate(part->kind, part->seed, &part->values);
+  return NULL;
+}
+
+static void make_input(const rig *r, const bench_case *c) {
+  const pattern random = c->op == DISTSCAN_PROD ? PATTERN_FACTORS : PATTERN_TERMS;
+  const uint64_t count = (uint64_t)count_cores();
+  input_part parts[MOST_THREADS];
+  for (uint64_t i = 0; i < count; i++) {
+    const uint64_t first = r->count * i / count;
+    parts[i] = (input_part){c->input == PATTERN_RANDOM && !c->checked ? random : c->input,
+                            r->seed,
+                            {.dtype = c->dtype,
+                             .values = (char *)r->host_in + first * distscan_dtype_size(c->dtype),
+                             .first = first,
+                             .count = r->count * (i + 1) / count - first}};
+  }
+  run_together(make_part, parts, sizeof *parts, (int)count);
+}
+
 static distscan_status open_trial(trial *t) {
   const rig *r = t->r;
   const bench_case *c = t->c;
@@ -169,7 +200,7 @@ static distscan_status open_trial(trial *t) {
   t->moved_bytes = t->out_bytes + (c->kind == WORK_FIXUP ? t->out_bytes : t->in_bytes);
   t->result.size = sizeof t->result;
 
-  generate(PATTERN_RANDOM, ~r->seed,
+  generate(c->op == DISTSCAN_PROD ? PATTERN_FACTORS : PATTERN_RANDOM, ~r->seed,
            &(shard){.dtype = c->out_dtype, .values = &t->offset, .count = 1});
   t->options =
       (distscan_options){.size = sizeof t->options,
@@ -185,8 +216,7 @@ static distscan_status open_trial(trial *t) {
                          .chain = c->chain,
                          .block_size = c->block_size};
   if (c->kind == WORK_CLOSED_FORM) describe_as_affine(c->input, &t->affine_base, &t->options);
-  generate(c->input == PATTERN_RANDOM && !c->checked ? PATTERN_RANDOM_BITS : c->input, r->seed,
-           &(shard){.dtype = c->dtype, .values = r->host_in, .count = r->count});
+  make_input(r, c);
   const distscan_status status = move(t, r->in, r->host_in, t->in_bytes);
   return status ? status : make_plan(t);
 }

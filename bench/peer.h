@@ -2,6 +2,8 @@
 #ifndef BENCH_PEER_H
 #define BENCH_PEER_H
 
+#include <stdbool.h>
+
 #include "distscan_types.h"
 
 #ifdef __cplusplus
@@ -19,6 +21,12 @@ typedef struct peer_scan {
   void *scratch;
   size_t scratch_bytes;
 } peer_scan;
+
+static inline bool peer_serves(distscan_op op, distscan_dtype dtype) {
+  if (op == DISTSCAN_SUM) return dtype != DISTSCAN_BOOL;
+  return (op == DISTSCAN_PROD || op == DISTSCAN_MIN || op == DISTSCAN_MAX) &&
+         distscan_dtype_size(dtype) >= 4;
+}
 
 // Enqueues an inclusive scan on the default stream or, with no scratch, sets scratch_bytes.
 // Returns NULL, or the reason that it failed.

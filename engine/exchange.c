@@ -28,7 +28,7 @@ static distscan_status exscan_totals(const distscan_plan *plan, ds_ledger *ledge
       first_rank ? op->carry->join(&ledger->preface, &ledger->total) : ledger->total;
   distscan_status status = exscan(plan, op->carry, given, &ledger->offset);
   ledger->end = first_rank ? given : op->carry->join(&ledger->offset, &given);
-  if (status || !op->rounds || plan->form != DISTSCAN_OFFSETS) return status;
+  if (status || !DS_HAS(op->traits, DS_ROUNDS) || plan->form != DISTSCAN_OFFSETS) return status;
 
   // The offsets form promises that a rank's last value is the next one's first. MPI may group a
   // float sum differently for each rank, so each takes the end before it as its offset.

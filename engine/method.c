@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/element.h"
+
 #define BAD_ARGUMENT(...) DS_FAIL(DISTSCAN_ERROR_ARGUMENT, __VA_ARGS__)
 
 // The same on every back end, so that a job runs wherever it is tried.
@@ -24,8 +26,7 @@ static distscan_status check_block_size(const ds_method *method, int threads) {
 }
 
 static distscan_status choose_closed_form(distscan_plan *plan, const distscan_options *options) {
-  const ds_operator *op = plan->worker.op;
-  if (!op->can_overflow)
+  if (!DS_HAS(plan->op.traits, DS_ADDS | DS_INTEGERS))
     return BAD_ARGUMENT("an affine input has a closed form only for an integer sum, not for the %s "
                         "of %s",
                         distscan_op_name(options->op), distscan_dtype_name(options->dtype));
@@ -34,11 +35,29 @@ static distscan_status choose_closed_form(distscan_plan *plan, const distscan_op
     return BAD_ARGUMENT("an affine input is summed in closed form, which has no strategy, tile, "
                         "chain, block size or reverse");
   distscan_value base;
-  memcpy(&base, options->affine_base, op->in_size);
-  const uint64_t narrow = options->dtype == DISTSCAN_INT32 ? (uint64_t)(int64_t)base.i32 : base.u32;
-  plan->line = (ds_affine){op->in_size == sizeof base.u32 ? narrow : base.u64,
-                           (uint64_t)options->affine_stride};
+  memcpy(&base, options->affine_base, plan->op.in_size);
+  plan->line =
+      (ds_affine){ds_integer_at(options->dtype, &base, 0), (uint64_t)options->affine_stride};
   plan->worker.method.closed_form = true;
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status check_served(const distscan_plan *plan, const distscan_options *options) {
+  const ds_method *method = &plan->worker.method;
+  const char *name = distscan_op_name(options->op), *out = distscan_dtype_name(options->out_dtype);
+  if (plan->strategy == DISTSCAN_STRATEGY_DEFERRED && plan->check != DS_CHECK_NONE)
+    return BAD_ARGUMENT(
+        "a deferred scan cannot check for overflow: its values are not yet the final ones");
+  if (plan->strategy != DISTSCAN_STRATEGY_SEEDED && DS_HAS(plan->op.traits, DS_NEEDS_SEED))
+    return BAD_ARGUMENT("'%s' into %s needs the seeded strategy: its output holds too little for "
+                        "an offset to finish it",
+                        name, out);
+  if (ds_is_scheduled(method) && (!DS_HAS(plan->op.traits, DS_SCHEDULES) || method->reverse))
+    return BAD_ARGUMENT("the %s tile in the %s chain serves a forward sum, min or max into 4 or 8 "
+                        "bytes, not '%s'%s%s into %s",
+                        distscan_tile_name(method->tile), distscan_chain_name(method->chain), name,
+                        method->reverse ? " in reverse" : "",
+                        options->skip_nan ? ", skipping NaN," : "", out);
   return DISTSCAN_SUCCESS;
 }
 
@@ -53,20 +72,14 @@ distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *op
 
   *method =
       (ds_method){.tile = options->tile, .chain = options->chain, .reverse = options->reverse};
-  if (options->strategy == DISTSCAN_STRATEGY_DEFERRED && plan->check != DS_CHECK_NONE)
-    return BAD_ARGUMENT(
-        "a deferred scan cannot check for overflow: its sums are not yet the final ones");
-  if (ds_is_scheduled(method) && (!op->has_schedules || method->reverse))
-    return BAD_ARGUMENT(
-        "the %s tile in the %s chain serves a forward sum, min or max, not '%s'%s%s",
-        distscan_tile_name(method->tile), distscan_chain_name(method->chain),
-        distscan_op_name(options->op), method->reverse ? " in reverse" : "",
-        options->skip_nan ? ", skipping NaN" : "");
+  const distscan_status status = check_served(plan, options);
+  if (status) return status;
   if (!ds_is_scheduled(method)) {
     method->shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
     const bool reduces = context->ranks.count > 1 && plan->strategy == DISTSCAN_STRATEGY_SEEDED;
-    method->tags = op->can_tag && (context->tagging == DS_TAG_ALWAYS ||
-                                   (context->tagging == DS_TAG_WHEN_SEEDED && reduces));
+    method->tags =
+        DS_HAS(op->traits, DS_TAGS) &&
+        (context->tagging == DS_TAG_ALWAYS || (context->tagging == DS_TAG_WHEN_SEEDED && reduces));
   }
   if (options->block_size && options->block_size != method->shape.threads)
     method->shape = (ds_shape){.threads = options->block_size};
@@ -76,8 +89,8 @@ distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *op
 distscan_status ds_check_terms(const distscan_plan *plan, distscan_dtype dtype) {
   if (plan->shard.whole_count == 0) return DISTSCAN_SUCCESS;
   // Counted from the type's lowest value, every term lies between 0 and `range`.
-  const uint64_t range = distscan_dtype_size(dtype) == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
-  const uint64_t base = plan->line.base + (ds_is_signed_integer(dtype) ? range / 2 + 1 : 0);
+  const uint64_t below_zero = ds_is_signed_integer(dtype) ? ds_highest_of(dtype) + 1 : 0;
+  const uint64_t range = ds_highest_of(dtype) + below_zero, base = plan->line.base + below_zero;
   const bool falls = (int64_t)plan->line.stride < 0;
   const uint64_t room = falls ? base : range - base;
   const uint64_t step = falls ? -plan->line.stride : plan->line.stride;

@@ -18,6 +18,8 @@ static distscan_status read_options(const distscan_options *given, distscan_opti
       (unsigned)options->strategy > DISTSCAN_STRATEGY_DEFERRED)
     return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "distscan_options has a form or strategy out of range");
   if (!options->out_dtype) options->out_dtype = options->dtype;
+  if (options->out_dtype == DISTSCAN_BOOL && options->init && *(const uint8_t *)options->init > 1)
+    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the init of a bool must be 0 or 1");
   return DISTSCAN_SUCCESS;
 }
 
@@ -31,7 +33,7 @@ static void adopt_options(distscan_plan *plan, const distscan_options *options) 
   plan->enqueue_only = options->enqueue_only;
   plan->offset_out = options->offset_out;
   if (options->init) plan->init = op->carry->from_output(options->init);
-  if (options->check_overflow && op->can_overflow)
+  if (options->check_overflow && DS_CAN_OVERFLOW(op->traits))
     plan->check = ds_is_signed_integer(options->out_dtype) ? DS_CHECK_SIGNED : DS_CHECK_UNSIGNED;
 }
 
@@ -79,6 +81,7 @@ static distscan_status agree_on_options(const distscan_plan *plan,
       {"check_overflow", plan->check},
       {"init", plan->init.filled},
       {"init", plan->init.accumulator[0]},
+      {"init", plan->init.accumulator[1]},
       {"affine_base", plan->worker.method.closed_form},
       {"affine_base", plan->line.base},
       {"affine_stride", plan->line.stride},
@@ -157,7 +160,7 @@ static ds_ledger opening_ledger(const distscan_plan *plan) {
                      .total = plan->leads ? plan->init : empty,
                      .offset = offset,
                      .end = offset,
-                     .overflow = DISTSCAN_NO_OVERFLOW};
+                     .overflows = {DISTSCAN_NO_OVERFLOW, DISTSCAN_NO_OVERFLOW}};
 }
 
 static distscan_status open_workspace(distscan_plan *plan) {
@@ -198,9 +201,9 @@ static distscan_status allocate(distscan_plan *plan) {
 static distscan_status check_arguments(distscan_plan *plan, const void *in, void *out,
                                        const distscan_options *given, distscan_options *options) {
   distscan_status status = read_options(given, options);
-  if (!status && !plan->worker.op)
+  if (!status && !plan->op.carry)
     status = ds_find_operator(options->op, options->skip_nan, options->dtype, options->out_dtype,
-                              &plan->worker.op);
+                              &plan->op);
   if (status) return status;
   adopt_options(plan, options);
   status = ds_choose_method(plan, options);
@@ -229,7 +232,8 @@ distscan_status ds_plan_create_with(const ds_operator *op, distscan_context *con
   if (created) {
     created->context = context;
     created->backend = context->device.backend;
-    created->worker = (ds_worker){.device = &context->device, .op = op};
+    if (op) created->op = *op;
+    created->worker = (ds_worker){.device = &context->device, .op = &created->op};
     created->count = count;
     status = check_arguments(created, in, out, options, &complete_options);
   } else {
@@ -285,17 +289,13 @@ ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *en
                   .count = plan->count,
                   .seed = seed,
                   .end = end,
-                  .overflow = &plan->workspace.ledger->overflow,
+                  .overflow = plan->workspace.ledger->overflows,
                   .check = plan->check,
+                  .conversion = plan->op.conversion,
                   // In reverse, the offsets form is the inclusive one with the offset after it.
                   .exclusive = plan->form == DISTSCAN_EXCLUSIVE ||
                                (plan->form == DISTSCAN_OFFSETS && !reverse),
                   .reverse = reverse,
+                  .tags = plan->tags,
                   .line = {ds_affine_term(plan->line, plan->shard.first), plan->line.stride}};
-}
-
-ds_job ds_plan_tagged_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end) {
-  ds_job job = ds_plan_job(plan, seed, end);
-  job.tags = plan->tags;
-  return job;
 }

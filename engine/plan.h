@@ -18,6 +18,7 @@ typedef struct ds_phase_timer {
 struct distscan_plan {
   distscan_context *context;
   const ds_backend *backend;
+  ds_operator op;
   ds_worker worker;
   ds_workspace workspace;
 
@@ -57,7 +58,5 @@ static inline bool ds_plan_exchanges(const distscan_plan *plan) {
 
 // The plan's buffers and form as a job for the back end.
 ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end);
-// The same, for a reduce and the scan that follows it.
-ds_job ds_plan_tagged_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end);
 
 #endif

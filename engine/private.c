@@ -5,8 +5,14 @@
 #include "engine/plan.h"
 
 distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype) {
-  const ds_operator *found = NULL;
+  ds_operator found;
   return ds_find_operator(op, false, dtype, out_dtype, &found);
+}
+
+int ds_traits_of(const distscan_options *scan) {
+  ds_operator found = {0};
+  ds_find_operator(scan->op, scan->skip_nan, scan->dtype, scan->out_dtype, &found);
+  return found.traits;
 }
 
 const char *ds_phase_name(ds_phase phase) {
@@ -131,13 +137,13 @@ distscan_status ds_device_time(const distscan_context *context, distscan_status 
 
 distscan_status ds_plan_reduce_alone(distscan_plan *plan) {
   ds_ledger *ledger = plan->workspace.ledger;
-  const ds_job job = ds_plan_tagged_job(plan, &ledger->offset, &ledger->total);
+  const ds_job job = ds_plan_job(plan, &ledger->offset, &ledger->total);
   return plan->backend->reduce(&plan->worker, &job);
 }
 
 distscan_status ds_plan_scan_alone(distscan_plan *plan) {
   ds_ledger *ledger = plan->workspace.ledger;
-  const ds_job job = ds_plan_tagged_job(plan, &ledger->offset, &ledger->end);
+  const ds_job job = ds_plan_job(plan, &ledger->offset, &ledger->end);
   return plan->backend->scan(&plan->worker, &job);
 }
 

@@ -8,6 +8,7 @@
 #include "engine/exchange.h"
 #include "engine/plan.h"
 #include "engine/sized.h"
+#include "kernels/overflow.h"
 
 static void keep(distscan_plan *plan, distscan_status status) {
   if (!status || plan->status) return;
@@ -69,7 +70,7 @@ static void complete_offsets(distscan_plan *plan, const ds_carry *offset, const 
   if (plan->form != DISTSCAN_OFFSETS) return;
   const bool reverse = plan->worker.method.reverse;
   store(plan, reverse ? offset : end, plan->out.on_device, plan->count);
-  if (reverse && plan->worker.op->rounds && plan->count > 0)
+  if (reverse && DS_HAS(plan->op.traits, DS_ROUNDS) && plan->count > 0)
     store(plan, end, plan->out.on_device, 0);
 }
 
@@ -81,9 +82,19 @@ static void run_alone(distscan_plan *plan, ds_ledger *ledger) {
   if (!job.append_end) complete_offsets(plan, &ledger->offset, &ledger->end);
 }
 
+// A product's finished values do not show an overflow, so the shard's own scan checks its part, and
+// the fixup the offset's.
+static bool checks_in_parts(const distscan_plan *plan) {
+  return plan->check != DS_CHECK_NONE && DS_HAS(plan->op.traits, DS_MULTIPLIES) &&
+         plan->strategy == DISTSCAN_STRATEGY_FIXUP && !plan->leads;
+}
+
 static void scan_own_and_exchange(distscan_plan *plan, ds_ledger *ledger) {
   ds_job local = ds_plan_job(plan, &ledger->seed, &ledger->total);
-  if (!plan->leads) local.check = DS_CHECK_NONE; // these are not the final sums yet
+  if (checks_in_parts(plan))
+    local.negated_overflow = &ledger->overflows[1];
+  else if (!plan->leads)
+    local.check = DS_CHECK_NONE; // these are not the final sums yet
   run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, local);
   run_exchange(plan);
 }
@@ -97,13 +108,12 @@ static void apply_offset(distscan_plan *plan, ds_ledger *ledger) {
 
 static void run_seeded(distscan_plan *plan, ds_ledger *ledger) {
   run_kernel(plan, DS_PHASE_REDUCE, plan->backend->reduce,
-             ds_plan_tagged_job(plan, &ledger->seed, &ledger->total));
+             ds_plan_job(plan, &ledger->seed, &ledger->total));
   run_exchange(plan);
   // A float scan may end a rounding away from where the reduce did. The reported total should be
   // the last value written, and in the offsets form that must stay the next rank's offset.
   ds_carry *end = plan->form == DISTSCAN_OFFSETS ? &ledger->total : &ledger->end;
-  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan,
-             ds_plan_tagged_job(plan, &ledger->offset, end));
+  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, ds_plan_job(plan, &ledger->offset, end));
   complete_offsets(plan, &ledger->offset, &ledger->end);
 }
 
@@ -132,7 +142,7 @@ distscan_status distscan_start(distscan_plan *plan) {
   const int entered_from = ds_enter_device(plan->context);
   ds_ledger *ledger = plan->workspace.ledger;
   if (plan->check != DS_CHECK_NONE) // all ones is DISTSCAN_NO_OVERFLOW
-    keep(plan, plan->backend->fill(&ledger->overflow, 0xFF, sizeof ledger->overflow,
+    keep(plan, plan->backend->fill(ledger->overflows, 0xFF, sizeof ledger->overflows,
                                    plan->worker.stream));
   run_copy(plan, DS_PHASE_UPLOAD, plan->in.on_device, plan->in.given, plan->in.bytes);
   run_strategy(plan, ledger);
@@ -184,6 +194,22 @@ static distscan_status finish_work(distscan_plan *plan) {
   return agree_on_kept(plan);
 }
 
+// Counted from the shard's start, in the order of the scan.
+static uint64_t first_overflow(const distscan_plan *plan, const ds_ledger *ledger) {
+  const uint64_t found = ledger->overflows[0];
+  if (!checks_in_parts(plan)) return found;
+  // Only two offsets can bring a product back into range: 0, and -1, which makes -128 of 128.
+  const ds_operator *op = &plan->op;
+  const uint64_t offset = ds_integer_of(op, &ledger->offset);
+  if (offset == 0) return DISTSCAN_NO_OVERFLOW;
+  if (plan->check == DS_CHECK_SIGNED && offset == UINT64_MAX >> (64 - 8 * op->out_size))
+    return ledger->overflows[1];
+  // An exclusive scan's total is not among the values that the fixup sees.
+  const bool in_total =
+      ds_product_overflows(offset, ds_integer_of(op, &ledger->total), op->out_size, plan->check);
+  return found == DISTSCAN_NO_OVERFLOW && in_total ? plan->count : found;
+}
+
 static distscan_status share_outcome(const distscan_plan *plan, distscan_result *outcome) {
   const ds_ledger *ledger = plan->workspace.mirror;
   const ds_carry_functions *carry = plan->worker.op->carry;
@@ -198,9 +224,9 @@ static distscan_status share_outcome(const distscan_plan *plan, distscan_result 
   int code = MPI_Bcast(&outcome->total, (int)sizeof outcome->total, MPI_BYTE,
                        plan->shard.last_filled_rank, comm);
 
+  const uint64_t own = first_overflow(plan, ledger);
   // Signed, because some MPI versions compare unsigned 64-bit integers as if they were.
-  int64_t index =
-      ledger->overflow == DISTSCAN_NO_OVERFLOW ? INT64_MAX : (int64_t)(before + ledger->overflow);
+  int64_t index = own == DISTSCAN_NO_OVERFLOW ? INT64_MAX : (int64_t)(before + own);
   if (code == MPI_SUCCESS && plan->check != DS_CHECK_NONE)
     code = MPI_Allreduce(MPI_IN_PLACE, &index, 1, MPI_INT64_T, MPI_MIN, comm);
   outcome->overflow_index = index == INT64_MAX ? DISTSCAN_NO_OVERFLOW : (uint64_t)index;
@@ -228,7 +254,8 @@ distscan_status distscan_wait(distscan_plan *plan, distscan_result *result) {
   if (outcome.overflow_index == DISTSCAN_NO_OVERFLOW) return DISTSCAN_SUCCESS;
   const bool only_total =
       plan->form == DISTSCAN_EXCLUSIVE && outcome.overflow_index == outcome.count;
-  return DS_FAIL(DISTSCAN_ERROR_OVERFLOW, "the sum overflows %s at index %" PRIu64 "%s",
+  return DS_FAIL(DISTSCAN_ERROR_OVERFLOW, "the %s overflows %s at index %" PRIu64 "%s",
+                 DS_HAS(plan->op.traits, DS_MULTIPLIES) ? "product" : "sum",
                  distscan_dtype_name(plan->out_dtype), outcome.overflow_index,
                  only_total ? ", the total" : "");
 }

@@ -7,12 +7,12 @@
 
 // The carries of one scan. Kernels read and write them in place, so the host need not see them.
 typedef struct ds_ledger {
-  ds_carry preface; // init, where no rank's own pass includes it
-  ds_carry seed;    // what this rank's own pass over its shard starts from
-  ds_carry total;   // the seed and the shard: what this rank gives to the exchange
-  ds_carry offset;  // all that precedes the shard
-  ds_carry end;     // the offset and the shard
-  uint64_t overflow;
+  ds_carry preface;      // init, where no rank's own pass includes it
+  ds_carry seed;         // what this rank's own pass over its shard starts from
+  ds_carry total;        // the seed and the shard: what this rank gives to the exchange
+  ds_carry offset;       // all that precedes the shard
+  ds_carry end;          // the offset and the shard
+  uint64_t overflows[2]; // the job's overflow and negated_overflow
 } ds_ledger;
 
 typedef struct ds_workspace {

@@ -95,8 +95,9 @@ typedef enum distscan_form {
 typedef enum distscan_strategy {
   DISTSCAN_STRATEGY_DEFAULT = 0, /* SEEDED */
   DISTSCAN_STRATEGY_SEEDED = 1,  /* reduce, exchange, scan from the offset: 3 memory passes */
-  DISTSCAN_STRATEGY_FIXUP = 2,   /* scan, exchange, add the offset: 4 memory passes; rounds a
-                                    float32 sum twice */
+  DISTSCAN_STRATEGY_FIXUP = 2,   /* scan, exchange, add the offset: 4 memory passes. Rounds a sum
+                                    into a narrow float twice. This and the next refuse a float
+                                    product and logsumexp. */
   DISTSCAN_STRATEGY_DEFERRED = 3 /* scan, exchange: 2 memory passes. The output is the shard's own
                                     scan, without init; the offset is yours to combine with it, or
                                     distscan_apply_offset's. Cannot check for overflow. */
@@ -107,12 +108,12 @@ typedef enum distscan_strategy {
 typedef struct distscan_options {
   size_t size;
   distscan_dtype dtype;     /* required */
-  distscan_dtype out_dtype; /* default `dtype`; may widen int32 or uint32 to int64, uint32 to
-                               uint64, float32 to float64 */
+  distscan_dtype out_dtype; /* default `dtype`; or a wider integer or float that holds every value
+                               of it. A sum of bool needs an integer type here. */
   distscan_op op;
   distscan_form form;
   distscan_strategy strategy;
-  int check_overflow; /* non-zero: an integer sum that does not fit fails instead of wrapping */
+  int check_overflow; /* non-zero: an integer sum or product that does not fit fails, not wraps */
   const void *init;   /* host pointer to one out_dtype value that goes before the whole array,
                          read when the scan is planned; NULL for none */
   void *stream;       /* the cudaStream_t that orders the work; NULL for the default stream */
@@ -132,7 +133,7 @@ typedef struct distscan_options {
   int reverse;  /* non-zero: scan from the last rank's last element to the first rank's first, so
                    "before" means "at a higher index". For the sum of 3, 0, 2 the forms are 5, 2, 2
                    and 2, 2, 0 and 5, 2, 2, 0. */
-  int skip_nan; /* non-zero: a sum takes NaN as 0; min and max pass over it */
+  int skip_nan; /* non-zero: a sum takes NaN as 0 and a product as 1; the others pass over it */
 
   /* Non-zero: distscan_start only enqueues on the stream, may be called again with no wait between,
    * and may be captured in a CUDA graph. On a GPU that needs device memory, and NCCL or one rank;
@@ -159,7 +160,7 @@ typedef struct distscan_result {
  * Each pointer need only be aligned to its element. On the CUDA back end each may be host or
  * device memory; on the CPU, host memory. `out` may equal `in` if the two types have the same
  * size; any other overlap is refused. `result` may be NULL. After DISTSCAN_ERROR_OVERFLOW, `out`
- * and `result` hold the wrapped sums. */
+ * and `result` hold the wrapped values. */
 DISTSCAN_API distscan_status distscan_scan(distscan_context *context, const void *in, void *out,
                                            uint64_t count, const distscan_options *options,
                                            distscan_result *result);

@@ -25,7 +25,7 @@ typedef enum distscan_status {
   DISTSCAN_SUCCESS = 0,
   DISTSCAN_ERROR_ARGUMENT = 1,      /* a bad argument, or a combination that cannot be served */
   DISTSCAN_ERROR_MISMATCH = 2,      /* the ranks disagree on something that must match */
-  DISTSCAN_ERROR_OVERFLOW = 3,      /* a checked integer sum left the range of its type */
+  DISTSCAN_ERROR_OVERFLOW = 3,      /* a checked integer scan left the range of its type */
   DISTSCAN_ERROR_MEMORY = 4,        /* an allocation failed */
   DISTSCAN_ERROR_UNAVAILABLE = 5,   /* the back end or exchange asked for cannot run here */
   DISTSCAN_ERROR_DEVICE = 6,        /* CUDA failed */
@@ -40,7 +40,14 @@ typedef enum distscan_dtype {
   DISTSCAN_UINT32 = 3,
   DISTSCAN_UINT64 = 4,
   DISTSCAN_FLOAT32 = 5,
-  DISTSCAN_FLOAT64 = 6
+  DISTSCAN_FLOAT64 = 6,
+  DISTSCAN_BOOL = 7, /* one byte; any but 0 is read as true, and true is written as 1 */
+  DISTSCAN_INT8 = 8,
+  DISTSCAN_INT16 = 9,
+  DISTSCAN_UINT8 = 10,
+  DISTSCAN_UINT16 = 11,
+  DISTSCAN_FLOAT16 = 12, /* IEEE 754 binary16 */
+  DISTSCAN_BFLOAT16 = 13 /* the upper half of a float32 */
 } distscan_dtype;
 
 typedef enum distscan_op {
@@ -50,7 +57,9 @@ typedef enum distscan_op {
   DISTSCAN_AND = 3, /* these three are bitwise, on integers */
   DISTSCAN_OR = 4,
   DISTSCAN_XOR = 5,
-  DISTSCAN_FILL = 6 /* the latest float that is not NaN */
+  DISTSCAN_FILL = 6, /* the latest float that is not NaN */
+  DISTSCAN_PROD = 7,
+  DISTSCAN_LOGSUMEXP = 8 /* log(exp(x0) + exp(x1) + ...), of floats */
 } distscan_op;
 
 /* How a block scans a tile, and how tiles learn what lies before them. The defaults are several
@@ -75,6 +84,10 @@ typedef union distscan_value {
   uint64_t u64;
   float f32;
   double f64;
+  int8_t i8;
+  int16_t i16;
+  uint8_t u8;   /* also bool */
+  uint16_t u16; /* also the bits of a float16 or bfloat16 */
 } distscan_value;
 
 /* Bytes in one element, or 0 if `dtype` is not a type. */

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "kernels/inline.h"
+#include "base/inline.h"
 
 typedef struct ds_affine {
   uint64_t base, stride;

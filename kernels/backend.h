@@ -55,6 +55,12 @@ typedef struct ds_worker {
   void *scratch;          // what its caller then provides, zeroed
 } ds_worker;
 
+// For a method that is scheduled.
+static inline ds_tiling ds_tiling_of(const ds_worker *worker) {
+  return (ds_tiling){worker->method.tile, ds_scheduled_tile_items(&worker->method),
+                     worker->device->sm.lanes, ds_pad_shift(worker->op->carry->size)};
+}
+
 // A moment in a stream's work. Starts zeroed.
 typedef union ds_event {
   double seconds;

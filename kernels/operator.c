@@ -1,10 +1,9 @@
-// Generates the host's table of operators from the lists in operators.h.
+// Generates the host's table of operators from the lists in operators.h, and chooses among them.
 #include "kernels/operator.h"
 
+#include "base/element.h"
 #include "base/error.h"
-#include "base/names.h"
 #include "kernels/cpu/avx2.h"
-#include "kernels/operators.h"
 
 #define DEFINE_HOST_CODE(name, ...)                                                                \
   DS_DEFINE_CARRY_FUNCTIONS(name)                                                                  \
@@ -12,100 +11,132 @@
   ds_cuda_kernels ds_##name##_cuda_kernels(void);
 DS_OPERATORS(DEFINE_HOST_CODE)
 
-#define IS_FLOAT(type) (DISTSCAN_##type == DISTSCAN_FLOAT32 || DISTSCAN_##type == DISTSCAN_FLOAT64)
-
-#define ROW(name, op, in, acc, out, avx2)                                                          \
-  {DS_PUBLIC_OP(op),                                                                               \
-   DS_SKIPS_NAN(op),                                                                               \
-   DISTSCAN_##in,                                                                                  \
-   DISTSCAN_##out,                                                                                 \
+#define ROW(name, op, in, out, avx2)                                                               \
+  {{DS_PUBLIC_OP(op), DS_SKIPS_NAN(op), DISTSCAN_##in, DISTSCAN_##out},                            \
    {.in_size = sizeof(name##_in),                                                                  \
     .out_size = sizeof(name##_out),                                                                \
-    .can_tag = !IS_FLOAT(in),                                                                      \
-    .can_overflow = DS_PUBLIC_OP(op) == DISTSCAN_SUM && !IS_FLOAT(in),                             \
-    .rounds = DS_PUBLIC_OP(op) == DISTSCAN_SUM && IS_FLOAT(in),                                    \
-    .has_schedules = DS_HAS_SCHEDULES(op),                                                         \
+    .traits = name##_traits,                                                                       \
     .carry = &name##_carry_functions,                                                              \
     .portable_loops = &name##_portable_loops,                                                      \
     .avx2_loops = (avx2),                                                                          \
     .cuda_kernels = DS_CUDA_KERNELS_OF(name)}},
 
-#define PORTABLE_ROW(name, op, in, acc, out, ...) ROW(name, op, in, acc, out, NULL)
+#define PORTABLE_ROW(name, op, in, acc, out, ...) ROW(name, op, in, out, NULL)
 #if DS_HAVE_AVX2
-#define VECTOR_ROW(name, op, in, acc, out, ...) ROW(name, op, in, acc, out, &ds_##name##_avx2_loops)
+#define VECTOR_ROW(name, op, in, acc, out, ...) ROW(name, op, in, out, &ds_##name##_avx2_loops)
 #else
 #define VECTOR_ROW PORTABLE_ROW
 #endif
 
-static const struct {
+typedef struct row_key {
   distscan_op op;
   bool skips_nan;
   distscan_dtype dtype, out_dtype;
+} row_key;
+
+static const struct {
+  row_key key;
   ds_operator functions;
-} rows[] = {DS_SUM_OPERATORS(VECTOR_ROW) DS_MIN_OPERATORS(PORTABLE_ROW) DS_MAX_OPERATORS(
-    PORTABLE_ROW) DS_BITWISE_OPERATORS(PORTABLE_ROW) DS_SKIPPING_OPERATORS(PORTABLE_ROW)};
+} rows[] = {DS_WIDE_SUM_OPERATORS(VECTOR_ROW) DS_OTHER_OPERATORS(PORTABLE_ROW)};
 
 uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry) {
   distscan_value value;
   op->carry->to_output(carry, &value);
-  return op->out_size == sizeof value.u32 ? value.u32 : value.u64;
+  return ds_bits_at(op->out_size, &value, 0);
 }
 
 ds_carry ds_carry_of_integer(const ds_operator *op, uint64_t number) {
-  const uint32_t narrow = (uint32_t)number;
-  return op->carry->from_output(op->out_size == sizeof narrow ? (const void *)&narrow : &number);
-}
-
-static distscan_dtype without_sign(distscan_dtype dtype) {
-  if (dtype == DISTSCAN_INT32) return DISTSCAN_UINT32;
-  return dtype == DISTSCAN_INT64 ? DISTSCAN_UINT64 : dtype;
+  distscan_value value;
+  ds_put_bits(op->out_size, &value, 0, number);
+  return op->carry->from_output(&value);
 }
 
 // Whether every value of `from` is one of `to`, and of the same kind.
 static bool widens(distscan_dtype from, distscan_dtype to) {
-  return distscan_dtype_size(from) < distscan_dtype_size(to) &&
+  return (ds_size_of(from) < ds_size_of(to) || from == DISTSCAN_BOOL) &&
          ds_is_float(from) == ds_is_float(to) &&
          (ds_is_signed_integer(to) || !ds_is_signed_integer(from));
 }
+
+#define BAD_ARGUMENT(...) DS_FAIL(DISTSCAN_ERROR_ARGUMENT, __VA_ARGS__)
 
 static distscan_status check_meaning(distscan_op op, distscan_dtype dtype,
                                      distscan_dtype out_dtype) {
   const char *name = distscan_op_name(op), *in = distscan_dtype_name(dtype),
              *out = distscan_dtype_name(out_dtype);
-  if (!name) return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "%d is no operator", (int)op);
-  if (!in)
-    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "dtype must be set to a type, not %d", (int)dtype);
-  if (!out) return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "out_dtype %d is no type", (int)out_dtype);
+  if (!name) return BAD_ARGUMENT("%d is no operator", (int)op);
+  if (!in) return BAD_ARGUMENT("dtype must be set to a type, not %d", (int)dtype);
+  if (!out) return BAD_ARGUMENT("out_dtype %d is no type", (int)out_dtype);
   if (ds_is_bitwise(op) && ds_is_float(dtype))
-    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "'%s' works on the bits of integers, not on %s", name,
-                   in);
+    return BAD_ARGUMENT("'%s' works on the bits of integers, not on %s", name, in);
   if (op == DISTSCAN_FILL && !ds_is_float(dtype))
-    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "'fill' replaces NaN, which %s does not have", in);
+    return BAD_ARGUMENT("'fill' replaces NaN, which %s does not have", in);
+  if (op == DISTSCAN_LOGSUMEXP && !ds_is_float(dtype))
+    return BAD_ARGUMENT("'logsumexp' works on floats, not on %s", in);
   if (dtype != out_dtype && !widens(dtype, out_dtype))
-    return DS_FAIL(
-        DISTSCAN_ERROR_ARGUMENT,
+    return BAD_ARGUMENT(
         "cannot scan %s into %s: the output type must be the same, or a wider one of the "
         "same kind that holds every input value",
         in, out);
+  if (op == DISTSCAN_SUM && out_dtype == DISTSCAN_BOOL)
+    return BAD_ARGUMENT("a sum of bool counts, so it needs an integer output type; or use 'or'");
   return DISTSCAN_SUCCESS;
 }
 
+static distscan_dtype without_sign(distscan_dtype dtype) {
+  switch (dtype) {
+  case DISTSCAN_INT8: return DISTSCAN_UINT8;
+  case DISTSCAN_INT16: return DISTSCAN_UINT16;
+  case DISTSCAN_INT32: return DISTSCAN_UINT32;
+  case DISTSCAN_INT64: return DISTSCAN_UINT64;
+  default: return dtype;
+  }
+}
+
+// Of the row that reads and writes the output's type.
+static row_key key_of(distscan_op op, bool skips_nan, distscan_dtype type) {
+  const bool is_extreme = op == DISTSCAN_MIN || op == DISTSCAN_MAX;
+  if (type == DISTSCAN_BOOL && (op == DISTSCAN_MIN || op == DISTSCAN_PROD)) op = DISTSCAN_AND;
+  if (type == DISTSCAN_BOOL && op != DISTSCAN_AND) type = DISTSCAN_UINT8;
+  if (!is_extreme) type = without_sign(type);
+  return (row_key){op, skips_nan && is_extreme, type, type};
+}
+
+static const ds_operator *find_row(row_key wanted) {
+  for (size_t i = 0; i < DS_LENGTH(rows); i++) {
+    const row_key *key = &rows[i].key;
+    if (key->op == wanted.op && key->skips_nan == wanted.skips_nan && key->dtype == wanted.dtype &&
+        key->out_dtype == wanted.out_dtype)
+      return &rows[i].functions;
+  }
+  return NULL;
+}
+
+static void convert_input(ds_operator *op, distscan_dtype from, bool skips_nan) {
+  op->in_size = ds_size_of(from);
+  op->traits &= ~DS_TAGS;
+  op->conversion = (ds_conversion){
+      .from = from,
+      .size = (uint32_t)op->in_size,
+      .sign_bit = ds_is_signed_integer(from) ? (uint32_t)ds_highest_of(from) + 1 : 0,
+      .most = from == DISTSCAN_BOOL ? 1 : UINT32_MAX,
+      .skips_nan = skips_nan};
+}
+
 distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
-                                 distscan_dtype out_dtype, const ds_operator **found) {
+                                 distscan_dtype out_dtype, ds_operator *found) {
   const distscan_status status = check_meaning(op, dtype, out_dtype);
   if (status) return status;
-  const bool skips = skip_nan && ds_is_float(dtype) && op != DISTSCAN_FILL; // else there is no need
-  const bool signless = op == DISTSCAN_SUM || ds_is_bitwise(op);
-  const distscan_dtype row_out = signless ? without_sign(out_dtype) : out_dtype;
-  const distscan_dtype row_in = dtype == out_dtype ? row_out : dtype;
-  for (size_t i = 0; i < DS_LENGTH(rows); i++) {
-    if (rows[i].op != op || rows[i].skips_nan != skips) continue;
-    if (rows[i].dtype != row_in || rows[i].out_dtype != row_out) continue;
-    *found = &rows[i].functions;
-    return DISTSCAN_SUCCESS;
-  }
-  return DS_FAIL(DISTSCAN_ERROR_ARGUMENT,
-                 "'%s'%s keeps its input's type, and cannot widen %s to %s", distscan_op_name(op),
-                 skips ? ", skipping NaN," : "", distscan_dtype_name(dtype),
-                 distscan_dtype_name(out_dtype));
+  row_key key = key_of(op, skip_nan && ds_is_float(dtype), out_dtype);
+  *found = *find_row(key);
+  const bool replaces_nan = skip_nan && DS_HAS(found->traits, DS_ROUNDS);
+  if (dtype == out_dtype && dtype != DISTSCAN_BOOL && !replaces_nan) return DISTSCAN_SUCCESS;
+
+  key.dtype = dtype;
+  const ds_operator *widening = dtype == out_dtype || replaces_nan ? NULL : find_row(key);
+  if (widening)
+    *found = *widening;
+  else
+    convert_input(found, dtype, replaces_nan);
+  return DISTSCAN_SUCCESS;
 }

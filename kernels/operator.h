@@ -9,6 +9,7 @@
 #include "kernels/cpu/loops.h"
 #include "kernels/cuda/kernels.h"
 #include "kernels/job.h"
+#include "kernels/operators.h"
 
 typedef struct ds_carry_functions {
   size_t size;                // of the accumulator
@@ -20,11 +21,9 @@ typedef struct ds_carry_functions {
 } ds_carry_functions;
 
 typedef struct ds_operator {
-  size_t in_size, out_size;
-  bool can_tag;       // of integers
-  bool can_overflow;  // an integer sum
-  bool rounds;        // a float sum: the grouping of the operands shows in the result
-  bool has_schedules; // the tiles and chains other than the default serve it
+  size_t in_size, out_size; // as they lie in the caller's memory
+  int traits;
+  ds_conversion conversion; // into out_size bytes
   const ds_carry_functions *carry;
   const ds_cpu_loops *portable_loops;
   const ds_cpu_loops *avx2_loops;        // NULL if there are none
@@ -40,21 +39,24 @@ typedef struct ds_operator {
 
 // Fails, with the reason, if no operator serves these.
 distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
-                                 distscan_dtype out_dtype, const ds_operator **found);
+                                 distscan_dtype out_dtype, ds_operator *found);
 
-// For an integer sum: a carry as a number, of which only the output's bits count, and back.
+// For integers: a carry as a number, of which only the output's bits count, and back.
 uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry);
 ds_carry ds_carry_of_integer(const ds_operator *op, uint64_t number);
 
+// Inlined, a copy of its bytes has GCC keep a loop's accumulator in integer registers.
+#define DS_APART static __attribute__((noinline))
+
 // Defines NAME_carry_functions, and the NAME_value_of and NAME_carry_of that loops.h needs.
 #define DS_DEFINE_CARRY_FUNCTIONS(name)                                                            \
-  static name##_acc name##_value_of(const ds_carry *carry) {                                       \
+  DS_APART name##_acc name##_value_of(const ds_carry *carry) {                                     \
     _Static_assert(sizeof(name##_acc) <= sizeof carry->accumulator, "the carry is too narrow");    \
     name##_acc value = name##_identity();                                                          \
     if (carry->filled) memcpy(&value, carry->accumulator, sizeof value);                           \
     return value;                                                                                  \
   }                                                                                                \
-  static ds_carry name##_carry_of(name##_acc value) {                                              \
+  DS_APART ds_carry name##_carry_of(name##_acc value) {                                            \
     ds_carry carry = {.filled = 1};                                                                \
     memcpy(carry.accumulator, &value, sizeof value);                                               \
     return carry;                                                                                  \

@@ -2,8 +2,8 @@
 #ifndef DS_KERNELS_TILING_H
 #define DS_KERNELS_TILING_H
 
+#include "base/inline.h"
 #include "distscan_types.h"
-#include "kernels/inline.h"
 
 enum { DS_DEFAULT_TILE_ITEMS = 1024, DS_BANK_ROW_BYTES = 32 * 4, DS_NO_PADDING = 30 };
 

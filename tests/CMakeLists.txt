@@ -1,4 +1,4 @@
-add_executable(distscan_tests harness.c reference.c trial.c
+add_executable(distscan_tests elements.c harness.c inputs.c reference.c trial.c
   accuracy.c affine_inputs.c allocation.c arguments.c binding.c cases.c deferred.c large.c
   numbers.c occupancy.c operand_order.c overflow.c random_scans.c schedules.c verifier.c)
 if(have_cuda)
@@ -70,10 +70,13 @@ foreach(strategy seeded fixup)
     # On a shared GPU, each NCCL collective waits for every rank's time slice.
     distscan_suite(conformance cuda nccl ${strategy} ${ranks} DRAWS 50)
   endforeach()
+  distscan_suite(combinations cuda nccl ${strategy} 2 DRAWS 25)
   distscan_suite(conformance cpu mpi ${strategy} 8 DRAWS 40 ${doubling})
   distscan_suite(accuracy cpu mpi ${strategy} 8 ${doubling})
   foreach(backend cpu cuda)
     distscan_suite(conformance ${backend} mpi ${strategy} 2 DRAWS 120 ${portable})
+    distscan_suite(combinations ${backend} mpi ${strategy} 3)
+    distscan_suite(combinations ${backend} mpi ${strategy} 2 ${portable})
     distscan_suite(overflow ${backend} mpi ${strategy} 2)
   endforeach()
   distscan_suite(accuracy cuda nccl ${strategy} 3)
@@ -109,6 +112,7 @@ foreach(chain lookback three-phase) # the rest of a scan is the same for every t
 endforeach()
 
 foreach(backend cpu cuda)
+  distscan_suite(combinations ${backend} mpi seeded 1)
   distscan_suite(affine ${backend} mpi seeded 1 DRAWS 70)
   distscan_suite(affine ${backend} mpi seeded 3 DRAWS 70)
   distscan_suite(affine ${backend} mpi seeded 2 DRAWS 70 ${portable})
@@ -135,6 +139,9 @@ set(memcheck UNDER ${sanitizer} memcheck DRAWS 40)
 distscan_suite(affine cuda mpi seeded 2 ${memcheck} VARIANT memcheck)
 distscan_suite(conformance cuda mpi fixup 2 ${memcheck} VARIANT memcheck)
 distscan_suite(conformance cuda mpi seeded 2 ${memcheck} VARIANT memcheck.portable
+  ENVIRONMENT DISTSCAN_KERNELS=portable)
+distscan_suite(combinations cuda mpi fixup 2 ${memcheck} VARIANT memcheck)
+distscan_suite(combinations cuda mpi seeded 2 ${memcheck} VARIANT memcheck.portable
   ENVIRONMENT DISTSCAN_KERNELS=portable)
 distscan_suite(binding cpu mpi seeded 1)
 distscan_suite(numbers cpu mpi seeded 1)

@@ -2,5 +2,5 @@
 #include "kernels/cuda/table.cuh"
 #include "tests/affine.h"
 
-DS_DEFINE_CUDA_KERNELS(affine32, false, false, true)
-DS_DEFINE_CUDA_KERNELS(affine64, false, false, true)
+DS_DEFINE_CUDA_KERNELS(affine32)
+DS_DEFINE_CUDA_KERNELS(affine64)

@@ -7,6 +7,7 @@
 #include "kernels/operators.h"
 
 // affine32: four to a packet, with a carry of one word.
+enum { affine32_traits = DS_SCHEDULES, affine64_traits = DS_SCHEDULES };
 typedef uint32_t affine32_in, affine32_acc, affine32_out;
 DS_INLINE affine32_acc affine32_identity(void) { return 1U << 16; }
 DS_INLINE affine32_acc affine32_combine(affine32_acc left, affine32_acc right) {

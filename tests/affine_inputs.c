@@ -9,7 +9,8 @@ static const distscan_dtype type_pairs[][2] = {
     {DISTSCAN_INT32, DISTSCAN_INT32},   {DISTSCAN_INT64, DISTSCAN_INT64},
     {DISTSCAN_UINT32, DISTSCAN_UINT32}, {DISTSCAN_UINT64, DISTSCAN_UINT64},
     {DISTSCAN_INT32, DISTSCAN_INT64},   {DISTSCAN_UINT32, DISTSCAN_INT64},
-    {DISTSCAN_UINT32, DISTSCAN_UINT64},
+    {DISTSCAN_UINT32, DISTSCAN_UINT64}, {DISTSCAN_INT16, DISTSCAN_INT16},
+    {DISTSCAN_INT8, DISTSCAN_INT64},    {DISTSCAN_UINT8, DISTSCAN_UINT8},
 };
 
 static trial draw_trial(const fixture *f, int draw, distscan_value *init) {
@@ -85,40 +86,33 @@ static void check_refusals(const fixture *f) {
   EXPECT_STATUS(distscan_scan(f->context, NULL, &out, 1, &other, NULL), DISTSCAN_ERROR_ARGUMENT);
 }
 
-static void put_bits(size_t size, void *values, uint64_t index, uint64_t bits) {
-  if (size == sizeof(uint32_t))
-    ((uint32_t *)values)[index] = (uint32_t)bits;
-  else
-    ((uint64_t *)values)[index] = bits;
-}
-
 // Long and short stretches that are uniform, affine (wrapping too) or random, and a few lone flaws.
-static void draw_patchwork(size_t size, void *values, uint64_t count) {
+static void draw_patchwork(distscan_dtype dtype, void *values, uint64_t count) {
   for (uint64_t at = 0; at < count;) {
     const bool varying = one_in(4), wild = one_in(4);
     const uint64_t stride = one_in(2) ? 0 : random_bits() % (wild ? UINT64_MAX : 7) - 3;
     uint64_t term = wild ? random_bits() : random_below(9);
     for (uint64_t left = 1 + random_below(one_in(8) ? count : 20000); left-- && at < count; at++)
-      put_bits(size, values, at, varying ? random_below(9) : (term += stride));
+      set_bits(dtype, values, at, varying ? random_below(9) : (term += stride));
   }
   for (uint64_t flaws = count / 9000; flaws > 0; flaws--)
-    put_bits(size, values, random_below(count), UINT64_C(1) << random_below(8 * size));
+    set_bits(dtype, values, random_below(count),
+             UINT64_C(1) << random_below(8 * distscan_dtype_size(dtype)));
 }
 
 static void check_patchwork(const fixture *f, int draw) {
   distscan_value init;
   trial t = draw_trial(f, draw, &init);
-  t.options.op = one_in(2) ? DISTSCAN_SUM
-                           : (distscan_op)random_below(t.options.dtype == t.options.out_dtype
-                                                           ? DISTSCAN_XOR + 1
-                                                           : DISTSCAN_MAX + 1);
+  const distscan_op others[] = {DISTSCAN_MIN, DISTSCAN_MAX, DISTSCAN_AND,
+                                DISTSCAN_OR,  DISTSCAN_XOR, DISTSCAN_PROD};
+  t.options.op = one_in(2) ? DISTSCAN_SUM : others[random_below(DS_LENGTH(others))];
   t.counts[f->ranks / 2] += draw < 4 && f->on_gpu ? 6000000 : 30000;
   now_testing("patchwork %d: %s of %s", draw, distscan_op_name(t.options.op),
               distscan_dtype_name(t.options.dtype));
   trial_open(f, &t);
   void *input = must_allocate(t.whole_count * sizeof(uint64_t));
   for (int run = 0; run < 2; run++) { // a tag that outlived its input would show
-    draw_patchwork(distscan_dtype_size(t.options.dtype), input, t.whole_count);
+    draw_patchwork(t.options.dtype, input, t.whole_count);
     trial_run(&t, input, serial_prefixes);
   }
   trial_close(&t);

@@ -15,6 +15,10 @@ typedef struct known_case {
 } known_case;
 
 #define SUM DISTSCAN_SUM
+#define PROD DISTSCAN_PROD
+#define I8 DISTSCAN_INT8
+#define U8 DISTSCAN_UINT8
+#define F16 DISTSCAN_FLOAT16
 #define I32 DISTSCAN_INT32
 #define I64 DISTSCAN_INT64
 #define U32 DISTSCAN_UINT32
@@ -44,11 +48,36 @@ static const known_case cases[] = {
     {"rounded once", SUM, F32, F32, "-16777216 | 16777216 1", "0 -16777216 0 1"},
 };
 
+// Only the default tile and chain serve these.
+static const known_case further_cases[] = {
+    {"empty shards in a product", PROD, I64, I64, "| 4 1 | | 2 |", "1 4 4 8"},
+    {"a product overflows", PROD, I32, I32, "65536 | 32768 0", "1 65536 !-2147483648 0"},
+    {"a shard's product alone overflows", PROD, I8, I8, "0 | 100 100", "1 0 0 0"},
+    {"only -128 fits", PROD, I8, I8, "-1 | 64 2 1 -1", "1 -1 -64 -128 -128 !-128"},
+    {"128 does not fit", PROD, I8, I8, "-1 | -64 2", "1 -1 64 !-128"},
+    {"the offset overflows the last product", PROD, U8, U8, "16 | 4 4", "1 16 64 !0"},
+    {"a zero comes too late", PROD, U8, U8, "2 | 16 16 0", "1 2 32 !0 0"},
+    {"zero times overflow", PROD, F64, F64, "0 | 1e200 1e200 | 2", "1 0 0 0 0"},
+    {"a product returns", PROD, F32, F32, "0x1p100 | 0x1p100 | -0x1p-120", "1 0x1p100 inf -0x1p80"},
+    {"zero times infinity", PROD, F64, F64, "0 | inf 1", "1 0 nan nan"},
+    {"logsumexp", DISTSCAN_LOGSUMEXP, F64, F64, "-inf -inf | 0 -inf 0",
+     "-inf -inf -inf 0 0 0.6931471805599453"},
+    {"logsumexp of large terms", DISTSCAN_LOGSUMEXP, F32, F32, "-1e30 1e30 | 1e30 inf | inf",
+     "-inf -1e30 1e30 1e30 inf inf"},
+    {"a narrow overflow", SUM, I8, I8, "-100 | -28 -1", "0 -100 -128 !127"},
+    {"a mask counted", SUM, DISTSCAN_BOOL, U8, "1 0 | 1 1", "0 1 1 2 3"},
+    {"true at the start", DISTSCAN_MIN, DISTSCAN_BOOL, DISTSCAN_BOOL, "1 | 0 1", "1 1 0 0"},
+    {"a sign is extended", DISTSCAN_OR, I8, I64, "1 | -128", "0 1 -127"},
+    {"float16 returns", SUM, F16, F16, "65504 | 65504 | -65504", "0 65504 inf 65504"},
+    {"float16 does not stall", SUM, F16, F16, "2048 | 1 1 1", "0 2048 2048 2050 2052"},
+};
+
 static const known_case skipping_cases[] = {
     {"NaN skipped in max", DISTSCAN_MAX, F64, F64, "2 nan | 9 1", "-inf 2 2 9 9"},
     {"NaN first in min", DISTSCAN_MIN, F32, F32, "nan | nan 4 | 3", "inf nan nan 4 3"},
     {"NaN skipped in a sum", SUM, F64, F64, "nan 5 | nan | 4", "0 0 5 5 9"},
     {"a sum's own NaN stays", SUM, F64, F64, "inf | -inf | 1", "0 inf nan nan"},
+    {"NaN skipped in a product", PROD, F32, F32, "nan 5 | nan | 4", "1 1 5 5 20"},
     {"fill over a gap", DISTSCAN_FILL, F64, F64, "nan 6 | nan nan | nan 8", "nan nan 6 6 6 6 8"},
     {"all bits at the start", DISTSCAN_AND, I32, I32, "-2 | 7 | 5", "-1 -2 6 4"},
 };
@@ -123,16 +152,21 @@ static void check_ones(const fixture *f, uint64_t count) {
   free(prefixes);
 }
 
-void test_cases(const fixture *f) {
-  for (size_t i = 0; i < DS_LENGTH(cases); i++) {
-    const known_case *c = &cases[i];
-    // Asked for, fixup rounds a float32 sum twice, as the docs warn.
-    if (c->op == SUM && c->out_dtype == F32 && f->strategy == DISTSCAN_STRATEGY_FIXUP) continue;
-    for (distscan_form form = 0; form <= DISTSCAN_OFFSETS; form++) check_case(f, c, form, false);
+static void check_cases(const fixture *f, const known_case *list, size_t count, bool skip_nan) {
+  for (const known_case *c = list; c < list + count; c++) {
+    // Asked for, fixup rounds a narrow float sum twice, as the docs warn.
+    const bool narrow = c->out_dtype == F32 || c->out_dtype == F16;
+    if (c->op == SUM && narrow && f->strategy == DISTSCAN_STRATEGY_FIXUP) continue;
+    for (distscan_form form = 0; form <= DISTSCAN_OFFSETS; form++) check_case(f, c, form, skip_nan);
   }
-  for (size_t i = 0; i < DS_LENGTH(skipping_cases) && !f->tile && !f->chain; i++)
-    for (distscan_form form = 0; form <= DISTSCAN_OFFSETS; form++)
-      check_case(f, &skipping_cases[i], form, true);
+}
+
+void test_cases(const fixture *f) {
+  check_cases(f, cases, DS_LENGTH(cases), false);
+  if (!f->tile && !f->chain) {
+    check_cases(f, further_cases, DS_LENGTH(further_cases), false);
+    check_cases(f, skipping_cases, DS_LENGTH(skipping_cases), true);
+  }
   const uint64_t ragged[] = {0, 1, 33, 1000}, tiles[] = {2048, 6656, 7168};
   for (size_t i = 0; i < DS_LENGTH(ragged); i++) check_ones(f, ragged[i]);
   for (size_t i = 0; i < DS_LENGTH(tiles); i++) {

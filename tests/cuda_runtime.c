@@ -30,7 +30,7 @@ static void expect_plan_agrees(const fixture *f, const distscan_options *options
 
 static void expect_block_sizes_agree(const fixture *f, distscan_options options) {
   const bool is_ring = !options.tile && !options.chain;
-  if (!is_ring && (options.skip_nan || options.op > DISTSCAN_MAX)) return;
+  if (!is_ring && !(ds_traits_of(&options) & DS_SCHEDULES)) return;
   for (int size = 0; size <= DS_MOST_THREADS; size += 32) {
     options.block_size = size;
     ds_set_tagging(f->context, size ? DS_TAG_ALWAYS : DS_TAG_NEVER);
@@ -55,13 +55,15 @@ void test_gpu_occupancy(const fixture *f) {
   for (options.op = 0; distscan_op_name(options.op); options.op++) {
     for (options.dtype = 1; distscan_dtype_name(options.dtype); options.dtype++) {
       for (options.out_dtype = 1; distscan_dtype_name(options.out_dtype); options.out_dtype++) {
-        if (ds_check_types(options.op, options.dtype, options.out_dtype)) continue;
+        // Pairs further apart run the same kernels.
+        if (ds_check_types(options.op, options.dtype, options.out_dtype) ||
+            ds_size_of(options.out_dtype) > 2 * ds_size_of(options.dtype))
+          continue;
         now_testing("%s of %s", distscan_op_name(options.op), distscan_dtype_name(options.dtype));
         expect_methods_agree(f, options);
         distscan_options skipping = options;
         skipping.skip_nan = 1;
-        if (options.op == DISTSCAN_SUM || options.dtype == options.out_dtype)
-          expect_methods_agree(f, skipping);
+        if (ds_is_float(options.dtype)) expect_methods_agree(f, skipping);
       }
     }
   }

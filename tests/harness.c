@@ -67,6 +67,7 @@ static const struct {
     {"allocation", test_allocation_failures},
     {"arguments", test_arguments},
     {"binding", test_binding},
+    {"combinations", test_combinations},
     {"conformance", test_conformance},
     {"deferred", test_deferred},
     {"large", test_large},

@@ -43,6 +43,7 @@ void test_affine_inputs(const fixture *f);
 void test_arguments(const fixture *f);
 void test_binding(const fixture *f);
 void test_cases(const fixture *f);
+void test_combinations(const fixture *f);
 void test_allocation_failures(const fixture *f);
 void test_deferred(const fixture *f);
 void test_large(const fixture *f);

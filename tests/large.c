@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/element.h"
 #include "tests/harness.h"
 
 #define COUNT ((UINT64_C(1) << 32) + 5)
@@ -14,45 +15,53 @@ static const struct {
   uint32_t value;
 } marks[] = {{3, 7}, {UINT64_C(1) << 31, 2}, {(UINT64_C(1) << 32) + 1, 5}};
 
-static uint32_t expect_sums(const fixture *f, const uint32_t *values, uint32_t sum) {
-  uint32_t *piece = must_allocate(PIECE * sizeof *piece);
+// In the low bytes of `sum`.
+static uint32_t expect_sums(const fixture *f, const char *values, size_t size, uint32_t sum) {
+  const uint32_t mask = UINT32_MAX >> (32 - 8 * size);
+  void *piece = must_allocate(PIECE * size);
   size_t mark = 0;
   bool right = true;
   for (uint64_t i = 0; i < COUNT && right; i++) {
     if (i % PIECE == 0)
-      EXPECT_SUCCESS(ds_device_copy(f->context, piece, values + i,
-                                    (COUNT - i < PIECE ? COUNT - i : PIECE) * sizeof *piece));
+      EXPECT_SUCCESS(ds_device_copy(f->context, piece, values + i * size,
+                                    (COUNT - i < PIECE ? COUNT - i : PIECE) * size));
     sum += mark < DS_LENGTH(marks) && marks[mark].index == i ? marks[mark++].value : FILL;
-    right = EXPECT(piece[i % PIECE] == sum, "at %" PRIu64 ": expected %u, got %u", i, sum,
-                   piece[i % PIECE]);
+    const uint32_t got = (uint32_t)ds_bits_at(size, piece, i % PIECE);
+    right = EXPECT(got == (sum & mask), "at %" PRIu64 ": expected %u, got %u", i, sum & mask, got);
   }
   free(piece);
-  return sum;
+  return sum & mask;
 }
 
-void test_large(const fixture *f) {
+static void check_large(const fixture *f, distscan_dtype dtype) {
+  const size_t size = distscan_dtype_size(dtype);
   const bool large = f->rank == f->ranks - 1;
   const uint64_t count = large ? COUNT : EARLIER_COUNT;
   void *memory = NULL;
-  if (!EXPECT_SUCCESS(ds_agree(MPI_COMM_WORLD,
-                               ds_device_allocate(f->context, count * sizeof(uint32_t), &memory))))
+  if (!EXPECT_SUCCESS(
+          ds_agree(MPI_COMM_WORLD, ds_device_allocate(f->context, count * size, &memory))))
     return;
-  uint32_t *values = memory;
-  EXPECT_SUCCESS(ds_device_fill(f->context, values, FILL_BYTE, count * sizeof *values));
+  char *values = memory;
+  EXPECT_SUCCESS(ds_device_fill(f->context, values, FILL_BYTE, count * size));
   for (size_t i = 0; large && i < DS_LENGTH(marks); i++)
     EXPECT_SUCCESS(
-        ds_device_copy(f->context, values + marks[i].index, &marks[i].value, sizeof *values));
+        ds_device_copy(f->context, values + marks[i].index * size, &marks[i].value, size));
 
   const distscan_options options = {.size = sizeof options,
-                                    .dtype = DISTSCAN_UINT32,
+                                    .dtype = dtype,
                                     .strategy = f->strategy,
                                     .tile = f->tile,
                                     .chain = f->chain};
   distscan_result result = {.size = sizeof result};
   EXPECT_SUCCESS(distscan_scan(f->context, values, values, count, &options, &result));
   if (large) {
-    const uint32_t total = expect_sums(f, values, (uint32_t)f->rank * EARLIER_COUNT * FILL);
+    const uint32_t total = expect_sums(f, values, size, (uint32_t)f->rank * EARLIER_COUNT * FILL);
     EXPECT(result.total.u32 == total, "total: expected %u, got %u", total, result.total.u32);
   }
   ds_device_release(f->context, values);
+}
+
+void test_large(const fixture *f) {
+  check_large(f, DISTSCAN_UINT32);
+  if (!f->tile && !f->chain) check_large(f, DISTSCAN_UINT8);
 }

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "app/number.h"
+#include "base/element.h"
+#include "tests/elements.h"
 #include "tests/harness.h"
 
 static void texts_parse_and_print(void) {
@@ -31,6 +33,17 @@ static void texts_parse_and_print(void) {
       {DISTSCAN_FLOAT64, PARSED, "-Infinity", "-inf"},
       {DISTSCAN_FLOAT32, PARSED, "0.1", "0.1"},
       {DISTSCAN_FLOAT32, OUT_OF_RANGE, "1e39", NULL},
+      {DISTSCAN_INT8, PARSED, "-128", "-128"},
+      {DISTSCAN_INT8, OUT_OF_RANGE, "128", NULL},
+      {DISTSCAN_UINT16, OUT_OF_RANGE, "65536", NULL},
+      {DISTSCAN_BOOL, PARSED, "TRUE", "1"},
+      {DISTSCAN_BOOL, OUT_OF_RANGE, "2", NULL},
+      {DISTSCAN_UINT8, NOT_A_NUMBER, "true", NULL},
+      {DISTSCAN_FLOAT16, PARSED, "0.1", "0.1"},
+      {DISTSCAN_FLOAT16, PARSED, "300", "300.0"},
+      {DISTSCAN_FLOAT16, PARSED, "65519", "65500.0"},
+      {DISTSCAN_FLOAT16, OUT_OF_RANGE, "65520", NULL},
+      {DISTSCAN_BFLOAT16, PARSED, "257", "256.0"},
   };
   for (size_t i = 0; i < DS_LENGTH(rows); i++) {
     now_testing("'%s' as %s", rows[i].text, distscan_dtype_name(rows[i].dtype));
@@ -56,6 +69,26 @@ static void random_floats_read_back(distscan_dtype dtype) {
   }
 }
 
+// Every number, and either side of every boundary between two, against the reference's rounding.
+static void halves_convert(distscan_dtype dtype) {
+  now_testing("every %s", distscan_dtype_name(dtype));
+  for (uint32_t i = 0; i < UINT16_MAX; i++) {
+    const uint16_t bits[] = {(uint16_t)i, (uint16_t)(i + 1)};
+    const double own = (double)element_at(dtype, bits, 0), decoded = ds_real_at(dtype, bits, 0);
+    EXPECT(isnan(own) ? isnan(decoded) : decoded == own, "%#x is read as %a", i, decoded);
+    const double middle = (own + (double)element_at(dtype, bits, 1)) / 2;
+    const double values[] = {own, middle, nextafter(middle, 0), nextafter(middle, 2 * middle),
+                             3 * own};
+    for (size_t j = 0; j < DS_LENGTH(values); j++) {
+      uint16_t got = 0, expected = 0;
+      ds_put_real(dtype, &got, 0, values[j]);
+      set_element(dtype, &expected, 0, values[j]);
+      EXPECT(isnan(values[j]) ? isnan(element_at(dtype, &got, 0)) : got == expected,
+             "%a: expected %#x, got %#x", values[j], expected, got);
+    }
+  }
+}
+
 static void counts_parse(void) {
   now_testing("counts");
   uint64_t count = 0;
@@ -72,5 +105,9 @@ void test_numbers(const fixture *f) {
   texts_parse_and_print();
   random_floats_read_back(DISTSCAN_FLOAT32);
   random_floats_read_back(DISTSCAN_FLOAT64);
+  random_floats_read_back(DISTSCAN_FLOAT16);
+  random_floats_read_back(DISTSCAN_BFLOAT16);
+  halves_convert(DISTSCAN_FLOAT16);
+  halves_convert(DISTSCAN_BFLOAT16);
   counts_parse();
 }

@@ -12,7 +12,7 @@
   ds_cuda_kernels ds_##name##_cuda_kernels(void);                                                  \
   static const ds_operator name = {.in_size = sizeof(name##_in),                                   \
                                    .out_size = sizeof(name##_out),                                 \
-                                   .has_schedules = true,                                          \
+                                   .traits = name##_traits,                                        \
                                    .carry = &name##_carry_functions,                               \
                                    .portable_loops = &name##_portable_loops,                       \
                                    .cuda_kernels = DS_CUDA_KERNELS_OF(name)};

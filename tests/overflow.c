@@ -13,11 +13,13 @@ static bool is_near_an_edge(uint64_t index) {
 }
 
 static void sweep(const fixture *f, distscan_dtype dtype, distscan_form form, size_t skew,
-                  bool reverse) {
+                  bool reverse, distscan_op op) {
+  const int neutral = op == DISTSCAN_PROD;
   distscan_value init;
   set_element(dtype, &init, 0, highest_of(dtype));
   trial t = {.options = {.dtype = dtype,
                          .out_dtype = dtype,
+                         .op = op,
                          .form = form,
                          .check_overflow = 1,
                          .init = &init,
@@ -28,14 +30,15 @@ static void sweep(const fixture *f, distscan_dtype dtype, distscan_form form, si
   t.counts[reverse ? 0 : f->ranks - 1] = SHARD;
   trial_open(f, &t);
   void *input = must_allocate(t.whole_count * sizeof(uint64_t));
+  for (uint64_t i = 0; i < t.whole_count; i++) set_element(dtype, input, i, neutral);
   for (uint64_t i = 0; i < SHARD; i++) {
     if (!is_near_an_edge(i)) continue;
     const uint64_t index = t.whole_count - SHARD + (reverse ? SHARD - 1 - i : i);
     now_testing("%s, form %d, skew %zu, overflow at %" PRIu64, distscan_dtype_name(dtype), form,
                 skew, index);
-    set_element(dtype, input, index, 1);
+    set_element(dtype, input, index, neutral + 1);
     trial_run(&t, input, serial_prefixes);
-    set_element(dtype, input, index, 0);
+    set_element(dtype, input, index, neutral);
   }
   trial_run(&t, input, serial_prefixes); // the very limit is no overflow
   free(input);
@@ -44,9 +47,13 @@ static void sweep(const fixture *f, distscan_dtype dtype, distscan_form form, si
 
 void test_overflow(const fixture *f) {
   for (int reverse = 0; reverse <= (!f->tile && !f->chain); reverse++) {
-    sweep(f, DISTSCAN_INT32, DISTSCAN_INCLUSIVE, 0, reverse);
-    sweep(f, DISTSCAN_UINT32, DISTSCAN_EXCLUSIVE, 1, reverse);
-    sweep(f, DISTSCAN_INT64, DISTSCAN_OFFSETS, 1, reverse);
-    sweep(f, DISTSCAN_UINT64, DISTSCAN_INCLUSIVE, 0, reverse);
+    sweep(f, DISTSCAN_INT32, DISTSCAN_INCLUSIVE, 0, reverse, DISTSCAN_SUM);
+    sweep(f, DISTSCAN_UINT32, DISTSCAN_EXCLUSIVE, 1, reverse, DISTSCAN_SUM);
+    sweep(f, DISTSCAN_INT64, DISTSCAN_OFFSETS, 1, reverse, DISTSCAN_SUM);
+    sweep(f, DISTSCAN_UINT64, DISTSCAN_INCLUSIVE, 0, reverse, DISTSCAN_SUM);
+    if (f->tile || f->chain) continue;
+    sweep(f, DISTSCAN_INT8, DISTSCAN_OFFSETS, 0, reverse, DISTSCAN_SUM);
+    sweep(f, DISTSCAN_UINT16, DISTSCAN_INCLUSIVE, 1, reverse, DISTSCAN_SUM);
+    sweep(f, DISTSCAN_INT64, DISTSCAN_EXCLUSIVE, 1, reverse, DISTSCAN_PROD);
   }
 }

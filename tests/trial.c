@@ -11,7 +11,7 @@ enum { GUARD_BEFORE = 256, GUARD_AFTER = 8, POISON = 0xA5 };
 
 static uint64_t draw_count(const fixture *f) {
   // Multiples of these are the edges of every kernel's slices and tiles, and of the CPU's blocks.
-  static const uint64_t edges[] = {448, 832, 1024, 3328, 3584, 6656, 7168, 8192};
+  static const uint64_t edges[] = {448, 832, 1024, 3328, 3584, 4992, 6656, 7168, 8192, 39936};
   const uint64_t kind = random_below(100);
   if (kind < 15) return 0;
   if (kind < 35) return 1 + random_below(70);
@@ -79,14 +79,21 @@ static void load_buffer(const fixture *f, const guarded_buffer *buffer, const vo
   free(image);
 }
 
-static bool same_element(distscan_dtype dtype, const void *left, const void *right) {
-  return memcmp(left, right, distscan_dtype_size(dtype)) == 0 ||
-         (isnan(element_at(dtype, left, 0)) && isnan(element_at(dtype, right, 0)));
+// Only logsumexp has results that no choice of input makes exact.
+static bool same_element(const trial *t, distscan_dtype dtype, const void *left,
+                         const void *right) {
+  if (memcmp(left, right, distscan_dtype_size(dtype)) == 0) return true;
+  const long double got = element_at(dtype, left, 0), expected = element_at(dtype, right, 0);
+  if (isnan(got) && isnan(expected)) return true;
+  const long double roundoff = 1 / (long double)(UINT64_C(1) << ds_significand_bits(dtype));
+  const long double of_terms = dtype == DISTSCAN_FLOAT64 ? 1e-11L : 2e-6L;
+  return t->options.op == DISTSCAN_LOGSUMEXP && isfinite(expected) &&
+         fabsl(got - expected) <= of_terms + 4 * roundoff * fabsl(expected);
 }
 
-static bool expect_element(const char *what, uint64_t index, distscan_dtype dtype, const void *got,
-                           const void *expected) {
-  return EXPECT(same_element(dtype, got, expected),
+static bool expect_element(const trial *t, const char *what, uint64_t index, distscan_dtype dtype,
+                           const void *got, const void *expected) {
+  return EXPECT(same_element(t, dtype, got, expected),
                 "%s at %" PRIu64 ": expected %.21Lg, got %.21Lg", what, index,
                 element_at(dtype, expected, 0), element_at(dtype, got, 0));
 }
@@ -107,7 +114,7 @@ static void expect_buffer(const trial *t, const char *what, const guarded_buffer
          what);
   if (memcmp(image + lead, expected, buffer->bytes) != 0)
     for (size_t at = 0; at < buffer->bytes; at += size)
-      if (!expect_element(what, t->first + at / size, dtype, image + lead + at, expected + at))
+      if (!expect_element(t, what, t->first + at / size, dtype, image + lead + at, expected + at))
         break;
   free(image);
 }
@@ -117,6 +124,9 @@ static void draw_method(const fixture *f, distscan_options *options) {
   const bool defers =
       f->strategy == DISTSCAN_STRATEGY_FIXUP && !options->check_overflow && one_in(2);
   options->strategy = defers ? DISTSCAN_STRATEGY_DEFERRED : f->strategy;
+  if (ds_is_float(options->dtype) &&
+      (options->op == DISTSCAN_PROD || options->op == DISTSCAN_LOGSUMEXP))
+    options->strategy = DISTSCAN_STRATEGY_SEEDED;
   options->tile = f->tile;
   options->chain = f->chain;
   options->block_size = 0;
@@ -214,9 +224,9 @@ void trial_check(trial *t, const void *whole_input, const void *prefixes, uint64
          result.overflow_index);
   EXPECT(result.first == t->first && result.count == t->whole_count, "the shard is misplaced");
 
-  expect_element("offset", t->first, options->out_dtype, &result.offset,
+  expect_element(t, "offset", t->first, options->out_dtype, &result.offset,
                  (const char *)prefixes + before * out_size);
-  expect_element("total", t->whole_count, options->out_dtype, &result.total,
+  expect_element(t, "total", t->whole_count, options->out_dtype, &result.total,
                  (const char *)prefixes + t->whole_count * out_size);
   expect_buffer(t, options->reverse ? "reversed output" : "output", &t->out, options->out_dtype,
                 output);

@@ -43,7 +43,8 @@ void trial_close(trial *t);
 
 // Inputs and prefixes are in the order of the scan; in reverse they lie mirrored in memory.
 // Scans this rank's part of `whole_input`. Compares the output, offset and total with `prefixes`
-// bit for bit, and the overflow with `first_overflow`, both as a reference_scan gives them.
+// bit for bit (logsumexp nearly), and the overflow with `first_overflow`, both as a reference_scan
+// gives them.
 void trial_check(trial *t, const void *whole_input, const void *prefixes, uint64_t first_overflow);
 // The same, against `reference`.
 void trial_run(trial *t, const void *whole_input, reference_scan *reference);

@@ -11,10 +11,12 @@
 enum { SHARD = 50 };
 
 // The smallest error that it promises to find, near enough.
-static long double spoiled(distscan_dtype dtype, long double value) {
-  if (!isfinite(value) || value == highest_of(dtype)) return 1;
+static long double spoiled(const distscan_options *options, long double value) {
+  const distscan_dtype dtype = options->dtype;
+  if (!isfinite(value) || value == highest_of(dtype)) return 0;
   if (!ds_is_float(dtype)) return value + 1;
-  return value + fmaxl(value, 1) * (dtype == DISTSCAN_FLOAT32 ? 0x1p-22L : 0x1p-38L);
+  const int finest = options->op == DISTSCAN_LOGSUMEXP && dtype != DISTSCAN_FLOAT64 ? 14 : 38;
+  return value + fmaxl(value, 1) * ldexpl(1, -(int)fmin(ds_significand_bits(dtype) - 2, finest));
 }
 
 static void mirror(char *values, uint64_t count, size_t size) {
@@ -31,7 +33,9 @@ static void check_verifier(const fixture *f, const distscan_options *options) {
   const size_t size = distscan_dtype_size(dtype);
   const uint64_t whole = SHARD * (uint64_t)f->ranks, first = SHARD * (uint64_t)f->rank;
   char *in = must_allocate(whole * size), *prefixes = must_allocate((whole + 1) * size);
-  for (uint64_t i = 0; i < whole; i++) set_element(dtype, in, i, 1 + random_below(1000));
+  const bool near_one = ds_is_float(dtype) && options->op == DISTSCAN_PROD;
+  for (uint64_t i = 0; i < whole; i++)
+    set_element(dtype, in, i, (1 + random_below(1000)) / (near_one ? 5000.L : 1) + near_one * 0.9L);
   if (options->skip_nan && ds_is_float(dtype)) set_element(dtype, in, random_below(whole), NAN);
   serial_prefixes(options, in, whole, prefixes);
   distscan_value total;
@@ -41,13 +45,18 @@ static void check_verifier(const fixture *f, const distscan_options *options) {
     mirror(in, whole, size);
     mirror(out, whole + (options->form == DISTSCAN_OFFSETS), size);
   }
-  const claim scan = {options, in + first * size, out + first * size, first,
-                      SHARD,   .total = &total};
+  const claim scan = {options,
+                      in + first * size,
+                      out + first * size,
+                      first,
+                      SHARD,
+                      .total = &total,
+                      .threads = (int)random_below(4)};
   EXPECT_SUCCESS(verify(MPI_COMM_WORLD, &scan));
 
   for (uint64_t wrong = 0; wrong < whole + (options->form == DISTSCAN_OFFSETS); wrong++) {
     const long double right = element_at(dtype, out, wrong);
-    set_element(dtype, out, wrong, spoiled(dtype, right));
+    set_element(dtype, out, wrong, spoiled(options, right));
     char place[40];
     snprintf(place, sizeof place, "element %d is", (int)wrong);
     EXPECT_STATUS(verify(MPI_COMM_WORLD, &scan), DISTSCAN_ERROR_FAILED);
@@ -55,7 +64,7 @@ static void check_verifier(const fixture *f, const distscan_options *options) {
            distscan_last_error());
     set_element(dtype, out, wrong, right);
   }
-  set_element(dtype, &total, 0, spoiled(dtype, element_at(dtype, &total, 0)));
+  set_element(dtype, &total, 0, spoiled(options, element_at(dtype, &total, 0)));
   EXPECT_STATUS(verify(MPI_COMM_WORLD, &scan), DISTSCAN_ERROR_FAILED);
   free(in);
   free(prefixes);

@@ -23,6 +23,9 @@ static distscan_status find_layout(const char *path, format kind, distscan_dtype
   const distscan_status status = kind == FORMAT_RAW ? raw_layout(path, bytes, dtype, stored)
                                                     : npy_layout(path, file, bytes, stored);
   fclose(file);
+  if (!status && !dtype && stored->dtype == DISTSCAN_BFLOAT16)
+    return BAD_INPUT(
+        "%s: it holds opaque 2-byte elements; if they are bfloat16, pass --dtype bfloat16", path);
   if (!status && dtype && dtype != stored->dtype)
     return BAD_INPUT("%s holds %s, not the %s of --dtype; to widen the result use --out-dtype",
                      path, distscan_dtype_name(stored->dtype), distscan_dtype_name(dtype));

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/element.h"
+
 // One call may move less than it is asked to, and never more than 2 GiB. Sets errno if it fails,
 // to 0 at the end of the file.
 static bool transfer(int descriptor, bool writing, uint64_t data_offset, const shard *part) {
@@ -26,12 +28,10 @@ static bool transfer(int descriptor, bool writing, uint64_t data_offset, const s
 }
 
 static void swap_bytes(const shard *part) {
-  uint32_t *narrow = part->values;
-  uint64_t *wide = part->values;
-  if (distscan_dtype_size(part->dtype) == sizeof *narrow)
-    for (uint64_t i = 0; i < part->count; i++) narrow[i] = __builtin_bswap32(narrow[i]);
-  else
-    for (uint64_t i = 0; i < part->count; i++) wide[i] = __builtin_bswap64(wide[i]);
+  const size_t size = distscan_dtype_size(part->dtype);
+  for (uint64_t i = 0; i < part->count; i++)
+    ds_put_bits(size, part->values, i,
+                __builtin_bswap64(ds_bits_at(size, part->values, i)) >> (64 - 8 * size));
 }
 
 distscan_status read_binary_part(const char *name, const layout *stored, const shard *part) {

@@ -78,14 +78,17 @@ static bool parse_header(const char *at, header *h) {
 
 // ---- What it means ----
 
+// NumPy has no bfloat16. The packages that add it save two opaque bytes.
 static char kind_letter(distscan_dtype dtype) {
+  if (dtype == DISTSCAN_BFLOAT16) return 'V';
+  if (dtype == DISTSCAN_BOOL) return 'b';
   if (ds_is_float(dtype)) return 'f';
   return ds_is_signed_integer(dtype) ? 'i' : 'u';
 }
 
 static const char *kind_name(char letter) {
   switch (letter) {
-  case 'b': return "bool";
+  case 'V': return "opaque";
   case 'c': return "complex";
   case 'O': return "object";
   case 'S':
@@ -108,9 +111,9 @@ static distscan_status read_descr(const char *name, const char *descr, layout *s
     stored->dtype = dtype;
     return DISTSCAN_SUCCESS;
   }
-  return BAD_INPUT(
-      "%s: cannot scan its %s type '%s'; convert it to a 32- or 64-bit integer or float", name,
-      kind_name(*type), descr);
+  return BAD_INPUT("%s: cannot scan its %s type '%s'; %s", name, kind_name(*type), descr,
+                   *type == 'c' ? "for a sum, scan the real and imaginary parts apart"
+                                : "convert it to a bool, an integer or a float of up to 64 bits");
 }
 
 static distscan_status interpret(const char *name, const char *text, layout *stored) {
@@ -176,7 +179,8 @@ void npy_make_header(distscan_dtype dtype, uint64_t count, char bytes[NPY_HEADER
   const int used =
       snprintf(bytes + LITERAL_AT, LITERAL_BYTES,
                "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%" PRIu64 ",), }",
-               NATIVE_ORDER, kind_letter(dtype), distscan_dtype_size(dtype), count);
+               distscan_dtype_size(dtype) == 1 ? '|' : NATIVE_ORDER, kind_letter(dtype),
+               distscan_dtype_size(dtype), count);
   memset(bytes + LITERAL_AT + used, ' ', (size_t)(LITERAL_BYTES - used));
   bytes[NPY_HEADER_BYTES - 1] = '\n';
 }

@@ -77,11 +77,11 @@ static bool next_cell(reader *r) {
 }
 
 // A first cell that is a name, with values below it, is the column's header.
-static void skip_header(reader *r) {
+static void skip_header(reader *r, distscan_dtype dtype) {
   reader ahead = *r;
-  double number = 0;
+  distscan_value number;
   if (!next_cell(&ahead) || !(isalpha((unsigned char)*ahead.cell) || *ahead.cell == '_') ||
-      parse_number(ahead.cell, DISTSCAN_FLOAT64, &number) != NOT_A_NUMBER)
+      parse_number(ahead.cell, dtype ? dtype : DISTSCAN_FLOAT64, &number) != NOT_A_NUMBER)
     return;
   const reader at_header = ahead;
   if (!next_cell(&ahead)) return;
@@ -97,6 +97,8 @@ static distscan_status complain(const reader *r, parsed result, distscan_dtype d
   if (result != NOT_A_NUMBER)
     return BAD_INPUT("%s %s %s; choose another --dtype", place, parse_complaint(result),
                      distscan_dtype_name(dtype));
+  if (parse_number(r->cell, DISTSCAN_BOOL, &(distscan_value){0}) == PARSED)
+    return BAD_INPUT("%s is not a number; for true and false, pass --dtype bool", place);
   if (strpbrk(r->cell, ",; \t"))
     return BAD_INPUT("%s is not one number; give one column, with a point for decimals", place);
   return BAD_INPUT("%s is not a number", place);
@@ -129,7 +131,7 @@ distscan_status read_text(const char *name, FILE *file, distscan_dtype dtype, sh
   if (!status) {
     reader r = {.name = name, .next = text};
     if (strncmp(text, UTF8_MARK, strlen(UTF8_MARK)) == 0) r.next += strlen(UTF8_MARK);
-    skip_header(&r);
+    skip_header(&r, dtype);
     survey(r, whole);
     status = allocate_elements(whole->dtype, whole->count + 1, &whole->values);
     if (!status) status = parse_cells(r, whole);

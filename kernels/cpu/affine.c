@@ -1,5 +1,7 @@
 #include "kernels/cpu/affine.h"
 
+#include "base/element.h"
+
 #define DEFINE_LOOPS(bits)                                                                         \
   static ds_tag tag_##bits(const uint##bits##_t *values, ds_affine *line) {                        \
     const uint##bits##_t stride = values[1] - values[0];                                           \
@@ -13,9 +15,6 @@
   static void expand_##bits(ds_affine line, uint##bits##_t *values, size_t count) {                \
     uint##bits##_t term = (uint##bits##_t)line.base;                                               \
     for (size_t i = 0; i < count; i++, term += (uint##bits##_t)line.stride) values[i] = term;      \
-  }                                                                                                \
-  static void write_sums_##bits(uint64_t sum, ds_affine line, uint##bits##_t *out, size_t count) { \
-    for (size_t i = 0; i < count; i++) out[i] = (uint##bits##_t)(sum + ds_affine_sum(line, i));    \
   }
 
 DEFINE_LOOPS(32)
@@ -67,13 +66,20 @@ const void *ds_cpu_input(const ds_operator *op, const ds_job *job, uint64_t firs
   return buffer;
 }
 
+DS_ALWAYS_INLINE void write_sums(size_t size, uint64_t sum, ds_affine line, ds_block block) {
+  for (size_t i = 0; i < block.count; i++)
+    ds_put_bits(size, block.out, i, sum + ds_affine_sum(line, i));
+}
+
 void ds_cpu_closed_form(const ds_operator *op, const ds_job *job, uint64_t first,
                         const ds_block *block, ds_carry *carry) {
   const uint64_t seed = ds_integer_of(op, job->seed), terms = first + !job->exclusive;
   const uint64_t sum = seed + ds_affine_sum(job->line, terms);
-  if (op->out_size == 4)
-    write_sums_32(sum, from_term(job->line, terms), block->out, block->count);
-  else
-    write_sums_64(sum, from_term(job->line, terms), block->out, block->count);
+  const ds_affine rest = from_term(job->line, terms);
+  switch (op->out_size) { // as a constant
+  case 4: write_sums(4, sum, rest, *block); break;
+  case 8: write_sums(8, sum, rest, *block); break;
+  default: write_sums(op->out_size, sum, rest, *block);
+  }
   *carry = ds_carry_of_integer(op, seed + ds_affine_sum(job->line, first + block->count));
 }

@@ -6,20 +6,13 @@
 #include <immintrin.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
+#include "kernels/overflow.h"
 
-// The hardware prefetcher alone leaves a scan well short of memcpy.
-enum { PREFETCH_BYTES = 4096 };
+#define INLINE static inline __attribute__((always_inline))
 
 typedef enum format { BITS_32, BITS_64, WIDENED_INT32, WIDENED_UINT32, FLOATS, DOUBLES } format;
 
 INLINE size_t bytes_of(format from) { return from == BITS_64 || from == DOUBLES ? 8 : 4; }
-
-// A prefetch past the end of the input is harmless, but C forbids forming such a pointer.
-INLINE void prefetch_ahead(const char *in) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch((const void *)((uintptr_t)in + PREFETCH_BYTES));
-}
 
 INLINE void store_vector(char *out, __m256i vector, bool bypass_cache) {
   if (bypass_cache)
@@ -76,7 +69,7 @@ INLINE void reduce_integer_block(const ds_block *block, ds_carry *carry, format 
   const char *in = block->in;
   __m256i sums = _mm256_setzero_si256();
   for (size_t i = 0; i < block->count; i += integer_lanes(from)) {
-    prefetch_ahead(in + i * bytes_of(from));
+    ds_prefetch_ahead(in + i * bytes_of(from));
     sums = add_integers(sums, load_integers(in + i * bytes_of(from), from), from);
   }
   const __m256i total = spread_last_integer(scan_integers(sums, from), from);
@@ -88,7 +81,7 @@ INLINE bool scan_integer_block(ds_block block, ds_carry *carry, format from) {
   char *out = block.out;
   __m256i running = spread_integer_carry(carry, from), overflows = _mm256_setzero_si256();
   for (size_t i = 0; i < block.count; i += 2 * integer_lanes(from)) {
-    prefetch_ahead(in);
+    ds_prefetch_ahead(in);
     for (int half = 0; half < 2; half++) { // of a cache line of output
       const __m256i terms = load_integers(in, from), scanned = scan_integers(terms, from);
       const __m256i after = add_integers(running, scanned, from);
@@ -112,7 +105,7 @@ INLINE void fixup_integer_block(ds_block block, const ds_carry *offset, format l
   const __m256i before = spread_integer_carry(offset, lanes);
   __m256i *values = block.out;
   for (size_t i = 0; i < block.count / integer_lanes(lanes); i++) {
-    prefetch_ahead((const char *)(values + i));
+    ds_prefetch_ahead(values + i);
     values[i] = add_integers(before, values[i], lanes);
   }
 }
@@ -161,7 +154,7 @@ INLINE void reduce_float_block(const ds_block *block, ds_carry *carry, format fr
   const char *in = block->in;
   __m256d even = identity_doubles(), odd = even; // two chains hide the adder's latency
   for (size_t i = 0; i < block->count; i += 8) {
-    prefetch_ahead(in + i * bytes_of(from));
+    ds_prefetch_ahead(in + i * bytes_of(from));
     even += load_doubles(in + i * bytes_of(from), from);
     odd += load_doubles(in + (i + 4) * bytes_of(from), from);
   }
@@ -174,7 +167,7 @@ INLINE void scan_into_doubles(ds_block block, ds_carry *carry, format from) {
   const __m256d before_block = spread_double_carry(carry);
   __m256d running = identity_doubles();
   for (size_t i = 0; i < block.count; i += 8) {
-    prefetch_ahead(in);
+    ds_prefetch_ahead(in);
     for (int half = 0; half < 2; half++) { // of a cache line of output
       const __m256d scanned = scan_doubles(load_doubles(in, from));
       const __m256d local = running + (block.exclusive ? shift_doubles_right(scanned) : scanned);
@@ -245,7 +238,7 @@ INLINE void scan_into_floats(ds_block block, ds_carry *carry, bool bypass_cache)
   const float *end = in + block.count - shift;
   for (const float *next = in + DS_AVX2_STEP - shift; next < end;
        next += LINE_FLOATS, out += LINE_FLOATS) {
-    prefetch_ahead((const char *)next);
+    ds_prefetch_ahead(next);
     FOR_EACH_VECTOR (j) {
       store_doubles((char *)(out + 4 * j), p.sums[j], FLOATS, bypass_cache);
       sum_pairs(&p, j);
@@ -274,7 +267,7 @@ INLINE void fixup_float_block(ds_block block, const ds_carry *offset, format typ
   const __m256d before = spread_double_carry(offset);
   for (size_t i = 0; i < block.count; i += 4) {
     char *values = (char *)block.out + i * bytes_of(type);
-    prefetch_ahead(values);
+    ds_prefetch_ahead(values);
     store_doubles(values, before + load_doubles(values, type), type, false);
   }
 }

@@ -1,4 +1,5 @@
-// AVX2 loops for the sums. Their scans may leave stores in flight: see ds_avx2_fence.
+// AVX2 loops for the sums of 4 and 8 bytes. Their scans may leave stores in flight: see
+// ds_avx2_fence.
 #ifndef DS_KERNELS_CPU_AVX2_H
 #define DS_KERNELS_CPU_AVX2_H
 
@@ -12,7 +13,7 @@ enum { DS_AVX2_STEP = 32, DS_CACHE_LINE = 64 };
 #include <xmmintrin.h>
 
 #define DS_DECLARE_AVX2_LOOPS(name, ...) extern const ds_cpu_loops ds_##name##_avx2_loops;
-DS_SUM_OPERATORS(DS_DECLARE_AVX2_LOOPS)
+DS_WIDE_SUM_OPERATORS(DS_DECLARE_AVX2_LOOPS)
 
 static inline bool ds_avx2_usable(void) {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");

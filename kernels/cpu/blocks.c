@@ -2,6 +2,7 @@
 
 #include "kernels/cpu/affine.h"
 #include "kernels/cpu/avx2.h"
+#include "kernels/cpu/convert.h"
 #include "kernels/cpu/overflow.h"
 #include "kernels/cpu/reverse.h"
 #include "kernels/cpu/scheduled.h"
@@ -13,6 +14,8 @@ enum { BLOCK_ITEMS = 2048, VECTOR_BLOCK_ITEMS = 4 * BLOCK_ITEMS };
 // Output larger than this is unlikely to be in cache when it is next read, so skip the read that
 // a cached store begins with.
 enum { CACHED_OUTPUT_BYTES = 8 << 20 };
+
+typedef uint64_t converted_block[BLOCK_ITEMS];
 
 typedef struct walk {
   const ds_worker *worker;
@@ -49,15 +52,15 @@ static bool next_block(walk *at) {
   if (head > 0) {
     if (head < block->count) block->count = head;
   } else if (block->count >= DS_AVX2_STEP) {
-    block->count = left < VECTOR_BLOCK_ITEMS ? left - left % DS_AVX2_STEP : VECTOR_BLOCK_ITEMS;
+    const size_t most = op->conversion.from ? BLOCK_ITEMS : VECTOR_BLOCK_ITEMS;
+    block->count = left < most ? left - left % DS_AVX2_STEP : most;
     at->loops = op->avx2_loops;
   }
   return true;
 }
 
 static void check_block(const walk *at, const ds_carry *before, const ds_carry *after) {
-  ds_check_outputs(at->worker->op, at->job, at->first, at->block.out, at->block.count, before,
-                   after);
+  ds_check_sums(at->worker->op, at->job, at->first, at->block.out, at->block.count, before, after);
 }
 
 distscan_status ds_cpu_prepare(ds_worker *worker, uint64_t count) {
@@ -79,7 +82,9 @@ distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_job *job) {
   if (job->reverse) return ds_cpu_reduce_reversed(worker, job);
   const ds_job input_only = {.in = job->in, .count = job->count};
   ds_carry carry = *job->seed;
+  converted_block converted;
   for (walk at = walk_over(worker, &input_only); next_block(&at);) {
+    at.block.in = ds_cpu_convert(worker->op, at.block.in, at.block.count, converted);
     at.loops->reduce(&at.block, &carry);
     if (job->tags.kinds) ds_cpu_tag(worker->op, job, at.first, at.first + at.block.count);
   }
@@ -96,7 +101,11 @@ static bool scan_block(walk *at, ds_carry *carry) {
   }
   if (at->job->tags.kinds)
     at->block.in = ds_cpu_input(worker->op, at->job, at->first, at->block.count, worker->scratch);
-  return at->loops->scan(&at->block, carry);
+  converted_block converted;
+  ds_block block = at->block;
+  block.in = ds_cpu_convert(worker->op, block.in, block.count, converted);
+  ds_check_factors(worker->op, at->job, at->first, block.in, block.count, carry);
+  return at->loops->scan(&block, carry);
 }
 
 static distscan_status scan_by_blocks(const ds_worker *worker, const ds_job *job) {
@@ -112,7 +121,7 @@ static distscan_status scan_by_blocks(const ds_worker *worker, const ds_job *job
 
 static distscan_status scan_by_schedule(const ds_worker *worker, const ds_job *job) {
   const distscan_status status = ds_cpu_scan_scheduled(worker, job);
-  if (!status) ds_check_outputs(worker->op, job, 0, job->out, job->count, job->seed, job->end);
+  if (!status) ds_check_sums(worker->op, job, 0, job->out, job->count, job->seed, job->end);
   return status;
 }
 
@@ -127,8 +136,9 @@ distscan_status ds_cpu_scan(const ds_worker *worker, const ds_job *job) {
 }
 
 distscan_status ds_cpu_fixup(const ds_worker *worker, const ds_job *job) {
-  if (job->reverse) return ds_cpu_fixup_reversed(worker, job);
   const ds_operator *op = worker->op;
+  ds_check_offset_products(op, job);
+  if (job->reverse) return ds_cpu_fixup_reversed(worker, job);
   ds_carry before = *job->seed;
   for (walk at = walk_over(worker, job); next_block(&at);) {
     at.loops->fixup(&at.block, job->seed);

@@ -3,6 +3,10 @@
 #define DS_KERNELS_CPU_LOOPS_H
 
 #include <stddef.h>
+#include <string.h>
+#if DS_HAVE_AVX2
+#include <emmintrin.h>
+#endif
 
 #include "kernels/job.h"
 
@@ -15,14 +19,36 @@ typedef struct ds_block {
   bool bypass_cache; // a hint: the output is too large to stay there
 } ds_block;
 
-// Reduce and scan advance `carry` over the block. They total the block apart from the carry, so
-// that a float sum's rounding error grows with the number of blocks, not of elements.
+// Reduce and scan advance `carry` over the block. A sum totals the block apart from the carry, so
+// that its rounding error grows with the number of blocks, not of elements.
 typedef struct ds_cpu_loops {
   void (*reduce)(const ds_block *block, ds_carry *carry);
   // Returns false if it has ruled out an overflow.
   bool (*scan)(const ds_block *block, ds_carry *carry);
   void (*fixup)(const ds_block *block, const ds_carry *offset);
 } ds_cpu_loops;
+
+// The hardware prefetcher alone leaves a scan well short of memcpy. A prefetch past the end of an
+// array is harmless, but C forbids forming such a pointer.
+static inline void ds_prefetch_ahead(const void *at) {
+  __builtin_prefetch((const void *)((uintptr_t)at + 4096)); // NOLINT(performance-no-int-to-ptr)
+}
+
+// Only 8-byte elements come fast enough to gain by bypassing the cache.
+static inline void ds_store(void *to, const void *from, size_t size, bool bypass_cache) {
+#if DS_HAVE_AVX2
+  long long word = 0;
+  memcpy(&word, from, size);
+  if (size == sizeof word && bypass_cache) {
+    _mm_stream_si64(to, word);
+    return;
+  }
+#endif
+  (void)bypass_cache;
+  memcpy(to, from, size);
+}
+
+#define DS_SUMS_APART(name) DS_HAS(name##_traits, DS_ADDS | DS_ROUNDS)
 
 // Defines NAME_portable_loops. Needs DS_DEFINE_CARRY_FUNCTIONS(NAME) first.
 #define DS_DEFINE_PORTABLE_LOOPS(name)                                                             \
@@ -32,18 +58,36 @@ typedef struct ds_cpu_loops {
     for (size_t i = 0; i < block->count; i++) total = name##_combine(total, name##_lift(in[i]));   \
     *carry = name##_carry_of(name##_combine(name##_value_of(carry), total));                       \
   }                                                                                                \
+  /* A pair waits for only one step of the pair before. */                                         \
+  static inline name##_acc name##_scan_pair(name##_acc before, const name##_in *in,                \
+                                            name##_out *out, ds_block how) {                       \
+    const name##_acc first = name##_lift(in[0]), between = name##_combine(before, first);          \
+    const name##_acc after = name##_combine(before, name##_combine(first, name##_lift(in[1])));    \
+    const name##_out pair[] = {name##_lower(how.exclusive ? before : between),                     \
+                               name##_lower(how.exclusive ? between : after)};                     \
+    for (int i = 0; i < 2; i++) ds_store(out + i, pair + i, sizeof *out, how.bypass_cache);        \
+    return after;                                                                                  \
+  }                                                                                                \
   static bool name##_scan(const ds_block *block, ds_carry *carry) {                                \
     const ds_block own = *block; /* stores cannot alias a copy */                                  \
     const name##_in *in = own.in;                                                                  \
     name##_out *out = own.out;                                                                     \
     const name##_acc before_block = name##_value_of(carry);                                        \
-    name##_acc running = name##_identity();                                                        \
-    for (size_t i = 0; i < own.count; i++) {                                                       \
+    name##_acc running = DS_SUMS_APART(name) ? name##_identity() : before_block;                   \
+    size_t i = 0;                                                                                  \
+    for (; DS_HAS(name##_traits, DS_INTEGERS) && i + 4 <= own.count; i += 4) {                     \
+      ds_prefetch_ahead(in + i);                                                                   \
+      running = name##_scan_pair(running, in + i, out + i, own);                                   \
+      running = name##_scan_pair(running, in + i + 2, out + i + 2, own);                           \
+    }                                                                                              \
+    for (; i < own.count; i++) {                                                                   \
       const name##_acc before = running;                                                           \
       running = name##_combine(before, name##_lift(in[i]));                                        \
-      out[i] = name##_lower(name##_combine(before_block, own.exclusive ? before : running));       \
+      const name##_acc shown = own.exclusive ? before : running;                                   \
+      out[i] = name##_lower(DS_SUMS_APART(name) ? name##_combine(before_block, shown) : shown);    \
     }                                                                                              \
-    *carry = name##_carry_of(name##_combine(before_block, running));                               \
+    *carry =                                                                                       \
+        name##_carry_of(DS_SUMS_APART(name) ? name##_combine(before_block, running) : running);    \
     return true;                                                                                   \
   }                                                                                                \
   static void name##_fixup(const ds_block *block, const ds_carry *offset) {                        \

@@ -12,14 +12,18 @@ enum { STRETCH_ITEMS = 8192 };
     for (size_t i = 0; i < count; i++) to[i] = from[count - 1 - i];                                \
   }
 
+DEFINE_MIRROR(8)
+DEFINE_MIRROR(16)
 DEFINE_MIRROR(32)
 DEFINE_MIRROR(64)
 
 static void mirror(void *to, const void *from, size_t count, size_t size) {
-  if (size == sizeof(uint32_t))
-    mirror_32(to, from, count);
-  else
-    mirror_64(to, from, count);
+  switch (size) {
+  case 1: mirror_8(to, from, count); break;
+  case 2: mirror_16(to, from, count); break;
+  case 4: mirror_32(to, from, count); break;
+  default: mirror_64(to, from, count);
+  }
 }
 
 // The next elements in the order of the scan, and a forward job over their mirror image.
@@ -70,13 +74,28 @@ distscan_status ds_cpu_reduce_reversed(const ds_worker *worker, const ds_job *jo
   return DISTSCAN_SUCCESS;
 }
 
+static void keep_first(uint64_t *overflow, uint64_t done, uint64_t in_stretch) {
+  if (overflow && *overflow == UINT64_MAX && in_stretch != UINT64_MAX)
+    *overflow = done + in_stretch;
+}
+
+static void scan_and_check(const ds_worker *worker, const ds_job *job, const stretch *s) {
+  uint64_t overflow = UINT64_MAX, negated_overflow = UINT64_MAX;
+  ds_job checked = s->forward;
+  checked.check = job->check;
+  checked.overflow = &overflow;
+  checked.negated_overflow = job->negated_overflow ? &negated_overflow : NULL;
+  ds_cpu_scan(worker, &checked);
+  keep_first(job->overflow, s->done, overflow);
+  keep_first(job->negated_overflow, s->done, negated_overflow);
+}
+
 distscan_status ds_cpu_scan_reversed(const ds_worker *worker, const ds_job *job) {
   const ds_operator *op = worker->op;
   stretch s = {0};
   while (next_stretch(worker, job, &s)) {
     fetch_input(op, job, &s);
-    ds_cpu_scan(worker, &s.forward);
-    ds_check_outputs(op, job, s.done, s.forward.out, s.forward.count, &s.before, &s.after);
+    scan_and_check(worker, job, &s);
     mirror((char *)job->out + s.first * op->out_size, s.forward.out, s.forward.count, op->out_size);
   }
   *job->end = s.after;
@@ -91,7 +110,7 @@ distscan_status ds_cpu_fixup_reversed(const ds_worker *worker, const ds_job *job
     const char *lowest = (const char *)job->out + s.first * op->out_size;
     mirror(s.forward.out, lowest, s.forward.count, op->out_size);
     s.after = s.first == 0 ? *job->end : op->carry->from_output(lowest);
-    ds_check_outputs(op, job, s.done, s.forward.out, s.forward.count, &s.before, &s.after);
+    ds_check_sums(op, job, s.done, s.forward.out, s.forward.count, &s.before, &s.after);
   }
   return DISTSCAN_SUCCESS;
 }

@@ -1,5 +1,6 @@
 #include "kernels/cpu/scheduled.h"
 
+#include "kernels/cpu/convert.h"
 #include "kernels/cpu/machine.h"
 #include "kernels/schedules.h"
 #include "kernels/three_phase.h"
@@ -15,13 +16,8 @@ typedef struct tile {
   int items;
 } tile;
 
-static ds_tiling tiling_of(const ds_worker *worker) {
-  return (ds_tiling){worker->method.tile, ds_scheduled_tile_items(&worker->method),
-                     worker->device->sm.lanes, ds_pad_shift(worker->op->carry->size)};
-}
-
 static tile first_tile(const ds_worker *worker, const ds_job *job, const ds_level *level) {
-  const ds_tiling tiling = tiling_of(worker);
+  const ds_tiling tiling = ds_tiling_of(worker);
   return (tile){.op = worker->op,
                 .job = job,
                 .level = level,
@@ -43,20 +39,25 @@ static ds_carry *stored(const tile *t, int i) {
   return (ds_carry *)t->level->values + t->first + i;
 }
 
+static ds_carry input(const tile *t, int i) {
+  const char *in = (const char *)t->job->in + (t->first + (uint64_t)i) * t->op->in_size;
+  distscan_value converted;
+  return t->op->carry->from_input(ds_cpu_convert(t->op, in, 1, &converted));
+}
+
 static void *output(const tile *t, int i) {
   return (char *)t->job->out + (t->first + (uint64_t)i) * t->op->out_size;
 }
 
 // Gives the tile's total.
 static ds_carry load_and_scan(tile *t) {
-  const char *in = t->job->in;
   for (int i = 0; i < t->tiling.size; i++) {
     if (i >= t->items)
       *held(t, i) = t->op->carry->identity();
     else if (t->level->values)
       *held(t, i) = *stored(t, i);
     else
-      *held(t, i) = t->op->carry->from_input(in + (t->first + (uint64_t)i) * t->op->in_size);
+      *held(t, i) = input(t, i);
   }
   ds_run_schedule(&t->machine, t->tiling);
   return *held(t, t->tiling.size - 1);
@@ -109,13 +110,13 @@ static distscan_status add(const ds_worker *worker, const ds_job *job, const ds_
 
 size_t ds_cpu_scheduled_scratch(const ds_worker *worker, uint64_t count) {
   const bool has_totals = worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE;
-  return sizeof(ds_carry) * (ds_machine_carries(tiling_of(worker)) +
+  return sizeof(ds_carry) * (ds_machine_carries(ds_tiling_of(worker)) +
                              (has_totals ? ds_three_phase_totals(&worker->method, count) : 0));
 }
 
 distscan_status ds_cpu_scan_scheduled(const ds_worker *worker, const ds_job *job) {
   if (worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE) {
-    ds_carry *totals = (ds_carry *)worker->scratch + ds_machine_carries(tiling_of(worker));
+    ds_carry *totals = (ds_carry *)worker->scratch + ds_machine_carries(ds_tiling_of(worker));
     return ds_run_three_phase(worker, job, (ds_phases){scan_tiles, add}, totals, sizeof *totals);
   }
   // With one tile at a time, a look-back always finds the one before it done.

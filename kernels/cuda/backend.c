@@ -124,12 +124,12 @@ static ds_sm describe_sm(const struct cudaDeviceProp *gpu) {
 
 // The architecture that the kernels which will run here were compiled for, as in 90.
 static distscan_status find_code_target(const struct cudaDeviceProp *gpu, int *target) {
-  const ds_operator *any;
+  ds_operator any;
   struct cudaFuncAttributes attributes;
   const distscan_status status =
       ds_find_operator(DISTSCAN_SUM, false, DISTSCAN_INT64, DISTSCAN_INT64, &any);
   if (status) return status;
-  if (ds_cuda_check(cudaFuncGetAttributes(&attributes, any->cuda_kernels().store.entry),
+  if (ds_cuda_check(cudaFuncGetAttributes(&attributes, any.cuda_kernels().store.entry),
                     "load the kernels"))
     return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "%s (%s needs a build for CUDA architecture %d%d)",
                    distscan_last_error(), gpu->name, gpu->major, gpu->minor);

@@ -13,16 +13,16 @@ template <class Op, class P>
 __device__ void write_tile(const ds_job &job, uint64_t first, int items) {
   const Acc<Op> seed = value_of<Op>(*job.seed);
   OverflowWatch<Op> watch(job);
-#pragma unroll fixup::ROWS
+#pragma unroll fixup::ROWS < Op>
   for (int position = threadIdx.x * P::SIZE; position < items; position += THREADS * P::SIZE) {
     const uint64_t index = first + position;
     Acc<Op> before = seed + ds_affine_sum(job.line, index);
     P packet;
 #pragma unroll
     for (int i = 0; i < P::SIZE; i++) {
-      const Acc<Op> after = before + ds_affine_term(job.line, index + i);
-      if (job.check != DS_CHECK_NONE) watch.step(before, after, position + i);
-      packet.items[i] = job.exclusive ? before : after;
+      const Acc<Op> term = ds_affine_term(job.line, index + i), after = before + term;
+      if (watch.is_on()) watch.step(before, term, position + i);
+      packet.set(i, job.exclusive ? before : after);
       before = after;
     }
     *reinterpret_cast<P *>(static_cast<Out<Op> *>(job.out) + index) = packet;

@@ -13,7 +13,9 @@ static int stages_that_fit(const ds_device *device, const ds_kernel *kernel, int
          kernel->ring.stage_bytes;
 }
 
-static distscan_status fit_ring(const ds_device *device, ds_shape wanted, ds_kernel *kernel) {
+static distscan_status fit_ring(const ds_worker *worker, ds_kernel *kernel) {
+  const ds_device *device = worker->device;
+  const ds_shape wanted = worker->method.shape;
   ds_cuda_kernel *code = &kernel->code;
   const ds_ring_layout *layout = &code->layout;
   ds_ring *ring = &kernel->ring;
@@ -31,7 +33,9 @@ static distscan_status fit_ring(const ds_device *device, ds_shape wanted, ds_ker
     return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE,
                    "%s has too little shared memory for %s in blocks of %d threads", device->name,
                    code->name, code->threads);
-  ring->loads = smaller(or_else(wanted.loads, layout->shape.loads), ring->stages - 1);
+  // A widening scan's loads are smaller; one more in flight gains it 1.4% on an H100.
+  const int extra = layout->shape.loads > 0 && worker->op->in_size < worker->op->out_size;
+  ring->loads = smaller(or_else(wanted.loads, layout->shape.loads + extra), ring->stages - 1);
   kernel->dynamic_bytes = ring->stages * ring->stage_bytes;
   // The limit belongs to the kernel, which another plan may launch with a larger ring.
   return ds_cuda_check(cudaFuncSetAttribute(code->entry,
@@ -41,12 +45,10 @@ static distscan_status fit_ring(const ds_device *device, ds_shape wanted, ds_ker
 }
 
 static void fit_schedule(const ds_worker *worker, ds_kernel *kernel) {
-  const size_t carry_bytes = worker->op->carry->size;
-  const ds_tiling tiling = {worker->method.tile, ds_scheduled_tile_items(&worker->method),
-                            worker->device->sm.lanes, ds_pad_shift(carry_bytes)};
+  const ds_tiling tiling = ds_tiling_of(worker);
   kernel->code.tile_items = tiling.size;
   kernel->code.threads = tiling.size / ds_items_per_lane(tiling.tile);
-  kernel->dynamic_bytes = ds_shared_slots(tiling) * (int)carry_bytes;
+  kernel->dynamic_bytes = ds_shared_slots(tiling) * (int)worker->op->carry->size;
 }
 
 // Asking about a kernel also loads it, which keeps that cost out of the first scan.
@@ -61,7 +63,7 @@ static distscan_status fit_kernel(const ds_worker *worker, ds_cuda_kernel code, 
                         .local_bytes = (int)attributes.localSizeBytes,
                         .shared_bytes = (int)attributes.sharedSizeBytes};
   if (code.layout.slice_bytes > 0)
-    status = fit_ring(worker->device, worker->method.shape, kernel);
+    status = fit_ring(worker, kernel);
   else if (code.threads == DS_THREADS_OF_TILE)
     fit_schedule(worker, kernel);
   kernel->shared_bytes += kernel->dynamic_bytes;
@@ -110,6 +112,7 @@ distscan_status ds_cuda_prepare(ds_worker *worker, uint64_t count) {
       [DS_KERNEL_FOLD] = table.fold,
       [DS_KERNEL_STORE] = table.store,
   };
+  if (worker->op->conversion.from) codes[DS_KERNEL_REDUCE] = table.converting_reduce;
   if (method->closed_form) codes[DS_KERNEL_SCAN] = table.closed_form;
   if (method->chain == DISTSCAN_CHAIN_THREE_PHASE)
     codes[DS_KERNEL_SCAN] = table.scan_tiles, codes[DS_KERNEL_ADD] = table.add;

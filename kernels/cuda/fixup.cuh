@@ -3,6 +3,7 @@
 // A shard's own sums may overflow where the whole array's do not, and the other way round, so the
 // overflow check happens here, on the step from each finished value to the next. The step into a
 // tile starts from a value that another block is changing: check_seams takes those afterwards.
+// A product needs no neighbour: its step is from the offset, by the shard's own product.
 #pragma once
 
 #include "kernels/cuda/carry.cuh"
@@ -11,10 +12,11 @@
 namespace ds::fixup {
 
 constexpr int THREADS = 256;
-constexpr int ROWS = 4; // on an H100, 2 rows lose 3% to the overflow check
+// On an H100, 2 rows of wide types lose 3% to the overflow check.
+template <class Op> constexpr int ROWS = IS_NARROW<Op> ? sizeof(Out<Op>) : 4;
 
 template <class Op> constexpr int ROW_ITEMS = THREADS *OutPacket<Op>::SIZE;
-template <class Op> constexpr int TILE_ITEMS = ROWS *ROW_ITEMS<Op>;
+template <class Op> constexpr int TILE_ITEMS = ROWS<Op> *ROW_ITEMS<Op>;
 
 // Tiles start on 128-byte lines. Tile 0 is what lies before the first line, and may be empty.
 template <class Op> __device__ uint64_t tile_start(const ds_job &job, uint64_t tile) {
@@ -30,8 +32,9 @@ template <class Op> __device__ Acc<Op> finished(Acc<Op> offset, Out<Op> local) {
 template <class Op, class P, int STEPS>
 __device__ void finish_tile(const ds_job &job, uint64_t first, int items) {
   Out<Op> *values = static_cast<Out<Op> *>(job.out) + first;
-  const bool check = Op::CAN_OVERFLOW && job.check != DS_CHECK_NONE;
-  const bool reverse = check && job.reverse; // only the check has an order
+  OverflowWatch<Op> watch(job);
+  const bool check = Op::ADDS && watch.is_on();
+  const bool reverse = watch.is_on() && job.reverse; // only the check has an order
   const auto position = [](int step) -> int { return (step * THREADS + threadIdx.x) * P::SIZE; };
 
   P packets[STEPS];
@@ -47,18 +50,21 @@ __device__ void finish_tile(const ds_job &job, uint64_t first, int items) {
   const Acc<Op> offset = value_of<Op>(*job.seed);
   if (check) __syncthreads(); // every `previous` is read before its owner changes it
 
-  OverflowWatch<Op> watch(job);
 #pragma unroll
   for (int step = 0; step < STEPS; step++) {
     if (position(step) >= items) break;
     Acc<Op> before = finished<Op>(offset, previous[step]);
-    P packet = in_order(packets[step], reverse);
+    const P own = in_order(packets[step], reverse);
+    P packet;
     const int start = reverse ? items - position(step) - P::SIZE : position(step);
 #pragma unroll
     for (int i = 0; i < P::SIZE; i++) {
-      const Acc<Op> after = finished<Op>(offset, packet.items[i]);
-      watch.step(before, after, start + i);
-      packet.items[i] = Op::lower(after);
+      const Acc<Op> after = finished<Op>(offset, own[i]);
+      if constexpr (Op::CAN_OVERFLOW && Op::ADDS)
+        watch.step(before, after - before, start + i);
+      else if (watch.is_on())
+        watch.step(offset, Op::raise(own[i]), start + i);
+      packet.set(i, Op::lower(after));
       before = after;
     }
     *reinterpret_cast<P *>(values + position(step)) = in_order(packet, reverse);
@@ -71,7 +77,7 @@ template <class Op> __global__ __launch_bounds__(THREADS) void apply(const ds_cu
   const uint64_t first = tile_start<Op>(job, blockIdx.x);
   const int items = tile_start<Op>(job, blockIdx.x + 1) - first;
   if (items == TILE_ITEMS<Op>)
-    finish_tile<Op, OutPacket<Op>, ROWS>(job, first, TILE_ITEMS<Op>);
+    finish_tile<Op, OutPacket<Op>, ROWS<Op>>(job, first, TILE_ITEMS<Op>);
   else
     finish_tile<Op, Packet<Out<Op>, 1>, TILE_ITEMS<Op> / THREADS>(job, first, items);
 }
@@ -87,8 +93,8 @@ __global__ __launch_bounds__(THREADS) void check_seams(const ds_cuda_launch laun
     return Op::raise(values[in_order(index, job.count, job.reverse)]);
   };
   OverflowWatch<Op> watch(job);
-  watch.step(seam == 0 ? value_of<Op>(*job.seed) : value(seam - 1),
-             seam == job.count ? value_of<Op>(*job.end) : value(seam), 0);
+  const Acc<Op> before = seam == 0 ? value_of<Op>(*job.seed) : value(seam - 1);
+  watch.step(before, (seam == job.count ? value_of<Op>(*job.end) : value(seam)) - before, 0);
   watch.report(seam);
 }
 

@@ -46,12 +46,12 @@ typedef struct ds_cuda_kernel {
 
 typedef struct ds_ring_kernels {
   ds_cuda_kernel scan;
-  ds_cuda_kernel tagging_reduce; // only for integers
+  ds_cuda_kernel tagging_reduce; // only with DS_TAGS
 } ds_ring_kernels;
 
 typedef struct ds_cuda_kernels {
   ds_ring_kernels pipelined, portable;
-  ds_cuda_kernel reduce, fixup, scan_chained, scan_tiles, add;
+  ds_cuda_kernel reduce, converting_reduce, fixup, scan_chained, scan_tiles, add;
   ds_cuda_kernel seams, closed_form; // only for integer sums
   ds_cuda_kernel fold;               // takes (ds_fold)
   ds_cuda_kernel store;              // takes (const ds_carry *carry, void *out)

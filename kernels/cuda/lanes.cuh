@@ -20,7 +20,7 @@ template <class T, class Shuffle> __device__ T shuffle_words(T value, Shuffle sh
   static_assert(sizeof words == sizeof value);
   memcpy(words, &value, sizeof value);
 #pragma unroll
-  for (uint32_t &word : words) word = shuffle(word);
+  for (size_t i = 0; i < sizeof words / sizeof *words; i++) words[i] = shuffle(words[i]);
   memcpy(&value, words, sizeof value);
   return value;
 }

@@ -79,7 +79,8 @@ distscan_status ds_cuda_scan(const ds_worker *worker, const ds_job *job) {
 distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_job *job) {
   const uint64_t tiles = aligned_tiles(worker, DS_KERNEL_FIXUP, job);
   const distscan_status status = launch_job(worker, DS_KERNEL_FIXUP, tiles, job);
-  if (status || job->check == DS_CHECK_NONE) return status;
+  if (status || job->check == DS_CHECK_NONE || !worker->kernels[DS_KERNEL_SEAMS].code.entry)
+    return status;
   const uint64_t seams = tiles + 1; // the last is the end
   const int threads = worker->kernels[DS_KERNEL_SEAMS].code.threads;
   return launch_job(worker, DS_KERNEL_SEAMS, ds_divide_up(seams, threads), job);

@@ -2,7 +2,7 @@
 // stages, and each warp has one role:
 //
 //   loader      fills a stage by bulk copies                        -> loaded
-//   reducers    total each thread's run, publish the tile's total   -> prefixed
+//   reducers    convert, total each run, publish the tile's total   -> prefixed
 //   look-back   combines the totals of the tiles before this one    -> prefixed
 //   scanners    scan the stage in place and bulk-copy it out        -> drained
 //
@@ -18,8 +18,9 @@ namespace ds::pipelined {
 constexpr int PACKETS = 13;
 constexpr int LOOK_BACK_WINDOW = 5; // 5 x 32 totals cover an H100's 132 SMs in one poll
 
-// Tiles of 26 KiB. A widening scan's loads are half the size; a third in flight gains it 1.4%.
-template <class Op> constexpr ds_shape SHAPE = {320, 8, sizeof(In<Op>) < sizeof(Out<Op>) ? 3 : 2};
+// Tiles of 26 KiB, or 39 KiB.
+template <class Op>
+constexpr ds_shape SHAPE = IS_HEAVY<Op> ? ds_shape{448, 5, 2} : ds_shape{320, 8, 2};
 
 // A reducer and a scanner for each slice follow these.
 constexpr int LOADER_WARP = 0, LOOK_BACK_WARP = 1, HELPER_WARPS = 2;
@@ -43,20 +44,26 @@ __device__ inline void warp_arrive(uint64_t &barrier) {
   if (lane_id() == 0) barrier_arrive(barrier);
 }
 
+template <class Op> __device__ bool loads_in_bulk(const ds_job &job, const At<Op> &at) {
+  return is_aligned(job.in, PACKET_BYTES) && at.first_item(at.slices()) <= job.count;
+}
+
 // The addresses are affine, so one lane issues the whole tile.
 template <class Op>
 __device__ void load_in_bulk(const ds_job &job, const At<Op> &at, uint32_t tagged) {
   if (lane_id() != 0) return;
-  constexpr int LINE_BYTES = sizeof(ds_affine), INPUT_BYTES = sizeof(Part<Op>::in);
+  constexpr int LINE_BYTES = sizeof(ds_affine);
+  const int input_bytes = Part<Op>::ITEMS * stored_size<Op>(job);
   uint64_t &loaded = at.head().loaded;
   const int lines = __popc(tagged);
-  barrier_arrive_expecting(loaded, lines * LINE_BYTES + (at.slices() - lines) * INPUT_BYTES);
+  barrier_arrive_expecting(loaded, lines * LINE_BYTES + (at.slices() - lines) * input_bytes);
 #pragma unroll 1
   for (int i = 0; i < at.slices(); i++) {
     if (tagged >> i & 1)
       bulk_load(&at.slice(i).line, job.tags.lines + at.slice_number(i), LINE_BYTES, loaded);
     else
-      bulk_load(at.slice(i).in, static_cast<const In<Op> *>(job.in) + at.first_item(i), INPUT_BYTES,
+      bulk_load(at.slice(i).in,
+                static_cast<const char *>(job.in) + at.slice_number(i) * input_bytes, input_bytes,
                 loaded);
   }
 }
@@ -85,7 +92,6 @@ __device__ void load_by_element(const ds_job &job, const At<Op> &at, uint32_t ta
 
 template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<Op> at) {
   const ds_job &job = launch.job;
-  const bool aligned = is_aligned(job.in, PACKET_BYTES);
   // Each lane reads one slice's tag, a tile ahead so that the load never waits for it.
   const int watched = min(lane_id(), at.slices() - 1);
   uint32_t tag = read_tag<Op, Part<Op>::ITEMS>(job, at.slice_number(watched));
@@ -101,9 +107,11 @@ template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<
     // No lane may still be waiting on a barrier that this load moves to its next phase.
     __syncwarp();
     if (lane_id() == 0) at.head().tagged = tagged;
-    if (aligned && at.first_item(at.slices()) <= job.count)
+    if (loads_in_bulk<Op>(job, at))
       load_in_bulk<Op>(job, at, tagged);
-    else
+    else if (!is_plain<Op>(job))
+      warp_arrive(at.head().loaded); // the reducers fetch it
+    else if constexpr (!IS_NARROW<Op>)
       load_by_element<Op>(job, at, tagged);
   }
 }
@@ -114,7 +122,9 @@ __device__ void run_reducer(const ds_job &job, const LookBack<Op> &look_back, At
   for (; at.valid(); at.advance()) {
     Head<Op> &head = at.head();
     barrier_wait(head.loaded, at.parity);
-    if constexpr (Op::INTEGER)
+    if (!is_plain<Op>(job))
+      at.slice(slice).complete(job, at.first_item(slice), loads_in_bulk<Op>(job, at));
+    if constexpr (Op::TAGS)
       if (head.tagged >> slice & 1) at.slice(slice).expand();
     const Acc<Op> total =
         at.slice(slice).reduce(job.reverse, slice, at.slices(), head.slice_totals);
@@ -141,6 +151,22 @@ __device__ void run_look_back(const ds_job &job, const LookBack<Op> &look_back, 
   }
 }
 
+template <class Op> __device__ void store(const ds_job &job, Part<Op> &part, uint64_t first) {
+  Out<Op> *target = static_cast<Out<Op> *>(job.out) + first;
+  int bytes = sizeof part.out;
+  if (!Part<Op>::can_store_packets(job, first)) {
+    __syncwarp();
+    if (first + Part<Op>::ITEMS <= job.count) {
+      target = part.store_ends(job, first), bytes = part.INNER_BYTES;
+    } else {
+      part.store_by_element(job, first), bytes = 0;
+    }
+  }
+  fence_for_bulk_copies();
+  __syncwarp();
+  if (lane_id() == 0 && bytes > 0) bulk_store(target, part.out, bytes);
+}
+
 template <class Op> __device__ void run_scanner(const ds_job &job, At<Op> at, int slice) {
   for (; at.valid(); at.advance()) {
     Head<Op> &head = at.head();
@@ -148,12 +174,7 @@ template <class Op> __device__ void run_scanner(const ds_job &job, At<Op> at, in
     const uint64_t first = at.first_item(slice);
     barrier_wait(head.prefixed, at.parity);
     part.scan(job, first, head.before_tile);
-    fence_for_bulk_copies();
-    __syncwarp();
-    if (!Part<Op>::can_store_packets(job, first))
-      part.store_by_element(job, first);
-    else if (lane_id() == 0)
-      bulk_store(static_cast<Out<Op> *>(job.out) + first, part.out, sizeof part.out);
+    store<Op>(job, part, first);
     warp_arrive(head.drained);
   }
 }

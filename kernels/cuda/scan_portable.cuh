@@ -26,9 +26,11 @@ public:
   }
 
   __device__ void fetch(const ds_job &job, const At<Op> &at) {
-    if (tag == DS_VARYING) {
-      this->load(job, at.first_item(warp_id()));
-    } else if constexpr (Op::INTEGER) {
+    if (!is_plain<Op>(job)) {
+      load_stored(job, at.first_item(warp_id()));
+    } else if (tag == DS_VARYING) {
+      if constexpr (!IS_NARROW<Op>) this->load(job, at.first_item(warp_id()));
+    } else if constexpr (Op::TAGS) {
       const ds_affine line = job.tags.lines[at.slice_number(warp_id())];
 #pragma unroll
       for (int row = 0; row < PACKETS; row++)
@@ -38,6 +40,19 @@ public:
   }
 
 private:
+  // Takes only the first packets if the input is narrower, and none of a slice that is not whole.
+  __device__ void load_stored(const ds_job &job, uint64_t first) {
+    const int size = stored_size<Op>(job);
+    const int packets = this->is_whole(job, first) ? Part<Op>::ITEMS * size / PACKET_BYTES : 0;
+    const auto *source =
+        reinterpret_cast<const InPacket<Op> *>(static_cast<const char *>(job.in) + first * size);
+#pragma unroll
+    for (int row = 0; row < PACKETS; row++) {
+      const int index = row * LANES + lane_id();
+      this->packets[row] = index < packets ? source[index] : InPacket<Op>{};
+    }
+  }
+
   uint32_t tag; // read a tile ahead, so that the load never waits for it
 };
 
@@ -48,12 +63,14 @@ __device__ void admit(const ds_job &job, const LookBack<Op> &look_back, At<Op> &
   Head<Op> &head = at.head();
   Part<Op> &part = at.slice(warp_id());
   const uint32_t tile = at.tile;
+  const uint64_t first = at.first_item(warp_id());
 #pragma unroll
   for (int row = 0; row < PACKETS; row++)
     part.in_packets[row * LANES + lane_id()] = incoming.packets[row];
   __syncwarp();
   at.advance();
   if (at.valid()) incoming.fetch(job, at);
+  if (!is_plain<Op>(job)) part.complete(job, first, incoming.is_whole(job, first));
   const Acc<Op> total = part.reduce(job.reverse, warp_id(), at.slices(), head.slice_totals);
   if (threadIdx.x == 0) look_back.publish(tile, total);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cuda/carry.cuh"
+#include "kernels/cuda/convert.cuh"
 #include "kernels/cuda/lookback.cuh"
 
 namespace ds::scheduled {
@@ -20,8 +21,7 @@ public:
   __device__ void load() {
     terms[0] = terms[1] = Op::identity();
     for_each([&](int i, uint64_t index) {
-      terms[i] =
-          carries() ? carries()[index] : Op::lift(static_cast<const In<Op> *>(job.in)[index]);
+      terms[i] = carries() ? carries()[index] : Op::lift(element_at<Op>(job, index));
     });
   }
 
@@ -72,7 +72,7 @@ public:
     OverflowWatch<Op> watch(job);
     for_each([&](int i, uint64_t index) {
       const Acc<Op> after = Op::combine(before_tile, sums[i]);
-      if constexpr (Op::CAN_OVERFLOW) watch.step(after - terms[i], after, index - first);
+      if constexpr (Op::CAN_OVERFLOW) watch.step(after - terms[i], terms[i], index - first);
       const uint64_t place = index + job.exclusive;
       if (place < min(first + size, job.count)) out()[place] = Op::lower(after);
       if (index == job.count - 1) write_end<Op>(job, after);

@@ -3,8 +3,9 @@
 
 #include <cstdint>
 
-#include "kernels/job.h"
+#include "kernels/cuda/packet.cuh"
 #include "kernels/operators.h"
+#include "kernels/overflow.h"
 
 namespace ds {
 
@@ -12,12 +13,7 @@ template <class Op> using In = typename Op::In;
 template <class Op> using Acc = typename Op::Acc;
 template <class Op> using Out = typename Op::Out;
 
-constexpr int PACKET_BYTES = 16; // the widest access that a thread can make
-
-template <class T, int ITEMS = PACKET_BYTES / sizeof(T)> struct alignas(ITEMS * sizeof(T)) Packet {
-  static constexpr int SIZE = ITEMS;
-  T items[ITEMS];
-};
+template <class Op> constexpr bool IS_NARROW = sizeof(In<Op>) < 4;
 
 // A scan pairs a full packet of output with as many inputs.
 template <class Op> using OutPacket = Packet<Out<Op>>;
@@ -25,20 +21,6 @@ template <class Op> using InPacket = Packet<In<Op>, OutPacket<Op>::SIZE>;
 
 __device__ inline bool is_aligned(const void *pointer, size_t bytes) {
   return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
-}
-
-// A reverse scan lays the array out in tiles as a forward one does, and takes each level backwards:
-// tiles, slices, runs, packets and items. These two turn memory's order into the scan's, and back.
-template <class Index> __device__ Index in_order(Index index, Index count, bool reverse) {
-  return reverse ? count - 1 - index : index;
-}
-
-template <class P> __device__ P in_order(const P packet, bool reverse) {
-  P turned;
-#pragma unroll
-  for (int i = 0; i < P::SIZE; i++)
-    turned.items[i] = reverse ? packet.items[P::SIZE - 1 - i] : packet.items[i];
-  return turned;
 }
 
 // Where a stretch of memory starts in the order of the scan. Past a ragged end it wraps below zero.
@@ -53,55 +35,93 @@ __device__ inline int items_present(const ds_job &job, uint64_t first, int wante
 
 template <class Op, int ITEMS>
 __device__ Acc<Op> reduce_packet(const Packet<In<Op>, ITEMS> packet) {
-  Acc<Op> total = Op::lift(packet.items[0]);
+  Acc<Op> total = Op::lift(packet[0]);
 #pragma unroll
-  for (int i = 1; i < ITEMS; i++) total = Op::combine(total, Op::lift(packet.items[i]));
+  for (int i = 1; i < ITEMS; i++) total = Op::combine(total, Op::lift(packet[i]));
   return total;
 }
 
-// Finds the first step of an integer sum that overflows, among those that one thread takes in one
-// tile. For other operators it compiles to nothing.
+// Finds the first step of an integer sum or product that overflows, among those that one thread
+// takes in one tile. For other operators it compiles to nothing.
 template <class Op> class OverflowWatch {
 public:
   __device__ explicit OverflowWatch(const ds_job &job) : job(job) {}
 
-  __device__ void step(Acc<Op> before, Acc<Op> after, uint32_t position) {
+  __device__ bool is_on() const { return Op::CAN_OVERFLOW && job.check != DS_CHECK_NONE; }
+
+  __device__ void step(Acc<Op> before, Acc<Op> term, uint32_t position) {
     if constexpr (Op::CAN_OVERFLOW) {
-      const Acc<Op> term = after - before;
-      const Acc<Op> bits = job.check == DS_CHECK_SIGNED
-                               ? DS_SIGNED_OVERFLOW_BITS(before, term, after)
-                               : DS_UNSIGNED_OVERFLOW_BITS(before, term, after);
-      if (bits >> (8 * sizeof bits - 1)) first = min(first, position);
+      if (overflows(before, term)) first = min(first, position);
+      if (!Op::ADDS && job.negated_overflow && overflows(0 - before, term))
+        first_negated = min(first_negated, position);
     }
   }
 
   // `origin` is the output index of position 0.
   __device__ void report(uint64_t origin) const {
-    if (job.check == DS_CHECK_NONE || first == NONE) return;
-    // Once a sum has wrapped it may do so everywhere: spare the atomic unit those.
-    if (origin + first < *static_cast<volatile uint64_t *>(job.overflow))
-      atomicMin(reinterpret_cast<unsigned long long *>(job.overflow), origin + first);
+    if (!is_on()) return;
+    if (first != NONE) lower_to(job.overflow, origin + first);
+    if (first_negated != NONE) lower_to(job.negated_overflow, origin + first_negated);
   }
 
 private:
+  __device__ bool overflows(Acc<Op> before, Acc<Op> term) const {
+    if (!Op::ADDS) return ds_product_overflows(before, term, sizeof(Out<Op>), job.check);
+    const Acc<Op> after = before + term;
+    const Acc<Op> bits = job.check == DS_CHECK_SIGNED
+                             ? DS_SIGNED_OVERFLOW_BITS(before, term, after)
+                             : DS_UNSIGNED_OVERFLOW_BITS(before, term, after);
+    return bits >> (8 * sizeof(Out<Op>) - 1) & 1;
+  }
+
+  // Once a scan has wrapped it may do so everywhere: spare the atomic unit those.
+  __device__ static void lower_to(uint64_t *least, uint64_t index) {
+    if (index < *static_cast<volatile uint64_t *>(least))
+      atomicMin(reinterpret_cast<unsigned long long *>(least), index);
+  }
+
   static constexpr uint32_t NONE = UINT32_MAX;
   const ds_job &job;
-  uint32_t first = NONE;
+  uint32_t first = NONE, first_negated = NONE;
 };
 
-// Scans a packet onward from `running`, which it advances. `position` is that of the first item.
-template <class Op>
-__device__ OutPacket<Op> scan_packet(const InPacket<Op> packet, Acc<Op> &running, bool exclusive,
-                                     OverflowWatch<Op> &watch, uint32_t position) {
-  OutPacket<Op> scanned;
+// One thread's scan of its run, packet by packet.
+template <class Op> class RunScan {
+public:
+  __device__ RunScan(const ds_job &job, Acc<Op> before_run)
+      : watch(job), running(before_run), exclusive(job.exclusive) {
+    OutPacket<Op> earlier;
 #pragma unroll
-  for (int i = 0; i < packet.SIZE; i++) {
-    const Acc<Op> before = running;
-    running = Op::combine(before, Op::lift(packet.items[i]));
-    watch.step(before, running, position + i);
-    scanned.items[i] = Op::lower(exclusive ? before : running);
+    for (int i = 0; i < SIZE; i++) earlier.set(i, Op::lower(before_run));
+    last_word = earlier.words[0];
   }
-  return scanned;
-}
+
+  // `position` is that of the packet's first item.
+  __device__ OutPacket<Op> scan(const InPacket<Op> packet, uint32_t position) {
+    Acc<Op> before[SIZE];
+    OutPacket<Op> inclusive;
+#pragma unroll
+    for (int i = 0; i < SIZE; i++) {
+      before[i] = running;
+      running = Op::combine(running, Op::lift(packet[i]));
+      inclusive.set(i, Op::lower(running));
+    }
+    if (watch.is_on()) {
+#pragma unroll
+      for (int i = 0; i < SIZE; i++) watch.step(before[i], Op::lift(packet[i]), position + i);
+    }
+    const OutPacket<Op> scanned = delayed(inclusive, last_word, exclusive);
+    last_word = inclusive.words[inclusive.WORDS - 1];
+    return scanned;
+  }
+
+  OverflowWatch<Op> watch;
+  Acc<Op> running;
+
+private:
+  static constexpr int SIZE = InPacket<Op>::SIZE;
+  const bool exclusive;
+  typename OutPacket<Op>::Word last_word; // of the inclusive scan so far
+};
 
 } // namespace ds

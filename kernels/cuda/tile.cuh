@@ -7,6 +7,7 @@
 
 #include "kernels/cuda/block.cuh"
 #include "kernels/cuda/carry.cuh"
+#include "kernels/cuda/convert.cuh"
 #include "kernels/cuda/lookback.cuh"
 #include "kernels/cuda/tags.cuh"
 
@@ -14,10 +15,17 @@ namespace ds {
 
 constexpr int MOST_SLICES = DS_MOST_RING_THREADS / LANES;
 
+// Whether a packet is so much work that a loop over them is better left rolled up, and the scan
+// given more warps.
+template <class Op>
+constexpr bool IS_HEAVY = IS_NARROW<Op> || sizeof(Acc<Op>) > 8 || Op::MULTIPLIES;
+
 template <class Op, int PACKETS> struct alignas(128) Slice {
   static_assert(PACKETS % 2 == 1, "an odd stride starts the lanes' runs in different banks");
   static constexpr int RUN_ITEMS = PACKETS * OutPacket<Op>::SIZE;
   static constexpr int ITEMS = LANES * RUN_ITEMS;
+  static constexpr int UNROLLED = IS_HEAVY<Op> ? 1 : PACKETS;
+  static_assert(UNROLLED == PACKETS || sizeof(In<Op>) == sizeof(Out<Op>));
 
   union { // the output replaces the input, even where it is wider
     ds_affine line;
@@ -25,6 +33,7 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
     Out<Op> out[ITEMS];
     InPacket<Op> in_packets[LANES * PACKETS];
     OutPacket<Op> out_packets[LANES * PACKETS];
+    uint32_t words[LANES * PACKETS * PACKET_BYTES / 4];
   };
   Acc<Op> before_run[LANES]; // within the tile
 
@@ -36,18 +45,27 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
     for (int i = 0; i < PACKETS; i++)
       in_packets[lane_id() * PACKETS + i] =
           packet_on<Op>(own, lane_id() * RUN_ITEMS + i * InPacket<Op>::SIZE);
+    __syncwarp();
+  }
+
+  // Completes an input that is not plain: converts it if its bytes have `arrived`, else fetches it.
+  __device__ void complete(const ds_job &job, uint64_t first, bool arrived) {
+    if (!arrived)
+      fetch_by_element<Op, ITEMS>(job, first, in);
+    else if (converts<Op>(job))
+      convert_in_place<Op, PACKETS>(job, in_packets);
   }
 
   // The first step, for the team's warps together: gives the tile's total.
   __device__ Acc<Op> reduce(bool reverse, int slice, int slices, Acc<Op> *slice_totals) {
     const InPacket<Op> *run = in_packets + in_order(lane_id(), LANES, reverse) * PACKETS;
-    const bool turn = reverse && !Op::INTEGER; // integers commute
+    const bool turn = reverse && !Op::COMMUTES;
+    const auto total_of = [&](int i) {
+      return reduce_packet<Op>(in_order(run[in_order(i, PACKETS, turn)], turn));
+    };
     Acc<Op> run_total = Op::identity();
-#pragma unroll
-    for (int i = 0; i < PACKETS; i++) {
-      const Acc<Op> total = reduce_packet<Op>(in_order(run[in_order(i, PACKETS, turn)], turn));
-      run_total = i == 0 ? total : Op::combine(run_total, total);
-    }
+#pragma unroll UNROLLED
+    for (int i = 0; i < PACKETS; i++) run_total = Op::combine(run_total, total_of(i));
 
     const Prefix<Op> in_slice = warp_scan<Op>(run_total);
     const Prefix<Op> in_tile =
@@ -62,27 +80,26 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
     const auto place = [&](int i) {
       return in_order(lane_id() * PACKETS + i, LANES * PACKETS, reverse);
     };
-    InPacket<Op> run[PACKETS];
+    RunScan<Op> own(job, Op::combine(before_tile, before_run[lane_id()]));
+#pragma unroll 1
+    for (int start = 0; start < PACKETS; start += UNROLLED) {
+      InPacket<Op> run[UNROLLED];
 #pragma unroll
-    for (int i = 0; i < PACKETS; i++) run[i] = in_packets[place(i)];
-    __syncwarp(); // widened output lands on other lanes' input
-
-    Acc<Op> running = Op::combine(before_tile, before_run[lane_id()]);
-    OverflowWatch<Op> watch(job);
+      for (int i = 0; i < UNROLLED; i++) run[i] = in_packets[place(start + i)];
+      if (UNROLLED > 1) __syncwarp(); // widened output lands on other lanes' input
 #pragma unroll
-    for (int i = 0; i < PACKETS; i++)
-      out_packets[place(i)] =
-          in_order(scan_packet<Op>(in_order(run[i], reverse), running, job.exclusive, watch,
-                                   i * InPacket<Op>::SIZE),
-                   reverse);
+      for (int i = 0; i < UNROLLED; i++)
+        out_packets[place(start + i)] = in_order(
+            own.scan(in_order(run[i], reverse), (start + i) * InPacket<Op>::SIZE), reverse);
+    }
 
     const uint64_t run_first = first + in_order(lane_id(), LANES, reverse) * RUN_ITEMS;
-    watch.report(origin_of(job, run_first, RUN_ITEMS) + job.exclusive);
+    own.watch.report(origin_of(job, run_first, RUN_ITEMS) + job.exclusive);
     const bool holds_lowest = run_first == 0;
     const bool holds_highest = run_first < job.count && job.count - run_first <= RUN_ITEMS;
     if (job.exclusive && (reverse ? holds_highest : holds_lowest))
       out[reverse ? job.count - 1 - first : 0] = output_of<Op>(*job.seed);
-    if (reverse ? holds_lowest : holds_highest) write_end<Op>(job, running);
+    if (reverse ? holds_lowest : holds_highest) write_end<Op>(job, own.running);
   }
 
   // The way out for a ragged slice or unaligned output.
@@ -93,8 +110,39 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
     const int lead = reinterpret_cast<uintptr_t>(target) / sizeof *target % LANES;
     if (lane_id() >= lead && lane_id() - lead < items)
       target[lane_id() - lead] = out[lane_id() - lead];
-#pragma unroll PACKETS
+#pragma unroll 8
     for (int i = lane_id() - lead + LANES; i < items; i += LANES) target[i] = out[i];
+  }
+
+  // For a whole slice of unaligned output. Stores the two ends that are not whole lines of memory,
+  // and moves all between them to the start of `out`. Gives where that belongs.
+  static constexpr int LINE_BYTES = 128, INNER_BYTES = sizeof out - LINE_BYTES;
+  __device__ Out<Op> *store_ends(const ds_job &job, uint64_t first) {
+    constexpr int LINE_ITEMS = LINE_BYTES / sizeof *out, ROWS = INNER_BYTES / LINE_BYTES;
+    Out<Op> *target = static_cast<Out<Op> *>(job.out) + first;
+    const int head_bytes = -reinterpret_cast<uintptr_t>(target) % LINE_BYTES;
+    const int head = head_bytes / sizeof *out;
+    for (int i = lane_id(); i < LINE_ITEMS; i += LANES) {
+      const int index = i < head ? i : ITEMS - LINE_ITEMS + i;
+      target[index] = out[index];
+    }
+
+    uint32_t *column = words + lane_id();
+    constexpr int AT_ONCE = ROWS / 3;
+    static_assert(ROWS % AT_ONCE == 0);
+#pragma unroll 1
+    for (int row = 0; row < ROWS; row += AT_ONCE, column += AT_ONCE * LANES) {
+      uint32_t moved[AT_ONCE];
+#pragma unroll
+      for (int i = 0; i < AT_ONCE; i++) {
+        const uint32_t *from = column + i * LANES + head_bytes / 4;
+        moved[i] = sizeof *out < 4 ? __funnelshift_r(from[0], from[1], 8 * head_bytes) : from[0];
+      }
+      __syncwarp();
+#pragma unroll
+      for (int i = 0; i < AT_ONCE; i++) column[i * LANES] = moved[i];
+    }
+    return target + head;
   }
 
   __device__ static bool can_store_packets(const ds_job &job, uint64_t first) {

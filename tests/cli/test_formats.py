@@ -21,6 +21,8 @@ class Binary(CommandTest):
             ((1, 0), values.reshape(2, 3, 4)),
             ((2, 0), values.astype(">i4")),
             ((3, 0), values.astype(">f8")),
+            ((1, 0), values.astype(">i2")),
+            ((1, 0), values.astype(">f2")),
             ((1, 0), np.array(7.5)),
             ((1, 0), np.zeros((3, 0))),
         ]:
@@ -29,6 +31,18 @@ class Binary(CommandTest):
                     np.lib.format.write_array(file, array, version)
                 self.scan("in.npy -o out.npy")
                 assert_array_equal(np.load("out.npy"), np.cumsum(array))
+
+    def test_bfloat16_is_two_opaque_bytes(self):
+        def upper_halves(values):
+            return (np.array(values, "float32").view("uint32") >> 16).astype("uint16")
+
+        np.save("in.npy", upper_halves([256, 1, 1]).view("V2"))
+        self.scan("in.npy -o out.npy --dtype bfloat16")
+        assert_array_equal(np.load("out.npy").view("uint16"), upper_halves([256, 256, 258]))
+
+    def test_any_byte_but_zero_is_true(self):
+        Path("in.bin").write_bytes(bytes([255, 0, 2, 1]))
+        self.assertEqual(self.scan("in.bin --dtype bool -o -").stdout, "1\n1\n2\n3\n")
 
     def test_npy_header_from_another_writer(self):
         header = '{"shape": (2L,1), "fortran_order":True, "descr":"<i4"}\n'
@@ -40,7 +54,8 @@ class Binary(CommandTest):
             (np.zeros(3, complex), "complex"),
             (np.array([None]), "object"),
             (np.zeros(3, "i4,f8"), "structured"),
-            (np.zeros(3, "int16"), "'<i2'"),
+            (np.zeros(3, "m8[s]"), "time type"),
+            (np.zeros(3, "V2"), "if they are bfloat16, pass --dtype bfloat16"),
             (np.zeros((2, 3), order="F"), "Fortran order"),
         ]:
             with self.subTest(reason):
@@ -88,6 +103,12 @@ class Text(CommandTest):
             with self.subTest(content):
                 Path("in.csv").write_bytes(content)
                 self.assertEqual(self.scan("in.csv", ranks=None).stdout.split(), expected.split())
+
+    def test_true_and_false_are_bool(self):
+        for text in ["True\nFalse\nTRUE\n", "kept\ntrue\n0\n1\n"]:
+            self.assertEqual(self.scan("- --dtype bool", stdin=text).stdout, "1\n1\n2\n")
+        Path("in.txt").write_text("1\nFalse\n")
+        self.fails("in.txt", 2, "line 2: 'False' .* pass --dtype bool")
 
     def test_bad_text_names_the_line(self):
         for content, reason in {

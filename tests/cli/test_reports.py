@@ -86,13 +86,15 @@ class Reports(CommandTest):
         bench = parse_json(self.scan("bench --count 100003 --json", ranks=2).stdout)
         self.assertTrue(bench["device"])
         scans = [row for row in bench["rows"] if row["name"] == "scan"]
-        self.assertEqual(len({row["dtype"] for row in scans}), 6)
+        self.assertEqual(len({row["dtype"] for row in scans}), 10)
         for row in scans:
             self.assertEqual(
                 (row["op"], row["out_dtype"], row["count"]), ("sum", row["dtype"], 100003)
             )
             self.assertAlmostEqual(row["of_copy"], row["copy_seconds"] / row["seconds"], places=5)
             self.assertEqual(row["vs_cub"] is not None, ON_GPU)
+        for op in ["prod", "logsumexp"]:
+            self.assertIn(f" {op} ", self.scan(f"bench --count 9999 --op {op}", ranks=None).stdout)
         table = self.scan("bench --count 1000 --op max --dtype float32", ranks=None).stdout
         self.assertRegex(table, r"\nscan +max +float32")
         some = parse_json(self.scan("bench --count 9999 --only seeded,closed_form --json").stdout)

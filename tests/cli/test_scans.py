@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from command import SANITIZED, CommandTest, main, only_on_cpu
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 OPERATORS = {"sum": np.add, "min": np.minimum, "max": np.maximum}
 
@@ -20,7 +20,7 @@ class Scans(CommandTest):
     def test_each_type_matches_numpy(self):
         random = np.random.default_rng(1)
         types = ["int32", "int64", "uint32", "uint64", "float32", "float64"]
-        for i, dtype in enumerate(types):
+        for i, dtype in enumerate([*types, "bool", "int8", "int16", "uint8", "uint16"]):
             values = random.integers(0, 100, 100_003).astype(dtype)
             np.save("in.npy", values)
             for op in ["sum", ["min", "max"][i % 2]]:
@@ -64,12 +64,44 @@ class Scans(CommandTest):
                 self.scan(f"in.npy -o out.npy --verify --op {options}")
                 self.expect_output(expected)
 
+    def test_inexact_scans_are_close_to_numpy_in_float64(self):
+        random = np.random.default_rng(5)
+        terms = random.normal(0, 3, 200_000)
+        factors = np.exp(terms / 3000) * random.choice([-1, 1], terms.size)
+        gaps = np.where(random.random(terms.size) < 0.3, np.nan, factors)
+        for options, values, reference in [
+            ("sum", np.abs(terms / 50), np.cumsum),
+            ("prod", factors, np.cumprod),
+            ("prod --skip-nan", gaps, np.nancumprod),
+            ("logsumexp", terms, np.logaddexp.accumulate),
+        ]:
+            for dtype, tolerance in {"float16": 1e-3, "float32": 1e-6, "float64": 1e-11}.items():
+                with self.subTest(options, dtype=dtype):
+                    np.save("in.npy", values.astype(dtype))
+                    self.scan(f"in.npy -o out.npy --verify --op {options}", ranks=2)
+                    expected = reference(values.astype(dtype).astype("float64"))
+                    self.assertEqual(np.load("out.npy").dtype, dtype)
+                    assert_allclose(np.load("out.npy"), expected, tolerance, tolerance)
+
+    def test_a_product_widens_and_stops_at_an_overflow(self):
+        factors = np.arange(1, 31, dtype="int8")
+        np.save("in.npy", factors)
+        for strategy in ["fixup", "seeded"]:
+            self.fails(f"in.npy --op prod --strategy {strategy}", 2, "product .* int64 at index 20")
+        self.scan("in.npy -o out.npy --op prod --wrap --verify")
+        self.expect_output(np.cumprod(factors))
+
     @only_on_cpu
     def test_a_combination_with_no_meaning_is_refused_with_the_reason(self):
         for options, reason in [
             ("--op xor --dtype float32", "'xor' works on the bits of integers, not on float32"),
             ("--op fill --dtype int32", "'fill' replaces NaN, which int32 does not have"),
-            ("--op or --dtype int32 --out-dtype int64", "'or' keeps its input's type"),
+            ("--op logsumexp --dtype int32", "'logsumexp' works on floats, not on int32"),
+            ("--dtype bool --out-dtype bool", "a sum of bool .* needs an integer output type"),
+            ("--dtype float16 --out-dtype bfloat16", "cannot scan float16 into bfloat16"),
+            ("--dtype complex64", "complex numbers are not supported"),
+            ("--op prod --dtype float64 --strategy fixup", "'prod' .* needs the seeded strategy"),
+            ("--dtype float16 --tile blelloch", "4 or 8 bytes, not 'sum' into float16"),
             ("--op and --tile blelloch", "the blelloch tile .* not 'and'"),
             ("--reverse --chain three-phase", "three-phase chain .* not 'sum' in reverse"),
         ]:

@@ -1,0 +1,75 @@
+// The two 16-bit floats, which C11 lacks. Every conversion to them rounds once, to nearest even.
+#ifndef DS_BASE_HALF_H
+#define DS_BASE_HALF_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/inline.h"
+
+#ifdef __CUDACC__
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#endif
+
+enum { DS_FLOAT16_FRACTION_BITS = 10, DS_BFLOAT16_FRACTION_BITS = 7 };
+
+DS_INLINE float ds_float_of_bits(uint32_t bits) {
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+DS_INLINE float ds_from_bfloat16(uint16_t bits) { return ds_float_of_bits((uint32_t)bits << 16); }
+
+#ifdef __CUDA_ARCH__
+
+DS_INLINE float ds_from_float16(uint16_t bits) { return __half2float(__ushort_as_half(bits)); }
+DS_INLINE uint16_t ds_to_float16(float value) { return __half_as_ushort(__float2half(value)); }
+DS_INLINE uint16_t ds_to_float16(double value) { return __half_as_ushort(__double2half(value)); }
+DS_INLINE uint16_t ds_to_bfloat16(float value) {
+  return __bfloat16_as_ushort(__float2bfloat16(value));
+}
+DS_INLINE uint16_t ds_to_bfloat16(double value) {
+  return __bfloat16_as_ushort(__double2bfloat16(value));
+}
+
+#else
+
+DS_INLINE float ds_from_float16(uint16_t bits) {
+  const uint32_t moved = (bits & 0x8000U) << 16 | (bits & 0x7FFFU) << 13;
+  const int finite = (bits & 0x7C00) != 0x7C00;
+  // The factor is the difference of the two biases, and serves subnormals too.
+  return ds_float_of_bits(finite ? moved : moved | 0x7F800000) * 0x1p112F;
+}
+
+DS_INLINE uint16_t ds_round_to_16_bits(double value, int fraction_bits) {
+  const int bias = (1 << (14 - fraction_bits)) - 1, infinity = (2 * bias + 1) << fraction_bits;
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  const int sign = (int)(bits >> 48 & 0x8000), own_exponent = (int)(bits >> 52 & 0x7FF) - 1023;
+  if (own_exponent > bias)
+    return (uint16_t)(sign | infinity | (isnan(value) ? 1 << (fraction_bits - 1) : 0));
+
+  // Beside a number whose last place is the result's, the adder does the rounding.
+  const int exponent = own_exponent > -bias ? own_exponent : 1 - bias;
+  double sum;
+  bits = (uint64_t)(exponent + 1023 + 52 - fraction_bits) << 52;
+  memcpy(&sum, &bits, sizeof sum);
+  sum += fabs(value);
+  memcpy(&bits, &sum, sizeof bits);
+  // The significand's leading one, and any carry out of it, add to the exponent.
+  return (uint16_t)(sign | (((exponent + bias - 1) << fraction_bits) + (uint16_t)bits));
+}
+
+DS_INLINE uint16_t ds_to_float16(double value) {
+  return ds_round_to_16_bits(value, DS_FLOAT16_FRACTION_BITS);
+}
+DS_INLINE uint16_t ds_to_bfloat16(double value) {
+  return ds_round_to_16_bits(value, DS_BFLOAT16_FRACTION_BITS);
+}
+
+#endif
+
+#endif

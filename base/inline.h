@@ -1,0 +1,18 @@
+// For functions that both back ends compile, as C and as CUDA.
+#ifndef DS_BASE_INLINE_H
+#define DS_BASE_INLINE_H
+
+#ifdef __CUDACC__
+#define DS_INLINE static __host__ __device__ __forceinline__
+#else
+#define DS_INLINE static inline __attribute__((unused))
+#endif
+
+// Guards a short cut for the common case, which a CPU predicts and a GPU is better without.
+#ifdef __CUDA_ARCH__
+#define DS_LIKELY_ON_CPU(condition) false
+#else
+#define DS_LIKELY_ON_CPU(condition) __builtin_expect(condition, 1)
+#endif
+
+#endif

@@ -1,0 +1,24 @@
+// Whether one step of an integer scan overflows. Up to its first overflow a wrapping scan is exact,
+// so the first step that does is the first true overflow, and the check needs no wider carry.
+#ifndef DS_KERNELS_OVERFLOW_H
+#define DS_KERNELS_OVERFLOW_H
+
+#include "kernels/job.h"
+
+// The type's top bit says whether `before + term` overflowed into `after`. Works on unsigned
+// scalars and on vectors of them.
+#define DS_SIGNED_OVERFLOW_BITS(before, term, after) (((before) ^ (after)) & ((term) ^ (after)))
+#define DS_UNSIGNED_OVERFLOW_BITS(before, term, after)                                             \
+  (((before) & (term)) | (((before) | (term)) & ~(after)))
+
+// Of integers of `size` bytes, given by their low bits. With one factor moved to the top of 64
+// bits, their overflow is that of 64 bits.
+DS_INLINE bool ds_product_overflows(uint64_t left, uint64_t right, size_t size, ds_check check) {
+  const size_t spare = 64 - 8 * size;
+  left <<= spare, right <<= spare;
+  if (check == DS_CHECK_UNSIGNED) return (__uint128_t)left * (right >> spare) >> 64 != 0;
+  const __int128_t product = (__int128_t)(int64_t)left * ((int64_t)right >> spare);
+  return product != (int64_t)product;
+}
+
+#endif
