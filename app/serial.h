@@ -68,11 +68,13 @@ DS_ALWAYS_INLINE void add_logs(tally *sofar, const tally *next) {
   }
 }
 
-// Leaves the count to the caller. `next` must be filled.
+// `next` must be filled.
 DS_ALWAYS_INLINE void append(const distscan_options *options, tally *sofar, const tally *next) {
   if (!sofar->filled) {
     *sofar = *next;
-  } else if (!ds_is_float(options->dtype)) {
+    return;
+  }
+  if (!ds_is_float(options->dtype)) {
     sofar->integer = next_integer(options->op, sofar->integer, next->integer);
   } else if (options->op == DISTSCAN_SUM) {
     sofar->real += next->real;
@@ -84,6 +86,7 @@ DS_ALWAYS_INLINE void append(const distscan_options *options, tally *sofar, cons
   } else {
     sofar->real = next_choice(options, sofar->real, next->real);
   }
+  sofar->count += next->count;
 }
 
 // What an exclusive scan writes before it has seen anything.
@@ -112,6 +115,7 @@ DS_ALWAYS_INLINE void append_element(const distscan_options *options, tally *sof
   tally term = tally_of(options->dtype, in, i);
   if (options->skip_nan && ds_accumulates(options->op) && isnan(term.real))
     term.real = start_of(options).real;
+  term.count = 1;
   append(options, sofar, &term);
 }
 

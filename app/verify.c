@@ -47,6 +47,7 @@ DS_ALWAYS_INLINE long double error_bound(const claim *scan, int ranks, const tal
 DS_ALWAYS_INLINE bool is_close(const claim *scan, int ranks, const tally *expected,
                                long double wanted, long double got) {
   const float_range out = range_of(scan->options->out_dtype);
+  if (fabsl(got - wanted) < out.roundoff * fabsl(wanted)) return true; // spares most the rest
   long double bound = error_bound(scan, ranks, expected, wanted);
   bound += out.roundoff * (fabsl(wanted) + bound);
   if (scan->options->op != DISTSCAN_SUM) bound += out.least; // a sum does not underflow
@@ -79,12 +80,11 @@ DS_ALWAYS_INLINE bool matches(const claim *scan, int ranks, const tally *expecte
   return got == wanted && !signbit(got) == !signbit(wanted);
 }
 
-static distscan_status report_mismatch(const distscan_options *options, tally expected,
+static distscan_status report_mismatch(distscan_op op, distscan_dtype dtype, tally expected,
                                        const char *what, const void *values, uint64_t i) {
-  const distscan_dtype dtype = options->out_dtype;
-  const distscan_value wanted =
-      ds_is_float(dtype) ? (distscan_value){.f64 = (double)real_of(options->op, &expected)}
-                         : (distscan_value){.u64 = (uint64_t)expected.integer};
+  const distscan_value wanted = ds_is_float(dtype)
+                                    ? (distscan_value){.f64 = (double)real_of(op, &expected)}
+                                    : (distscan_value){.u64 = (uint64_t)expected.integer};
   const distscan_dtype integer = ds_is_signed_integer(dtype) ? DISTSCAN_INT64 : DISTSCAN_UINT64;
   return RUN_FAILED(
       "verification failed: %s is %s, but a serial loop gives %s", what,
@@ -98,39 +98,40 @@ DS_ALWAYS_INLINE distscan_status check_elements(const claim *scan, int ranks, ta
   const uint64_t outputs = scan->out ? scan->count + (options->form == DISTSCAN_OFFSETS) : 0;
   const bool inclusive = options->form == DISTSCAN_INCLUSIVE;
   tally sofar = *state;
-  for (uint64_t i = 0; i <= scan->count; i++) {
-    const tally before = sofar;
-    if (i < scan->count) append_element(options, &sofar, scan->in, place_of(scan, i, scan->count));
-    sofar.count = before.count + (i < scan->count);
-    const tally shown = inclusive ? sofar : before;
-    const uint64_t place = place_of(scan, i, outputs);
-    if (i < outputs && !matches(scan, ranks, &shown, scan->out, place)) {
+  // Step i starts with i elements tallied, which an inclusive scan shows one place earlier.
+  for (uint64_t i = 0;; i++) {
+    const uint64_t shown = i - inclusive, place = place_of(scan, shown, outputs);
+    if (shown < outputs && !matches(scan, ranks, &sofar, scan->out, place)) {
       char what[40];
       snprintf(what, sizeof what, "element %" PRIu64, scan->first + place);
-      return report_mismatch(options, shown, what, scan->out, place);
+      return report_mismatch(options->op, options->out_dtype, sofar, what, scan->out, place);
     }
+    if (i == scan->count) break;
+    append_element(options, &sofar, scan->in, place_of(scan, i, scan->count));
   }
   *state = sofar;
   return DISTSCAN_SUCCESS;
 }
 
-// Inlines the loop for one type, as a constant, so that no element has to ask for it.
-DS_ALWAYS_INLINE distscan_status check_as(distscan_dtype dtype, claim scan, int ranks,
-                                          tally *state) {
+// Inlines the loop for one type, and for sums, so that no element has to ask which it is.
+DS_ALWAYS_INLINE distscan_status check_as(distscan_dtype dtype, distscan_dtype out_dtype,
+                                          claim scan, int ranks, tally *state) {
   distscan_options options = *scan.options;
-  options.dtype = options.out_dtype = dtype;
+  options.dtype = dtype, options.out_dtype = out_dtype;
   scan.options = &options;
+  if (options.op != DISTSCAN_SUM || options.skip_nan) return check_elements(&scan, ranks, state);
+  options.op = DISTSCAN_SUM, options.skip_nan = 0;
   return check_elements(&scan, ranks, state);
 }
 
 #define CHECK_AS(dtype)                                                                            \
-  case dtype: return check_as(dtype, *scan, ranks, state);
+  case dtype: return check_as(dtype, dtype, *scan, ranks, state);
 
 static distscan_status check_shard(const claim *scan, int ranks, tally *state) {
-  const distscan_dtype dtype = scan->options->dtype;
-  switch (dtype == scan->options->out_dtype ? dtype : DISTSCAN_DTYPE_DEFAULT) {
+  const distscan_dtype dtype = scan->options->dtype, out_dtype = scan->options->out_dtype;
+  switch (dtype == out_dtype ? dtype : DISTSCAN_DTYPE_DEFAULT) {
     DS_DTYPES(CHECK_AS)
-  default: return check_elements(scan, ranks, state);
+  default: return check_as(dtype, out_dtype, *scan, ranks, state);
   }
 }
 
@@ -156,7 +157,8 @@ static void *check_piece(void *argument) {
   tally state = p->state;
   p->status = check_shard(&p->scan, p->ranks, &state);
   if (!p->status && p->scan.total && !matches(&p->scan, p->ranks, &state, p->scan.total, 0))
-    p->status = report_mismatch(p->scan.options, state, "the total", p->scan.total, 0);
+    p->status = report_mismatch(p->scan.options->op, p->scan.options->out_dtype, state, "the total",
+                                p->scan.total, 0);
   return NULL;
 }
 
@@ -182,7 +184,6 @@ static void hand_over(MPI_Comm comm, int previous, int next, piece *pieces, int 
   for (piece *p = pieces; p < pieces + count; p++) {
     p->state = sofar;
     if (p->own.filled) append(options, &sofar, &p->own);
-    sofar.count = p->state.count + p->scan.count;
   }
   MPI_Send(&sofar, (int)sizeof sofar, MPI_BYTE, next, 0, comm);
 }

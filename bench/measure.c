@@ -34,7 +34,7 @@ distscan_status rig_open(distscan_context *context, uint64_t count, uint64_t see
   const bool on_gpu = info_of(context).backend == DISTSCAN_BACKEND_CUDA;
   distscan_status status = allocate_elements(DISTSCAN_INT64, room, &r->host_in);
   if (!status) status = allocate_elements(DISTSCAN_INT64, room, &r->host_out);
-  if (!status) status = allocate_elements(DISTSCAN_INT64, room, &r->host_again);
+  if (!status) status = allocate_elements(DISTSCAN_INT64, room, &r->first_out);
   if (status || !on_gpu) {
     r->in = r->host_in;
     r->out = r->host_out;
@@ -49,7 +49,7 @@ void rig_close(rig *r) {
   if (r->out != r->host_out) ds_device_release(r->context, r->out);
   free(r->host_in);
   free(r->host_out);
-  free(r->host_again);
+  free(r->first_out);
 }
 
 static distscan_status move(const trial *t, void *to, const void *from, size_t bytes) {
@@ -116,13 +116,13 @@ static distscan_status run_and_check(trial *t, int contender) {
   double seconds = 0;
   distscan_status status = ds_device_fill(r->context, t->out, POISON, t->out_bytes);
   if (!status) status = run_once(t, contender, &seconds);
-  if (!status) status = move(t, r->host_out, t->out, t->out_bytes);
+  if (!status) status = move(t, r->first_out, t->out, t->out_bytes);
   if (!status && !is_whole_scan(t->c) && !has_fixup(t->c))
     status = ds_plan_reduced_total(t->plan, &t->result.total);
   if (status) return status;
   const claim scan = {.options = &t->options,
                       .in = r->host_in,
-                      .out = t->c->kind == WORK_REDUCE ? NULL : r->host_out,
+                      .out = t->c->kind == WORK_REDUCE ? NULL : r->first_out,
                       .count = r->count,
                       .total = contender == OURS && !has_fixup(t->c) ? &t->result.total : NULL,
                       .rounded_twice = has_fixup(t->c),
@@ -136,7 +136,7 @@ static distscan_status run_and_check(trial *t, int contender) {
 static distscan_status check_repeated(const trial *t) {
   const rig *r = t->r;
   const distscan_status status = move(t, r->host_out, t->out, t->out_bytes);
-  if (status || memcmp(r->host_out, r->host_again, t->out_bytes) == 0) return status;
+  if (status || memcmp(r->host_out, r->first_out, t->out_bytes) == 0) return status;
   return RUN_FAILED("two runs gave different bits");
 }
 
@@ -251,7 +251,6 @@ distscan_status measure(const rig *r, const bench_case *c, timing *result) {
   distscan_status status = open_trial(&t);
   if (!status) status = open_peer(&t);
   if (!status) status = run_and_check(&t, OURS);
-  if (!status) memcpy(r->host_again, r->host_out, t.out_bytes);
   if (!status) status = time_contenders(&t, result);
   if (!status) status = check_repeated(&t);
   ds_device_release(r->context, t.peer.scratch);

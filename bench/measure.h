@@ -41,7 +41,7 @@ typedef struct timing {
 typedef struct rig {
   distscan_context *context;
   uint64_t count, seed;
-  void *host_in, *host_out, *host_again;
+  void *host_in, *host_out, *first_out;
   void *in, *out;
 } rig;
 

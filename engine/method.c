@@ -75,7 +75,8 @@ distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *op
   const distscan_status status = check_served(plan, options);
   if (status) return status;
   if (!ds_is_scheduled(method)) {
-    method->shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
+    if (!DS_HAS(op->traits, DS_HEAVY)) // the tuning is of plain sums
+      method->shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
     const bool reduces = context->ranks.count > 1 && plan->strategy == DISTSCAN_STRATEGY_SEEDED;
     method->tags =
         DS_HAS(op->traits, DS_TAGS) &&

@@ -30,7 +30,8 @@ typedef enum ds_trait {
   DS_ADDS = 1 << 5,       // a sum
   DS_MULTIPLIES = 1 << 6, // a product
   DS_ROUNDS = 1 << 7,     // the grouping shows in the result; to skip NaN, it reads it as its start
-  DS_NEEDS_SEED = 1 << 8  // an offset cannot finish its output
+  DS_NEEDS_SEED = 1 << 8, // an offset cannot finish its output
+  DS_HEAVY = 1 << 9 // much work for its bytes: its GPU loops stay rolled, in a shape of its own
 } ds_trait;
 
 #define DS_HAS(traits, wanted) (((traits) & (wanted)) == (wanted))
@@ -44,8 +45,8 @@ typedef enum ds_trait {
 // clang-format off
 // A row's op: the public one, whether it is that one's form for skip_nan, and traits at most.
 #define DS_OP_SUM       DISTSCAN_SUM,       false, DS_ADDS | DS_ROUNDS | DS_SCHEDULES
-#define DS_OP_PROD      DISTSCAN_PROD,      false, DS_MULTIPLIES | DS_ROUNDS | DS_NEEDS_SEED
-#define DS_OP_LOGSUMEXP DISTSCAN_LOGSUMEXP, false, DS_ROUNDS | DS_NEEDS_SEED
+#define DS_OP_PROD      DISTSCAN_PROD,      false, DS_MULTIPLIES | DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
+#define DS_OP_LOGSUMEXP DISTSCAN_LOGSUMEXP, false, DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
 #define DS_OP_MIN       DISTSCAN_MIN,       false, DS_SCHEDULES
 #define DS_OP_MAX       DISTSCAN_MAX,       false, DS_SCHEDULES
 #define DS_OP_NANMIN    DISTSCAN_MIN,       true,  0
@@ -176,9 +177,11 @@ typedef enum ds_trait {
   (DS_IS_FLOAT(dtype)                                                                              \
        ? (of_op) | DS_HAS(of_op, DS_ROUNDS) * DS_COMMUTES                                          \
        : ((of_op) & ~(DS_ROUNDS | DS_NEEDS_SEED)) | DS_INTEGERS | DS_COMMUTES | DS_TAGS)
+#define DS_TRAITS_BY_SIZE(traits, size)                                                            \
+  ((size) < 4 ? ((traits) & ~(DS_TAGS | DS_SCHEDULES)) | DS_HEAVY : (traits))
 #define DS_TRAITS(op, in, out)                                                                     \
-  ((DS_TRAITS_BY_KIND(DS_APPLY(DS_THIRD, DS_OP_##op), DISTSCAN_##in) &                             \
-    ~((sizeof(DS_C_TYPE(in)) < 4) * (DS_TAGS | DS_SCHEDULES))) |                                   \
+  (DS_TRAITS_BY_SIZE(DS_TRAITS_BY_KIND(DS_APPLY(DS_THIRD, DS_OP_##op), DISTSCAN_##in),             \
+                     sizeof(DS_C_TYPE(in))) |                                                      \
    (DISTSCAN_##in == DISTSCAN_##out) * DS_CONVERTS)
 
 #define DS_DEFINE_OPERATOR(name, op, in, acc, out, combine, identity, start)                       \

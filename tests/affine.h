@@ -7,7 +7,7 @@
 #include "kernels/operators.h"
 
 // affine32: four to a packet, with a carry of one word.
-enum { affine32_traits = DS_SCHEDULES, affine64_traits = DS_SCHEDULES };
+enum { affine32_traits = DS_SCHEDULES, affine64_traits = DS_SCHEDULES | DS_HEAVY };
 typedef uint32_t affine32_in, affine32_acc, affine32_out;
 DS_INLINE affine32_acc affine32_identity(void) { return 1U << 16; }
 DS_INLINE affine32_acc affine32_combine(affine32_acc left, affine32_acc right) {
@@ -21,6 +21,7 @@ DS_INLINE affine32_in affine32_padding(void) { return affine32_identity(); }
 DS_INLINE affine32_out affine32_start(void) { return affine32_identity(); }
 
 // affine64: its carry is twice as wide as its output, and takes several words to publish.
+// It is marked heavy, so that the rolled loops see an operator with an order too.
 typedef uint64_t affine64_in, affine64_out;
 typedef struct affine64_acc {
   uint64_t scale, shift;

@@ -73,24 +73,25 @@ template <class Op> __device__ In<Op> element_at(const ds_job &job, uint64_t ind
 }
 
 // For one warp: ROWS packets a lane, whose stored form lies at the start of the same memory.
-template <class Op, int ROWS>
+template <class Op, int ROWS, int AT_ONCE>
 __device__ void convert_in_place(const ds_job &job, InPacket<Op> *packets) {
   with_stored_type<Op>(job, [&](auto stored) {
     using StoredPacket = Packet<decltype(stored), InPacket<Op>::SIZE>;
-    // From the last row down, so that none lands on input still to be read.
-    const auto load = [&](int row) {
-      return reinterpret_cast<const StoredPacket *>(packets)[max(row, 0) * LANES + lane_id()];
-    };
-    StoredPacket next = load(ROWS - 1);
+    // From the last rows down, so that none lands on input still to be read.
 #pragma unroll 1
-    for (int row = ROWS - 1; row >= 0; row--) {
-      const StoredPacket own = next;
-      next = load(row - 1);
-      InPacket<Op> packet;
+    for (int at = (ROWS - AT_ONCE) * LANES + lane_id(); at >= 0; at -= AT_ONCE * LANES) {
+      StoredPacket loaded[AT_ONCE];
 #pragma unroll
-      for (int i = 0; i < packet.SIZE; i++) packet.set(i, convert<Op>(job, own[i]));
+      for (int row = 0; row < AT_ONCE; row++)
+        loaded[row] = reinterpret_cast<const StoredPacket *>(packets)[at + row * LANES];
       __syncwarp();
-      packets[row * LANES + lane_id()] = packet;
+#pragma unroll
+      for (int row = 0; row < AT_ONCE; row++) {
+        InPacket<Op> packet;
+#pragma unroll
+        for (int i = 0; i < packet.SIZE; i++) packet.set(i, convert<Op>(job, loaded[row][i]));
+        packets[at + row * LANES] = packet;
+      }
     }
   });
   __syncwarp();

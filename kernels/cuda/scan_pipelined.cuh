@@ -18,9 +18,9 @@ namespace ds::pipelined {
 constexpr int PACKETS = 13;
 constexpr int LOOK_BACK_WINDOW = 5; // 5 x 32 totals cover an H100's 132 SMs in one poll
 
-// Tiles of 26 KiB, or 39 KiB.
+// Tiles of 26 KiB. A heavy operator trades stages for more warps to work on each.
 template <class Op>
-constexpr ds_shape SHAPE = IS_HEAVY<Op> ? ds_shape{448, 5, 2} : ds_shape{320, 8, 2};
+constexpr ds_shape SHAPE = Op::HEAVY ? ds_shape{448, 5, 2} : ds_shape{320, 8, 2};
 
 // A reducer and a scanner for each slice follow these.
 constexpr int LOADER_WARP = 0, LOOK_BACK_WARP = 1, HELPER_WARPS = 2;

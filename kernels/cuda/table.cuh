@@ -15,7 +15,7 @@ template <int SET> struct Traits {
                         CONVERTS = DS_HAS(SET, DS_CONVERTS), TAGS = DS_HAS(SET, DS_TAGS),
                         SCHEDULES = DS_HAS(SET, DS_SCHEDULES), ADDS = DS_HAS(SET, DS_ADDS),
                         MULTIPLIES = DS_HAS(SET, DS_MULTIPLIES), ROUNDS = DS_HAS(SET, DS_ROUNDS),
-                        NEEDS_SEED = DS_HAS(SET, DS_NEEDS_SEED),
+                        NEEDS_SEED = DS_HAS(SET, DS_NEEDS_SEED), HEAVY = DS_HAS(SET, DS_HEAVY),
                         CAN_OVERFLOW = DS_CAN_OVERFLOW(SET);
 };
 

@@ -15,16 +15,11 @@ namespace ds {
 
 constexpr int MOST_SLICES = DS_MOST_RING_THREADS / LANES;
 
-// Whether a packet is so much work that a loop over them is better left rolled up, and the scan
-// given more warps.
-template <class Op>
-constexpr bool IS_HEAVY = IS_NARROW<Op> || sizeof(Acc<Op>) > 8 || Op::MULTIPLIES;
-
 template <class Op, int PACKETS> struct alignas(128) Slice {
   static_assert(PACKETS % 2 == 1, "an odd stride starts the lanes' runs in different banks");
   static constexpr int RUN_ITEMS = PACKETS * OutPacket<Op>::SIZE;
   static constexpr int ITEMS = LANES * RUN_ITEMS;
-  static constexpr int UNROLLED = IS_HEAVY<Op> ? 1 : PACKETS;
+  static constexpr int UNROLLED = Op::HEAVY ? 1 : PACKETS;
   static_assert(UNROLLED == PACKETS || sizeof(In<Op>) == sizeof(Out<Op>));
 
   union { // the output replaces the input, even where it is wider
@@ -53,7 +48,7 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
     if (!arrived)
       fetch_by_element<Op, ITEMS>(job, first, in);
     else if (converts<Op>(job))
-      convert_in_place<Op, PACKETS>(job, in_packets);
+      convert_in_place<Op, PACKETS, UNROLLED>(job, in_packets);
   }
 
   // The first step, for the team's warps together: gives the tile's total.
