@@ -138,8 +138,8 @@ static distscan_status check_shard(const claim *scan, int ranks, tally *state) {
 // A shard is checked in pieces, each of which is first tallied alone. So only the short hand-over
 // from piece to piece, and from rank to rank, is serial.
 typedef struct piece {
-  claim scan;
   tally own, state;
+  claim scan;
   int ranks;
   distscan_status status;
 } piece;
