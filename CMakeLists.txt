@@ -34,8 +34,9 @@ set_target_properties(distscan_objects PROPERTIES
 set(system_libraries Threads::Threads m)
 
 if(have_avx2)
-  target_sources(distscan_objects PRIVATE kernels/cpu/avx2.c)
-  set_source_files_properties(kernels/cpu/avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set(avx2_sources kernels/cpu/avx2.c kernels/cpu/avx2_bitwise.c)
+  target_sources(distscan_objects PRIVATE ${avx2_sources})
+  set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()
 if(have_cuda)
   target_sources(distscan_objects PRIVATE kernels/cuda/backend.c kernels/cuda/fit.c

@@ -129,6 +129,9 @@ distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype d
   if (status) return status;
   row_key key = key_of(op, skip_nan && ds_is_float(dtype), out_dtype);
   *found = *find_row(key);
+#if DS_HAVE_AVX2
+  if (ds_is_bitwise(op) && found->out_size == 4) found->avx2_loops = &ds_bitwise32_avx2_loops[op];
+#endif
   const bool replaces_nan = skip_nan && DS_HAS(found->traits, DS_ROUNDS);
   if (dtype == out_dtype && dtype != DISTSCAN_BOOL && !replaces_nan) return DISTSCAN_SUCCESS;
 

@@ -1,4 +1,4 @@
-// Only this file is compiled for AVX2 and FMA, so the library starts on any x86-64.
+// The sums. Only the avx2 files are compiled for AVX2 and FMA, so the library starts on any x86-64.
 //
 // Each loop is written once for a family of lanes, and inlined with a constant `format`.
 #include "kernels/cpu/avx2.h"

@@ -1,5 +1,4 @@
-// AVX2 loops for the sums of 4 and 8 bytes. Their scans may leave stores in flight: see
-// ds_avx2_fence.
+// The loops in AVX2. Their scans may leave stores in flight: see ds_avx2_fence.
 #ifndef DS_KERNELS_CPU_AVX2_H
 #define DS_KERNELS_CPU_AVX2_H
 
@@ -14,6 +13,7 @@ enum { DS_AVX2_STEP = 32, DS_CACHE_LINE = 64 };
 
 #define DS_DECLARE_AVX2_LOOPS(name, ...) extern const ds_cpu_loops ds_##name##_avx2_loops;
 DS_WIDE_SUM_OPERATORS(DS_DECLARE_AVX2_LOOPS)
+extern const ds_cpu_loops ds_bitwise32_avx2_loops[]; // by distscan_op
 
 static inline bool ds_avx2_usable(void) {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");

@@ -34,20 +34,18 @@ static inline void ds_prefetch_ahead(const void *at) {
   __builtin_prefetch((const void *)((uintptr_t)at + 4096)); // NOLINT(performance-no-int-to-ptr)
 }
 
-// Narrower elements do not come fast enough to gain by bypassing the cache.
-static inline void ds_store_pair(void *to, const void *pair, size_t bytes, bool bypass_cache) {
+// Only 8-byte elements come fast enough to gain by bypassing the cache.
+static inline void ds_store(void *to, const void *from, size_t size, bool bypass_cache) {
 #if DS_HAVE_AVX2
-  if (bypass_cache && bytes >= sizeof(long long)) {
-    for (size_t at = 0; at < bytes; at += sizeof(long long)) {
-      long long word;
-      memcpy(&word, (const char *)pair + at, sizeof word);
-      _mm_stream_si64((void *)((char *)to + at), word);
-    }
+  long long word = 0;
+  memcpy(&word, from, size);
+  if (size == sizeof word && bypass_cache) {
+    _mm_stream_si64(to, word);
     return;
   }
 #endif
   (void)bypass_cache;
-  memcpy(to, pair, bytes);
+  memcpy(to, from, size);
 }
 
 #define DS_SUMS_APART(name) DS_HAS(name##_traits, DS_ADDS | DS_ROUNDS)
@@ -67,7 +65,7 @@ static inline void ds_store_pair(void *to, const void *pair, size_t bytes, bool 
     const name##_acc after = name##_combine(before, name##_combine(first, name##_lift(in[1])));    \
     const name##_out pair[] = {name##_lower(how.exclusive ? before : between),                     \
                                name##_lower(how.exclusive ? between : after)};                     \
-    ds_store_pair(out, pair, sizeof pair, how.bypass_cache);                                       \
+    for (int i = 0; i < 2; i++) ds_store(out + i, pair + i, sizeof *out, how.bypass_cache);        \
     return after;                                                                                  \
   }                                                                                                \
   static bool name##_scan(const ds_block *block, ds_carry *carry) {                                \
