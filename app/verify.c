@@ -41,7 +41,8 @@ DS_ALWAYS_INLINE long double error_bound(const claim *scan, int ranks, const tal
     return of_terms * (32 * doublings + fabsl(wanted)) + 4 * steps * of_carry;
   }
   const double additions = 4096 + ranks + (double)(int64_t)(expected->count >> 8);
-  return (additions * of_carry + (scan->rounded_twice ? of_output : 0)) * expected->magnitude;
+  const bool twice = scan->rounded_twice && options->out_dtype != DISTSCAN_FLOAT64;
+  return (additions * of_carry + (twice ? of_output : 0)) * expected->magnitude;
 }
 
 DS_ALWAYS_INLINE bool is_close(const claim *scan, int ranks, const tally *expected,
@@ -49,15 +50,16 @@ DS_ALWAYS_INLINE bool is_close(const claim *scan, int ranks, const tally *expect
   const float_range out = range_of(scan->options->out_dtype);
   if (fabsl(got - wanted) < out.roundoff * fabsl(wanted)) return true; // spares most the rest
   long double bound = error_bound(scan, ranks, expected, wanted);
-  bound += out.roundoff * (fabsl(wanted) + bound);
-  if (scan->options->op != DISTSCAN_SUM) bound += out.least; // a sum does not underflow
+  const bool is_sum = scan->options->op == DISTSCAN_SUM;
+  const bool is_carry = is_sum && scan->options->out_dtype == DISTSCAN_FLOAT64; // so not rounded
+  if (!is_carry) bound += out.roundoff * (fabsl(wanted) + bound);
+  if (!is_sum) bound += out.least; // a sum does not underflow
   if (isfinite(got)) return isfinite(wanted) && fabsl(got - wanted) <= bound;
 
   const bool narrow_parts = scan->rounded_twice || scan->no_wider_carry;
-  if (scan->options->op == DISTSCAN_SUM &&
-      expected->magnitude > (narrow_parts ? out.most : DBL_MAX))
+  if (is_sum && expected->magnitude > (narrow_parts ? out.most : DBL_MAX))
     return true; // a part may overflow
-  return got * wanted > 0 && fabsl(wanted) + bound > out.most;
+  return !is_carry && got * wanted > 0 && fabsl(wanted) + bound > out.most;
 }
 
 DS_ALWAYS_INLINE bool matches(const claim *scan, int ranks, const tally *expected,

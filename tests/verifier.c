@@ -92,6 +92,17 @@ static void special_floats_must_match(void) {
   }
 }
 
+// One term on one rank: 4097 roundoffs, with nothing more for the output or a fixup.
+static void float64_sums_get_their_bound_and_no_more(void) {
+  now_testing("the bound of a float64 sum");
+  const distscan_options options = {.dtype = DISTSCAN_FLOAT64, .out_dtype = DISTSCAN_FLOAT64};
+  const double one = 1, within = 1 + 4096 * 0x1p-53, beyond = 1 + 4098 * 0x1p-53;
+  claim scan = {.options = &options, .in = &one, .out = &within, .count = 1, .rounded_twice = true};
+  EXPECT_SUCCESS(verify(MPI_COMM_SELF, &scan));
+  scan.out = &beyond;
+  EXPECT_STATUS(verify(MPI_COMM_SELF, &scan), DISTSCAN_ERROR_FAILED);
+}
+
 void test_verifier(const fixture *f) {
   for (distscan_dtype dtype = DISTSCAN_INT32; distscan_dtype_name(dtype); dtype++) {
     for (distscan_op op = 0; distscan_op_name(op); op++) {
@@ -109,4 +120,5 @@ void test_verifier(const fixture *f) {
   }
   wrapping_passes_only_when_asked();
   special_floats_must_match();
+  float64_sums_get_their_bound_and_no_more();
 }
