@@ -80,11 +80,13 @@ static void keep_first(uint64_t *overflow, uint64_t done, uint64_t in_stretch) {
 }
 
 static void scan_and_check(const ds_worker *worker, const ds_job *job, const stretch *s) {
-  uint64_t overflow = UINT64_MAX, negated_overflow = UINT64_MAX;
+  // One that is already found ends the search here too.
+  uint64_t overflow = *job->overflow;
+  uint64_t negated_overflow = job->negated_overflow ? *job->negated_overflow : 0;
   ds_job checked = s->forward;
   checked.check = job->check;
   checked.overflow = &overflow;
-  checked.negated_overflow = job->negated_overflow ? &negated_overflow : NULL;
+  checked.negated_overflow = &negated_overflow;
   ds_cpu_scan(worker, &checked);
   keep_first(job->overflow, s->done, overflow);
   keep_first(job->negated_overflow, s->done, negated_overflow);
@@ -106,7 +108,8 @@ distscan_status ds_cpu_scan_reversed(const ds_worker *worker, const ds_job *job)
 distscan_status ds_cpu_fixup_reversed(const ds_worker *worker, const ds_job *job) {
   const ds_operator *op = worker->op;
   ds_cpu_fixup(worker, &(ds_job){.out = job->out, .count = job->count, .seed = job->seed});
-  for (stretch s = {0}; job->check != DS_CHECK_NONE && next_stretch(worker, job, &s);) {
+  if (!DS_HAS(op->traits, DS_ADDS)) return DISTSCAN_SUCCESS;
+  for (stretch s = {0}; ds_still_checking(job) && next_stretch(worker, job, &s);) {
     const char *lowest = (const char *)job->out + s.first * op->out_size;
     mirror(s.forward.out, lowest, s.forward.count, op->out_size);
     s.after = s.first == 0 ? *job->end : op->carry->from_output(lowest);
