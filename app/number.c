@@ -47,8 +47,7 @@ static parsed parse_integer(const char *text, distscan_dtype dtype, distscan_val
                                                                       : NOT_AN_INTEGER;
   errno = 0;
   const uint64_t magnitude = strtoull(digits, NULL, 10);
-  const uint64_t below_zero = ds_is_signed_integer(dtype) ? ds_highest_of(dtype) + 1 : 0;
-  if (errno == ERANGE || magnitude > (negative ? below_zero : ds_highest_of(dtype)))
+  if (errno == ERANGE || magnitude > (negative ? ds_sign_bit_of(dtype) : ds_highest_of(dtype)))
     return OUT_OF_RANGE;
   ds_put_bits(ds_size_of(dtype), value, 0, negative ? 0 - magnitude : magnitude);
   return PARSED;

@@ -8,6 +8,11 @@
 
 #define DS_ALWAYS_INLINE static inline __attribute__((always_inline, unused))
 
+// Of an integer type: also the size of its lowest value. 0 if it has no sign.
+static inline uint64_t ds_sign_bit_of(distscan_dtype dtype) {
+  return ds_is_signed_integer(dtype) ? ds_highest_of(dtype) + 1 : 0;
+}
+
 DS_ALWAYS_INLINE uint64_t ds_bits_at(size_t size, const void *values, uint64_t i) {
   switch (size) {
   case 1: return ((const uint8_t *)values)[i];

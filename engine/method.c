@@ -4,21 +4,19 @@
 
 #include "base/element.h"
 
-#define BAD_ARGUMENT(...) DS_FAIL(DISTSCAN_ERROR_ARGUMENT, __VA_ARGS__)
-
 // The same on every back end, so that a job runs wherever it is tried.
 static distscan_status check_block_size(const ds_method *method, int threads) {
   if (threads == 0) return DISTSCAN_SUCCESS;
   if (!ds_is_scheduled(method))
     return ds_ring_takes(threads)
                ? DISTSCAN_SUCCESS
-               : BAD_ARGUMENT(
+               : DS_BAD_ARGUMENT(
                      "the block size cannot be %d; the default scan takes %d to %d threads, "
                      "in steps of %d",
                      threads, DS_FEWEST_RING_THREADS, DS_MOST_RING_THREADS, DS_RING_THREAD_STEP);
   if (threads >= 32 && threads <= DS_MOST_THREADS && (threads & (threads - 1)) == 0)
     return DISTSCAN_SUCCESS;
-  return BAD_ARGUMENT(
+  return DS_BAD_ARGUMENT(
       "the block size cannot be %d; the %s tile in the %s chain takes a power of two "
       "from 32 to %d",
       threads, distscan_tile_name(method->tile), distscan_chain_name(method->chain),
@@ -27,13 +25,14 @@ static distscan_status check_block_size(const ds_method *method, int threads) {
 
 static distscan_status choose_closed_form(distscan_plan *plan, const distscan_options *options) {
   if (!DS_HAS(plan->op.traits, DS_ADDS | DS_INTEGERS))
-    return BAD_ARGUMENT("an affine input has a closed form only for an integer sum, not for the %s "
-                        "of %s",
-                        distscan_op_name(options->op), distscan_dtype_name(options->dtype));
+    return DS_BAD_ARGUMENT(
+        "an affine input has a closed form only for an integer sum, not for the %s "
+        "of %s",
+        distscan_op_name(options->op), distscan_dtype_name(options->dtype));
   if (options->strategy || options->tile || options->chain || options->block_size ||
       options->reverse)
-    return BAD_ARGUMENT("an affine input is summed in closed form, which has no strategy, tile, "
-                        "chain, block size or reverse");
+    return DS_BAD_ARGUMENT("an affine input is summed in closed form, which has no strategy, tile, "
+                           "chain, block size or reverse");
   distscan_value base;
   memcpy(&base, options->affine_base, plan->op.in_size);
   plan->line =
@@ -46,18 +45,19 @@ static distscan_status check_served(const distscan_plan *plan, const distscan_op
   const ds_method *method = &plan->worker.method;
   const char *name = distscan_op_name(options->op), *out = distscan_dtype_name(options->out_dtype);
   if (plan->strategy == DISTSCAN_STRATEGY_DEFERRED && plan->check != DS_CHECK_NONE)
-    return BAD_ARGUMENT(
+    return DS_BAD_ARGUMENT(
         "a deferred scan cannot check for overflow: its values are not yet the final ones");
   if (plan->strategy != DISTSCAN_STRATEGY_SEEDED && DS_HAS(plan->op.traits, DS_NEEDS_SEED))
-    return BAD_ARGUMENT("'%s' into %s needs the seeded strategy: its output holds too little for "
-                        "an offset to finish it",
-                        name, out);
+    return DS_BAD_ARGUMENT(
+        "'%s' into %s needs the seeded strategy: its output holds too little for "
+        "an offset to finish it",
+        name, out);
   if (ds_is_scheduled(method) && (!DS_HAS(plan->op.traits, DS_SCHEDULES) || method->reverse))
-    return BAD_ARGUMENT("the %s tile in the %s chain serves a forward sum, min or max into 4 or 8 "
-                        "bytes, not '%s'%s%s into %s",
-                        distscan_tile_name(method->tile), distscan_chain_name(method->chain), name,
-                        method->reverse ? " in reverse" : "",
-                        options->skip_nan ? ", skipping NaN," : "", out);
+    return DS_BAD_ARGUMENT(
+        "the %s tile in the %s chain serves a forward sum, min or max into 4 or 8 "
+        "bytes, not '%s'%s%s into %s",
+        distscan_tile_name(method->tile), distscan_chain_name(method->chain), name,
+        method->reverse ? " in reverse" : "", options->skip_nan ? ", skipping NaN," : "", out);
   return DISTSCAN_SUCCESS;
 }
 
@@ -66,9 +66,10 @@ distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *op
   const distscan_context *context = plan->context;
   ds_method *method = &plan->worker.method;
   if (!distscan_tile_name(options->tile) || !distscan_chain_name(options->chain))
-    return BAD_ARGUMENT("distscan_options has a tile or chain out of range");
+    return DS_BAD_ARGUMENT("distscan_options has a tile or chain out of range");
   if (options->affine_base) return choose_closed_form(plan, options);
-  if (options->affine_stride) return BAD_ARGUMENT("affine_stride is set, but affine_base is NULL");
+  if (options->affine_stride)
+    return DS_BAD_ARGUMENT("affine_stride is set, but affine_base is NULL");
 
   *method =
       (ds_method){.tile = options->tile, .chain = options->chain, .reverse = options->reverse};
@@ -90,12 +91,12 @@ distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *op
 distscan_status ds_check_terms(const distscan_plan *plan, distscan_dtype dtype) {
   if (plan->shard.whole_count == 0) return DISTSCAN_SUCCESS;
   // Counted from the type's lowest value, every term lies between 0 and `range`.
-  const uint64_t below_zero = ds_is_signed_integer(dtype) ? ds_highest_of(dtype) + 1 : 0;
+  const uint64_t below_zero = ds_sign_bit_of(dtype);
   const uint64_t range = ds_highest_of(dtype) + below_zero, base = plan->line.base + below_zero;
   const bool falls = (int64_t)plan->line.stride < 0;
   const uint64_t room = falls ? base : range - base;
   const uint64_t step = falls ? -plan->line.stride : plan->line.stride;
   if (step == 0 || plan->shard.whole_count - 1 <= room / step) return DISTSCAN_SUCCESS;
-  return BAD_ARGUMENT("the affine input leaves %s at index %" PRIu64 "; use a wider dtype",
-                      distscan_dtype_name(dtype), room / step + 1);
+  return DS_BAD_ARGUMENT("the affine input leaves %s at index %" PRIu64 "; use a wider dtype",
+                         distscan_dtype_name(dtype), room / step + 1);
 }

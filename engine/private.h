@@ -62,6 +62,7 @@ distscan_status ds_nccl_version(int *version);
 
 // ---- For tuning, benchmarks and tests: these change the plans that a context makes next ----
 
+// With ALWAYS, a plan must reduce before it scans: one rank alone would read tags never written.
 typedef enum ds_tagging { DS_TAG_WHEN_SEEDED, DS_TAG_ALWAYS, DS_TAG_NEVER } ds_tagging;
 
 ds_tuning *ds_tuning_of(distscan_context *context);

@@ -58,28 +58,26 @@ static bool widens(distscan_dtype from, distscan_dtype to) {
          (ds_is_signed_integer(to) || !ds_is_signed_integer(from));
 }
 
-#define BAD_ARGUMENT(...) DS_FAIL(DISTSCAN_ERROR_ARGUMENT, __VA_ARGS__)
-
 static distscan_status check_meaning(distscan_op op, distscan_dtype dtype,
                                      distscan_dtype out_dtype) {
   const char *name = distscan_op_name(op), *in = distscan_dtype_name(dtype),
              *out = distscan_dtype_name(out_dtype);
-  if (!name) return BAD_ARGUMENT("%d is no operator", (int)op);
-  if (!in) return BAD_ARGUMENT("dtype must be set to a type, not %d", (int)dtype);
-  if (!out) return BAD_ARGUMENT("out_dtype %d is no type", (int)out_dtype);
+  if (!name) return DS_BAD_ARGUMENT("%d is no operator", (int)op);
+  if (!in) return DS_BAD_ARGUMENT("dtype must be set to a type, not %d", (int)dtype);
+  if (!out) return DS_BAD_ARGUMENT("out_dtype %d is no type", (int)out_dtype);
   if (ds_is_bitwise(op) && ds_is_float(dtype))
-    return BAD_ARGUMENT("'%s' works on the bits of integers, not on %s", name, in);
+    return DS_BAD_ARGUMENT("'%s' works on the bits of integers, not on %s", name, in);
   if (op == DISTSCAN_FILL && !ds_is_float(dtype))
-    return BAD_ARGUMENT("'fill' replaces NaN, which %s does not have", in);
+    return DS_BAD_ARGUMENT("'fill' replaces NaN, which %s does not have", in);
   if (op == DISTSCAN_LOGSUMEXP && !ds_is_float(dtype))
-    return BAD_ARGUMENT("'logsumexp' works on floats, not on %s", in);
+    return DS_BAD_ARGUMENT("'logsumexp' works on floats, not on %s", in);
   if (dtype != out_dtype && !widens(dtype, out_dtype))
-    return BAD_ARGUMENT(
+    return DS_BAD_ARGUMENT(
         "cannot scan %s into %s: the output type must be the same, or a wider one of the "
         "same kind that holds every input value",
         in, out);
   if (op == DISTSCAN_SUM && out_dtype == DISTSCAN_BOOL)
-    return BAD_ARGUMENT("a sum of bool counts, so it needs an integer output type; or use 'or'");
+    return DS_BAD_ARGUMENT("a sum of bool counts, so it needs an integer output type; or use 'or'");
   return DISTSCAN_SUCCESS;
 }
 
@@ -115,12 +113,11 @@ static const ds_operator *find_row(row_key wanted) {
 static void convert_input(ds_operator *op, distscan_dtype from, bool skips_nan) {
   op->in_size = ds_size_of(from);
   op->traits &= ~DS_TAGS;
-  op->conversion = (ds_conversion){
-      .from = from,
-      .size = (uint32_t)op->in_size,
-      .sign_bit = ds_is_signed_integer(from) ? (uint32_t)ds_highest_of(from) + 1 : 0,
-      .most = from == DISTSCAN_BOOL ? 1 : UINT32_MAX,
-      .skips_nan = skips_nan};
+  op->conversion = (ds_conversion){.from = from,
+                                   .size = (uint32_t)op->in_size,
+                                   .sign_bit = (uint32_t)ds_sign_bit_of(from),
+                                   .most = from == DISTSCAN_BOOL ? 1 : UINT32_MAX,
+                                   .skips_nan = skips_nan};
 }
 
 distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,

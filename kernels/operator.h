@@ -46,17 +46,17 @@ uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry);
 ds_carry ds_carry_of_integer(const ds_operator *op, uint64_t number);
 
 // Inlined, a copy of its bytes has GCC keep a loop's accumulator in integer registers.
-#define DS_APART static __attribute__((noinline))
+#define DS_NOT_INLINED static __attribute__((noinline))
 
 // Defines NAME_carry_functions, and the NAME_value_of and NAME_carry_of that loops.h needs.
 #define DS_DEFINE_CARRY_FUNCTIONS(name)                                                            \
-  DS_APART name##_acc name##_value_of(const ds_carry *carry) {                                     \
+  DS_NOT_INLINED name##_acc name##_value_of(const ds_carry *carry) {                               \
     _Static_assert(sizeof(name##_acc) <= sizeof carry->accumulator, "the carry is too narrow");    \
     name##_acc value = name##_identity();                                                          \
     if (carry->filled) memcpy(&value, carry->accumulator, sizeof value);                           \
     return value;                                                                                  \
   }                                                                                                \
-  DS_APART ds_carry name##_carry_of(name##_acc value) {                                            \
+  DS_NOT_INLINED ds_carry name##_carry_of(name##_acc value) {                                      \
     ds_carry carry = {.filled = 1};                                                                \
     memcpy(carry.accumulator, &value, sizeof value);                                               \
     return carry;                                                                                  \

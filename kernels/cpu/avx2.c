@@ -3,23 +3,14 @@
 // Each loop is written once for a family of lanes, and inlined with a constant `format`.
 #include "kernels/cpu/avx2.h"
 
-#include <immintrin.h>
 #include <string.h>
 
+#include "kernels/cpu/avx2_vectors.h"
 #include "kernels/overflow.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
-typedef enum format { BITS_32, BITS_64, WIDENED_INT32, WIDENED_UINT32, FLOATS, DOUBLES } format;
+#define INLINE DS_ALWAYS_INLINE
 
 INLINE size_t bytes_of(format from) { return from == BITS_64 || from == DOUBLES ? 8 : 4; }
-
-INLINE void store_vector(char *out, __m256i vector, bool bypass_cache) {
-  if (bypass_cache)
-    _mm256_stream_si256((__m256i *)out, vector);
-  else
-    _mm256_store_si256((__m256i *)out, vector);
-}
 
 // ---- Integers: eight lanes for BITS_32, else four ----
 
@@ -49,20 +40,10 @@ INLINE __m256i scan_integers(__m256i x, format from) {
   return add_integers(x, _mm256_inserti128_si256(_mm256_setzero_si256(), low_total, 1), from);
 }
 
-INLINE __m256i spread_last_integer(__m256i x, format from) {
-  return from == BITS_32 ? _mm256_permutevar8x32_epi32(x, _mm256_set1_epi32(7))
-                         : _mm256_permute4x64_epi64(x, 0xFF);
-}
-
 // An empty carry is all zeros, which is also an integer sum's identity.
 INLINE __m256i spread_integer_carry(const ds_carry *carry, format from) {
   return from == BITS_32 ? _mm256_set1_epi32((int)carry->accumulator[0])
                          : _mm256_set1_epi64x((long long)carry->accumulator[0]);
-}
-
-INLINE ds_carry integer_carry(__m256i spread, format from) {
-  const uint64_t bits = (uint64_t)_mm256_extract_epi64(spread, 0);
-  return (ds_carry){{from == BITS_32 ? (uint32_t)bits : bits}, 1};
 }
 
 INLINE void reduce_integer_block(const ds_block *block, ds_carry *carry, format from) {

@@ -1,8 +1,6 @@
 // The bitwise scans of 4-byte integers, where a scalar loop falls just short of the memory's speed.
-#include <immintrin.h>
-
-#include "base/element.h"
 #include "kernels/cpu/avx2.h"
+#include "kernels/cpu/avx2_vectors.h"
 
 enum { LANES = 8 };
 
@@ -23,16 +21,8 @@ DS_ALWAYS_INLINE __m256i scan_lanes(distscan_op op, __m256i x) {
                  _mm256_permute2x128_si256(identity(op), _mm256_shuffle_epi32(x, 0xFF), 0x20));
 }
 
-DS_ALWAYS_INLINE __m256i spread_last(__m256i x) {
-  return _mm256_permutevar8x32_epi32(x, _mm256_set1_epi32(LANES - 1));
-}
-
 DS_ALWAYS_INLINE __m256i spread_carry(distscan_op op, const ds_carry *carry) {
   return carry->filled ? _mm256_set1_epi32((int)carry->accumulator[0]) : identity(op);
-}
-
-DS_ALWAYS_INLINE ds_carry carry_of(__m256i spread) {
-  return (ds_carry){{(uint32_t)_mm256_extract_epi32(spread, 0)}, 1};
 }
 
 DS_ALWAYS_INLINE __m256i load(const void *values, size_t vector) {
@@ -44,7 +34,8 @@ DS_ALWAYS_INLINE __m256i load(const void *values, size_t vector) {
 DS_ALWAYS_INLINE void reduce(distscan_op op, ds_block block, ds_carry *carry) {
   __m256i totals = identity(op);
   for (size_t i = 0; i < block.count / LANES; i++) totals = combine(op, totals, load(block.in, i));
-  *carry = carry_of(combine(op, spread_carry(op, carry), spread_last(scan_lanes(op, totals))));
+  const __m256i total = spread_last_integer(scan_lanes(op, totals), BITS_32);
+  *carry = integer_carry(combine(op, spread_carry(op, carry), total), BITS_32);
 }
 
 DS_ALWAYS_INLINE void scan(distscan_op op, ds_block block, ds_carry *carry) {
@@ -55,13 +46,10 @@ DS_ALWAYS_INLINE void scan(distscan_op op, ds_block block, ds_carry *carry) {
     __m256i shown = combine(op, running, scanned);
     if (block.exclusive)
       shown = _mm256_blend_epi32(_mm256_permutevar8x32_epi32(shown, earlier_lanes), running, 1);
-    running = combine(op, running, spread_last(scanned));
-    if (block.bypass_cache)
-      _mm256_stream_si256(out + i, shown);
-    else
-      out[i] = shown;
+    running = combine(op, running, spread_last_integer(scanned, BITS_32));
+    store_vector((char *)(out + i), shown, block.bypass_cache);
   }
-  *carry = carry_of(running);
+  *carry = integer_carry(running, BITS_32);
 }
 
 DS_ALWAYS_INLINE void fixup(distscan_op op, ds_block block, const ds_carry *offset) {
