@@ -14,19 +14,19 @@ enum { MAIN_TYPES = 4, WIDE_TYPES = 6, ALL_TYPES = 10 };
 
 typedef struct suite {
   bench_case cases[MOST_CASES];
-  uint64_t counts[MOST_CASES];
   timing timings[MOST_CASES];
   int count;
 } suite;
 
 static void add(suite *s, bench_case c, uint64_t count) {
-  s->counts[s->count] = count;
+  c.count = count;
   s->cases[s->count++] = c;
 }
 
 static bool can_run(const options *o, const bench_case *c) {
   const int traits =
       ds_traits_of(&(distscan_options){.op = c->op, .dtype = c->dtype, .out_dtype = c->out_dtype});
+  if (traits & DS_RECURS && c->kind != WORK_SCAN) return false;
   switch (c->kind) {
   case WORK_FIXUP:
   case WORK_SCAN_FIXUP:
@@ -39,8 +39,9 @@ static bool can_run(const options *o, const bench_case *c) {
 }
 
 static void add_for_type(const options *o, bench_case c, distscan_dtype dtype, suite *s) {
-  const bool counts = dtype == DISTSCAN_BOOL && o->op == DISTSCAN_SUM;
+  const bool counts = dtype == DISTSCAN_BOOL && (o->op == DISTSCAN_SUM || o->op == DISTSCAN_LINEAR);
   c.op = o->op, c.dtype = dtype;
+  if (c.op == DISTSCAN_LINEAR && !c.side && !c.constant) c.side = SIDE_COEFFS;
   c.out_dtype = counts ? DISTSCAN_INT64 : dtype;
   if (o->out_dtype) c.out_dtype = o->out_dtype;
   if (c.kind != WORK_CLOSED_FORM)
@@ -49,7 +50,8 @@ static void add_for_type(const options *o, bench_case c, distscan_dtype dtype, s
   for (uint64_t count = SMALLEST_SIZE; o->sizes && count < o->count && count <= UINT64_C(1) << 40;
        count *= 2)
     add(s, c, count);
-  add(s, c, o->count);
+  const uint64_t scans = c.outer + c.inner; // of a square
+  add(s, c, scans ? scans * scans : o->count);
 }
 
 // Adds the work for the type that the options name, or else for the first `types` usual ones.
@@ -63,6 +65,24 @@ static void add_for_each_type(const options *o, bench_case c, size_t types, suit
   }
   for (size_t i = 0; i < types; i++)
     if (!ds_check_types(o->op, usual[i], usual[i])) add_for_type(o, c, usual[i], s);
+}
+
+static void add_segmented(const options *o, suite *s) {
+  const uint64_t edge = (uint64_t)sqrt((double)o->count);
+  const bench_case works[] = {
+      {"by_keys", WORK_SCAN, .side = SIDE_KEYS},
+      {"by_flags", WORK_SCAN, .side = SIDE_FLAGS},
+      {"by_length", WORK_SCAN, .segment_length = MEAN_SEGMENT},
+      {"axis_0", WORK_SCAN, .inner = edge},
+      {"axis_1", WORK_SCAN, .outer = edge},
+  };
+  if (o->op == DISTSCAN_LINEAR) {
+    add_for_each_type(o, (bench_case){"constant_coeff", WORK_SCAN, .constant = true}, MAIN_TYPES,
+                      s);
+    return;
+  }
+  for (const bench_case *c = works; c < works + DS_LENGTH(works); c++)
+    add_for_each_type(o, *c, MAIN_TYPES, s);
 }
 
 static void choose_cases(const options *o, bool on_gpu, suite *s) {
@@ -84,6 +104,7 @@ static void choose_cases(const options *o, bool on_gpu, suite *s) {
   if (only_plain) return;
   for (const bench_case *c = works; c < works + DS_LENGTH(works); c++)
     if (on_gpu || !c->skewed) add_for_each_type(o, *c, MAIN_TYPES, s);
+  add_segmented(o, s);
   if (o->op != DISTSCAN_SUM || o->dtype || o->out_dtype) return;
   // What the command itself runs most: checked sums into int64.
   add(s,
@@ -116,7 +137,6 @@ static distscan_status keep_only(const char *list, suite *s) {
       unknown -= is_listed(c.name, list);
       snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? "," : "", c.name);
     }
-    s->counts[kept] = s->counts[i];
     if (is_listed(c.name, list)) s->cases[kept++] = c;
   }
   s->count = kept;
@@ -131,10 +151,10 @@ static void print_heading(const placement *where) {
          "count", "ms", "GB/s", "of copy", "CUB of copy", "vs CUB");
 }
 
-static void print_row(const bench_case *c, uint64_t count, const timing *t) {
+static void print_row(const bench_case *c, const timing *t) {
   printf("%-15s  %-9s  %-8s  %-8s  %10" PRIu64 "  %9.4f  %7.1f  %7.3f", c->name,
          distscan_op_name(c->op), distscan_dtype_name(c->dtype), distscan_dtype_name(c->out_dtype),
-         count, 1e3 * t->seconds, 1e-9 * (double)t->bytes / t->seconds,
+         c->count, 1e3 * t->seconds, 1e-9 * (double)t->bytes / t->seconds,
          t->copy_seconds / t->seconds);
   if (isnan(t->peer_seconds))
     printf("  %11s  %6s\n", "-", "-");
@@ -160,7 +180,7 @@ static void print_json(const placement *where, const suite *s) {
     json_text(&out, "out_dtype", distscan_dtype_name(s->cases[i].out_dtype));
     json_text(&out, "tile", distscan_tile_name(s->cases[i].tile));
     json_text(&out, "chain", distscan_chain_name(s->cases[i].chain));
-    json_integer(&out, "count", (int64_t)s->counts[i]);
+    json_integer(&out, "count", (int64_t)s->cases[i].count);
     json_real(&out, "seconds", t->seconds);
     json_real(&out, "copy_seconds", t->copy_seconds);
     json_real(&out, "cub_seconds", t->peer_seconds);
@@ -177,13 +197,11 @@ static distscan_status run_suite(const options *o, const rig *r, suite *s) {
   if (!o->json) print_heading(&where);
   for (int i = 0; i < s->count; i++) {
     const bench_case *c = &s->cases[i];
-    rig part = *r;
-    part.count = s->counts[i];
-    const distscan_status status = measure(&part, c, &s->timings[i]);
+    const distscan_status status = measure(r, c, &s->timings[i]);
     if (status)
       return DS_FAIL(status, "%s of %s: %s", c->name, distscan_dtype_name(c->dtype),
                      distscan_last_error());
-    if (!o->json) print_row(c, part.count, &s->timings[i]);
+    if (!o->json) print_row(c, &s->timings[i]);
   }
   if (o->json) print_json(&where, s);
   return DISTSCAN_SUCCESS;
@@ -198,7 +216,9 @@ static distscan_status bench_alone(const options *o) {
   status = ds_check_types(o->op, s.cases[0].dtype, s.cases[0].out_dtype);
   if (!status && o->only) status = keep_only(o->only, &s);
   rig r = {.context = context};
-  if (!status) status = rig_open(context, o->count, o->seed, &r);
+  bool with_sides = false;
+  for (int i = 0; i < s.count; i++) with_sides |= s.cases[i].side != SIDE_NONE;
+  if (!status) status = rig_open(context, o->count, with_sides, o->seed, &r);
   if (!status) status = run_suite(o, &r, &s);
   rig_close(&r);
   distscan_context_destroy(context);

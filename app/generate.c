@@ -13,6 +13,12 @@ static uint64_t mix(uint64_t bits) {
   return bits ^ bits >> 31;
 }
 
+static uint64_t draw(uint64_t stream, uint64_t index) {
+  return mix(stream + (index + 1) * 0x9E3779B97F4A7C15);
+}
+
+uint64_t random_at(uint64_t seed, uint64_t index) { return draw(mix(seed), index); }
+
 DS_ALWAYS_INLINE uint64_t make_integer(pattern kind, distscan_dtype dtype, uint64_t index,
                                        uint64_t random) {
   if (kind == PATTERN_ONES) return 1;
@@ -53,7 +59,7 @@ void describe_as_affine(pattern kind, distscan_value *base, distscan_options *sc
 
 DS_ALWAYS_INLINE void generate_as(distscan_dtype dtype, pattern kind, uint64_t stream, shard part) {
   for (uint64_t i = 0; i < part.count; i++) {
-    const uint64_t index = part.first + i, random = mix(stream + (index + 1) * 0x9E3779B97F4A7C15);
+    const uint64_t index = part.first + i, random = draw(stream, index);
     if (ds_is_float(dtype))
       ds_put_real(dtype, part.values, i, make_float(kind, dtype, index, random));
     else

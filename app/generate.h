@@ -19,6 +19,9 @@ distscan_status check_pattern(pattern kind, distscan_dtype dtype, uint64_t whole
 // Has `scan`, an integer sum, take ones or iota in closed form. `base` must outlive the planning.
 void describe_as_affine(pattern kind, distscan_value *base, distscan_options *scan);
 
+// The 64 bits that an element is made from.
+uint64_t random_at(uint64_t seed, uint64_t index);
+
 // Local. Fills an allocated part.
 void generate(pattern kind, uint64_t seed, const shard *part);
 

@@ -124,6 +124,32 @@ static distscan_status read_values(const given_texts given, options *o) {
   return status;
 }
 
+static int count_given(const given_texts given, option_id first, option_id last) {
+  int count = 0;
+  for (option_id id = first; id <= last; id++) count += given[id] != NULL;
+  return count;
+}
+
+static distscan_status settle_operands(const given_texts given, options *o) {
+  o->coeff = given[COEFF], o->keys = given[KEYS], o->flags = given[FLAGS],
+  o->has_axis = given[AXIS];
+  if (o->op == DISTSCAN_LINEAR && !o->coeff)
+    return BAD_INPUT("--op linear needs --coeff: a number, or a file with one for each element");
+  if (o->op != DISTSCAN_LINEAR && o->coeff) return BAD_INPUT("--coeff is only for --op linear");
+  if (count_given(given, KEYS, SEGMENT) > 1)
+    return BAD_INPUT("choose one of --keys, --flags and --segment");
+  if (count_given(given, KEYS, SEGMENT) && given[OFFSETS])
+    return BAD_INPUT("segments have no --offsets: each would need a value more; see --exclusive");
+  if (given[SEGMENT] && (!parse_count(given[SEGMENT], &o->segment) || o->segment == 0))
+    return BAD_INPUT("--segment cannot be '%s'; it takes a whole number from 1 up", given[SEGMENT]);
+  int32_t axis = 0;
+  if (given[AXIS] && parse_number(given[AXIS], DISTSCAN_INT32, &axis) != PARSED)
+    return BAD_INPUT("--axis cannot be '%s'; it takes a whole number, from 0 or back from -1",
+                     given[AXIS]);
+  o->axis = axis;
+  return DISTSCAN_SUCCESS;
+}
+
 static distscan_status settle_scan(const given_texts given, options *o) {
   if (given[EXCLUSIVE] && given[OFFSETS])
     return BAD_INPUT("choose one of --exclusive and --offsets");
@@ -131,20 +157,15 @@ static distscan_status settle_scan(const given_texts given, options *o) {
     return BAD_INPUT("--generate, --count and --seed make input, but '%s' is the input", o->input);
   if (!o->input && given[FORMAT]) return BAD_INPUT("--format needs an input; see --out-format");
 
-  distscan_status status = DISTSCAN_SUCCESS;
-  if (o->input && !o->in_format) status = format_of_path(o->input, "--format", &o->in_format);
+  distscan_status status = settle_operands(given, o);
+  if (!status && o->input && !o->in_format)
+    status = format_of_path(o->input, "--format", &o->in_format);
   if (o->in_format == FORMAT_TEXT && !o->output) o->output = STANDARD_STREAM;
   if (!status && o->output && !o->out_format)
     status = format_of_path(o->output, "--out-format", &o->out_format);
   if (!status && !o->output && given[OUT_FORMAT])
     return BAD_INPUT("--out-format needs an output; name one with -o");
   return status;
-}
-
-static int count_given(const given_texts given, option_id first, option_id last) {
-  int count = 0;
-  for (option_id id = first; id <= last; id++) count += given[id] != NULL;
-  return count;
 }
 
 static distscan_status settle_occupancy(const given_texts given, options *o) {
@@ -198,6 +219,15 @@ static distscan_status agree_on_job(const options *o) {
       {"--seed", o->seed},
       {"--dtype", o->dtype},
       {"--verify", o->verify},
+      {"--coeff", ds_text_setting(o->coeff)},
+      {"--keys", ds_text_setting(o->keys)},
+      {"--flags", ds_text_setting(o->flags)},
+      {"--segment", o->segment},
+      {"--axis", o->has_axis},
+      {"--axis", (uint64_t)o->axis},
+      // These steer the command too, once there is an array beside the input or an axis.
+      {"--out-dtype", o->coeff ? o->out_dtype : 0},
+      {"--offsets", o->has_axis && o->form == DISTSCAN_OFFSETS},
   };
   return ds_agree_on_settings(MPI_COMM_WORLD, settings, (int)DS_LENGTH(settings));
 }

@@ -34,6 +34,10 @@ typedef struct options {
   distscan_op op;
   distscan_form form;
   const char *init; // read once the output's type is known
+  const char *coeff, *keys, *flags;
+  uint64_t segment; // 0 for none
+  int axis;
+  bool has_axis;
   distscan_backend backend;
   distscan_exchange exchange;
   distscan_strategy strategy;

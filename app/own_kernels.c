@@ -51,6 +51,16 @@ static distscan_status list_plan(listing *l, const distscan_options *scan, ds_ke
   return status;
 }
 
+static distscan_status list_segmented(listing *l, const distscan_options *scan) {
+  distscan_options segments = *scan, columns = *scan;
+  segments.segment_length = columns.inner = 2;
+  distscan_status status = list_plan(l, &columns, DS_KERNEL_SCAN, DS_KERNEL_FOLD);
+  const bool has_own_kernel =
+      ds_device_of(l->context)->fast_path && ds_size_of(scan->out_dtype) >= 4;
+  if (!status && has_own_kernel) status = list_plan(l, &segments, DS_KERNEL_SCAN, DS_KERNEL_SCAN);
+  return status;
+}
+
 static distscan_status list_operator(listing *l, distscan_options scan) {
   const options *o = l->o;
   const distscan_options plain = scan;
@@ -58,7 +68,9 @@ static distscan_status list_operator(listing *l, distscan_options scan) {
   if ((o->tile || o->chain) && !(traits & DS_SCHEDULES)) return DISTSCAN_SUCCESS;
   scan.tile = o->tile, scan.chain = o->chain, scan.block_size = o->block_size;
   ds_set_tagging(l->context, DS_TAG_NEVER);
+  if (traits & DS_RECURS) return list_segmented(l, &scan);
   distscan_status status = list_plan(l, &scan, 0, DS_KERNEL_COUNT - 1);
+  if (!status && !o->tile && !o->chain) status = list_segmented(l, &scan);
   if (status || ds_is_float(scan.dtype) || o->tile || o->chain) return status;
 
   ds_set_tagging(l->context, DS_TAG_ALWAYS);
@@ -99,8 +111,7 @@ static distscan_status print_listing(listing *l) {
     printf("%s\n\nop         dtype     out       %s\n", device, kernel_heading);
     const distscan_status status = list_operators(l);
     printf("\n%d of the %d kernels looked at, of all operators and types, use local memory, where "
-           "registers "
-           "spill\n",
+           "registers spill\n",
            l->with_local_memory, l->kernels);
     return status;
   }

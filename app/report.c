@@ -16,7 +16,10 @@ ds_span phase_span(const rank_log *log, int phase) {
 double phase_seconds(const rank_log *log, int phase) { return phase_span(log, phase).seconds; }
 
 size_t bytes_read(const distscan_options *scan) {
-  return scan->affine_base ? 0 : distscan_dtype_size(scan->dtype);
+  if (scan->affine_base) return 0;
+  const bool reads_coeffs = scan->op == DISTSCAN_LINEAR && !scan->constant_coeff;
+  return ds_size_of(scan->dtype) + ds_size_of(scan->key_dtype) + ds_size_of(scan->flag_dtype) +
+         (reads_coeffs ? ds_size_of(scan->out_dtype) : 0);
 }
 
 static size_t bytes_per_element(const distscan_options *scan, int phase) {
@@ -26,7 +29,7 @@ static size_t bytes_per_element(const distscan_options *scan, int phase) {
                                              [DS_PHASE_SCAN] = in + out,
                                              [DS_PHASE_FIXUP] = 2 * out,
                                              [DS_PHASE_DOWNLOAD] = out};
-  if (phase == PHASE_READ) return in;
+  if (phase == PHASE_READ) return in ? distscan_dtype_size(scan->dtype) : 0;
   return phase == PHASE_WRITE ? out : in_library[phase - FIRST_LIBRARY_PHASE];
 }
 

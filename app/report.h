@@ -22,7 +22,9 @@ typedef struct rank_log {
 
 typedef struct report {
   const distscan_options *scan;
-  const distscan_result *result;
+  distscan_form form; // as the user asked for it
+  uint64_t count;
+  const distscan_value *total; // NULL with segments or an axis, which have no one offset either
   distscan_exchange exchange;
   bool verified;
   const rank_log *ranks;
@@ -37,7 +39,7 @@ double phase_rate(const report *r, const rank_log *log, int phase);
 // By the time outside the exchange, in which the others wait for it.
 int slowest_rank(const report *r);
 double wall_seconds(const report *r);
-// Of an element's input; 0 for a closed form.
+// Of an element's input, with its key, flag and coefficient; 0 for a closed form.
 size_t bytes_read(const distscan_options *scan);
 
 // As it ran: "seeded", "fixup" or "closed-form".

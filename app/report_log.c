@@ -29,6 +29,14 @@ static void log_tags(json *out, const rank_log *log) {
   json_close(out, '}');
 }
 
+static void log_if_single(json *out, const char *key, const report *r,
+                          const distscan_value *value) {
+  if (r->total)
+    json_element(out, key, r->scan->out_dtype, value);
+  else
+    json_null(out, key);
+}
+
 static void log_rank(json *out, const report *r, int rank) {
   const rank_log *log = &r->ranks[rank];
   json_open(out, NULL, '{');
@@ -40,9 +48,12 @@ static void log_rank(json *out, const report *r, int rank) {
   json_text(out, "gpu_uuid", log->where.uuid);
   json_text(out, "kernel_path", log->where.path);
   json_bool(out, "tuned", log->where.tuned);
-  json_integer(out, "first", (int64_t)log->first);
+  if (r->total)
+    json_integer(out, "first", (int64_t)log->first);
+  else
+    json_null(out, "first");
   json_integer(out, "count", (int64_t)log->count);
-  json_element(out, "offset", r->scan->out_dtype, &log->offset);
+  log_if_single(out, "offset", r, &log->offset);
 
   json_open(out, "seconds", '{');
   for (int phase = 0; phase < PHASE_COUNT; phase++)
@@ -69,9 +80,9 @@ void print_log(FILE *file, const report *r) {
   json_open(&out, NULL, '{');
   json_integer(&out, "schema", LOG_SCHEMA);
   json_text(&out, "version", distscan_version());
-  json_integer(&out, "count", (int64_t)r->result->count);
+  json_integer(&out, "count", (int64_t)r->count);
   json_text(&out, "op", distscan_op_name(r->scan->op));
-  json_text(&out, "form", form_name(r->scan->form));
+  json_text(&out, "form", form_name(r->form));
   json_bool(&out, "reverse", r->scan->reverse);
   json_bool(&out, "skip_nan", r->scan->skip_nan);
   json_text(&out, "dtype", distscan_dtype_name(r->scan->dtype));
@@ -80,7 +91,7 @@ void print_log(FILE *file, const report *r) {
   json_text(&out, "tile", distscan_tile_name(r->scan->tile));
   json_text(&out, "chain", distscan_chain_name(r->scan->chain));
   json_text(&out, "exchange", exchange_name(r->exchange));
-  json_element(&out, "total", r->scan->out_dtype, &r->result->total);
+  log_if_single(&out, "total", r, r->total);
   json_bool(&out, "verified", r->verified);
   json_real(&out, "seconds", wall_seconds(r));
   json_integer(&out, "slowest_rank", slowest_rank(r));

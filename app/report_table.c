@@ -12,12 +12,12 @@ void print_summary(FILE *file, const report *r) {
   bool staged = false;
   for (int rank = 0; rank < r->rank_count; rank++)
     staged |= r->ranks[rank].profile.phases[DS_PHASE_DOWNLOAD].seconds > 0;
-  fprintf(file, "count       %" PRIu64 "\n", r->result->count);
-  fprintf(file, "total       %s\n", format_number(r->scan->out_dtype, &r->result->total).text);
+  fprintf(file, "count       %" PRIu64 "\n", r->count);
+  if (r->total) fprintf(file, "total       %s\n", format_number(r->scan->out_dtype, r->total).text);
   fprintf(file, "time        %.3f ms%s\n", 1e3 * seconds,
           staged ? ", with the copies to and from the GPU" : "");
   fprintf(file, "throughput  %.2f GB/s\n",
-          seconds > 0 ? 1e-9 * (double)(r->result->count * bytes) / seconds : 0);
+          seconds > 0 ? 1e-9 * (double)(r->count * bytes) / seconds : 0);
   if (r->verified) fputs("verified    every element\n", file);
 }
 
@@ -37,7 +37,7 @@ static void print_shards(FILE *file, const report *r) {
     const rank_log *log = &r->ranks[rank];
     fprintf(file, "%4d  %-*s  %-*s  %12" PRIu64 "  %12" PRIu64 "  %s\n", rank, host_width,
             log->where.host, device_width, label_of(&log->where).text, log->first, log->count,
-            format_number(r->scan->out_dtype, &log->offset).text);
+            r->total ? format_number(r->scan->out_dtype, &log->offset).text : "-");
   }
 }
 
@@ -111,7 +111,7 @@ static void print_tags(FILE *file, const report *r) {
 void print_tables(FILE *file, const report *r) {
   const distscan_options *scan = r->scan;
   fprintf(file, "\n%s%s %s%s, %s to %s, %d rank%s, strategy %s", scan->reverse ? "reverse " : "",
-          form_name(scan->form), distscan_op_name(scan->op), scan->skip_nan ? " skipping NaN" : "",
+          form_name(r->form), distscan_op_name(scan->op), scan->skip_nan ? " skipping NaN" : "",
           distscan_dtype_name(scan->dtype), distscan_dtype_name(scan->out_dtype), r->rank_count,
           r->rank_count == 1 ? "" : "s", strategy_of(r));
   if (!scan->affine_base)

@@ -13,7 +13,7 @@ typedef struct tally {
   // Exact, but for a product far out of any type's range, which keeps only its low 64 bits.
   wide_integer integer;
   long double real;      // for logsumexp, the largest term
-  long double magnitude; // a sum's: of the sizes of its finite terms
+  long double magnitude; // a sum's, or a recurrence's: of the sizes of its finite terms
   long double rest;      // logsumexp is real + log(1 + rest)
   int64_t exponent;      // a product is real * 2^exponent
   uint64_t count;        // elements, not counting init
@@ -110,13 +110,12 @@ DS_ALWAYS_INLINE tally tally_of(distscan_dtype dtype, const void *values, uint64
   return (tally){.real = real, .magnitude = isfinite(real) ? fabs(real) : 0, .filled = true};
 }
 
-DS_ALWAYS_INLINE void append_element(const distscan_options *options, tally *sofar, const void *in,
-                                     uint64_t i) {
+DS_ALWAYS_INLINE tally term_of(const distscan_options *options, const void *in, uint64_t i) {
   tally term = tally_of(options->dtype, in, i);
   if (options->skip_nan && ds_accumulates(options->op) && isnan(term.real))
     term.real = start_of(options).real;
   term.count = 1;
-  append(options, sofar, &term);
+  return term;
 }
 
 DS_ALWAYS_INLINE long double real_of(distscan_op op, const tally *sofar) {

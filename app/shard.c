@@ -5,10 +5,11 @@
 
 enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
-uint64_t shard_start(uint64_t whole_count, int rank) {
+uint64_t shard_start(uint64_t whole_count, uint64_t grain, int rank) {
   const uint64_t ranks = (uint64_t)world_size(), before = (uint64_t)rank;
-  const uint64_t larger_parts = whole_count % ranks;
-  return whole_count / ranks * before + (before < larger_parts ? before : larger_parts);
+  const uint64_t grains = whole_count / grain, larger_parts = grains % ranks;
+  if (before == ranks) return whole_count;
+  return (grains / ranks * before + (before < larger_parts ? before : larger_parts)) * grain;
 }
 
 distscan_status allocate_elements(distscan_dtype dtype, uint64_t count, void **values) {
@@ -25,13 +26,12 @@ distscan_status allocate_elements(distscan_dtype dtype, uint64_t count, void **v
   return DISTSCAN_SUCCESS;
 }
 
-shard shard_of(distscan_dtype dtype, uint64_t whole_count) {
-  const uint64_t first = shard_start(whole_count, world_rank());
-  return (shard){dtype, NULL, first, shard_start(whole_count, world_rank() + 1) - first,
+shard shard_of(distscan_dtype dtype, uint64_t whole_count, uint64_t grain) {
+  const uint64_t first = shard_start(whole_count, grain, world_rank());
+  return (shard){dtype, NULL, first, shard_start(whole_count, grain, world_rank() + 1) - first,
                  whole_count};
 }
 
-distscan_status shard_allocate(distscan_dtype dtype, uint64_t whole_count, shard *part) {
-  *part = shard_of(dtype, whole_count);
-  return allocate_elements(dtype, part->count + (part->count < UINT64_MAX), &part->values);
+distscan_status shard_allocate(shard *part) {
+  return allocate_elements(part->dtype, part->count + (part->count < UINT64_MAX), &part->values);
 }

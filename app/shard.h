@@ -10,14 +10,22 @@ typedef struct shard {
   uint64_t first, count, whole_count;
 } shard;
 
-// Where the part of `rank` starts; for the rank after the last, `whole_count`.
-uint64_t shard_start(uint64_t whole_count, int rank);
+enum { MOST_DIMENSIONS = 64 }; // as in NumPy
+
+typedef struct array_shape {
+  int dimensions;
+  uint64_t extents[MOST_DIMENSIONS];
+} array_shape;
+
+// Where the part of `rank` starts, on a multiple of `grain`; for the rank after the last,
+// `whole_count`.
+uint64_t shard_start(uint64_t whole_count, uint64_t grain, int rank);
 
 // This rank's part of `whole_count` elements, with no values yet.
-shard shard_of(distscan_dtype dtype, uint64_t whole_count);
+shard shard_of(distscan_dtype dtype, uint64_t whole_count, uint64_t grain);
 
-// Local. Allocates this rank's part of `whole_count` elements.
-distscan_status shard_allocate(distscan_dtype dtype, uint64_t whole_count, shard *part);
+// Local. Gives a part its values.
+distscan_status shard_allocate(shard *part);
 
 // Local. Aligned, with its pages already mapped, so that no later phase is timed with their faults.
 // Release it with free.

@@ -45,7 +45,7 @@ static distscan_status count_all(survey *s) {
   return status;
 }
 
-static distscan_status time_all(survey *s, const rig *r) {
+static distscan_status time_all(survey *s, const rig *r, uint64_t count) {
   distscan_status status = measure_add_rate(r, s->dtype, &s->adds_per_second);
   for (int tile = 0; tile < TILE_COUNT; tile++) {
     algorithm *a = &s->tiles[tile];
@@ -56,6 +56,7 @@ static distscan_status time_all(survey *s, const rig *r) {
                             DISTSCAN_SUM,
                             s->dtype,
                             s->dtype,
+                            count,
                             .tile = (distscan_tile)tile,
                             .chain = (distscan_chain)chain,
                             .block_size = tile || chain ? a->threads : 0,
@@ -77,8 +78,8 @@ static distscan_status time_if_on_gpu(const options *o, survey *s) {
   if (s->lanes == gpu->sm.lanes && s->size >= s->lanes && s->size <= 2 * DS_MOST_THREADS) {
     memcpy(s->device, gpu->name, sizeof s->device);
     rig r;
-    status = rig_open(context, o->count, o->seed, &r);
-    if (!status) status = time_all(s, &r);
+    status = rig_open(context, o->count, false, o->seed, &r);
+    if (!status) status = time_all(s, &r, o->count);
     rig_close(&r);
   }
   distscan_context_destroy(context);

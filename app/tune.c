@@ -22,7 +22,7 @@ static const bench_case cases[] = {
 };
 
 typedef struct sweep {
-  const bench_case *c;
+  bench_case c;
   shape_timing shapes[MOST_SHAPES]; // the first is the built-in one
   int count, chosen;
   timing built_in, best; // in full, and verified
@@ -51,13 +51,13 @@ static int fastest(const sweep *s, int threads) {
 // The fastest of many is partly luck, so it must beat the built-in shape again.
 static distscan_status run_sweep(const rig *r, sweep *s) {
   list_shapes(ds_device_of(r->context), s);
-  distscan_status status = measure_shapes(r, s->c, s->shapes, s->count);
+  distscan_status status = measure_shapes(r, &s->c, s->shapes, s->count);
   if (status) return status;
   s->chosen = fastest(s, 0);
-  use_shape(r, s->c, (ds_shape){0});
-  status = measure(r, s->c, &s->built_in);
-  use_shape(r, s->c, s->shapes[s->chosen].wanted);
-  if (!status) status = measure(r, s->c, &s->best);
+  use_shape(r, &s->c, (ds_shape){0});
+  status = measure(r, &s->c, &s->built_in);
+  use_shape(r, &s->c, s->shapes[s->chosen].wanted);
+  if (!status) status = measure(r, &s->c, &s->best);
   if (s->built_in.seconds < LEAST_GAIN * s->best.seconds) s->chosen = 0, s->best = s->built_in;
   return status;
 }
@@ -65,7 +65,7 @@ static distscan_status run_sweep(const rig *r, sweep *s) {
 static void print_sweep(const sweep *s) {
   printf("\n%s to %s: the best for each block size\n"
          "threads  stages  loads  blocks/SM  theoretical occupancy        ms  of copy\n",
-         distscan_dtype_name(s->c->dtype), distscan_dtype_name(s->c->out_dtype));
+         distscan_dtype_name(s->c.dtype), distscan_dtype_name(s->c.out_dtype));
   for (int threads = DS_FEWEST_RING_THREADS; ds_ring_takes(threads);
        threads += DS_RING_THREAD_STEP) {
     const int best = fastest(s, threads);
@@ -85,8 +85,8 @@ static void json_sweep(json *out, const sweep *s) {
   for (int i = 0; i < s->count; i++) {
     if (s->shapes[i].seconds == 0) continue;
     json_open(out, NULL, '{');
-    json_text(out, "dtype", distscan_dtype_name(s->c->dtype));
-    json_text(out, "out_dtype", distscan_dtype_name(s->c->out_dtype));
+    json_text(out, "dtype", distscan_dtype_name(s->c.dtype));
+    json_text(out, "out_dtype", distscan_dtype_name(s->c.out_dtype));
     log_kernel(out, &s->shapes[i].kernel);
     json_real(out, "seconds", s->shapes[i].seconds);
     json_real(out, "of_copy", s->best.copy_seconds / s->shapes[i].seconds);
@@ -119,8 +119,8 @@ static distscan_status save(const ds_device *gpu, const sweep *sweeps, target *f
   for (const sweep *s = sweeps; s < sweeps + DS_LENGTH(cases); s++) {
     const ds_kernel_report *kernel = &s->shapes[s->chosen].kernel;
     tuning.entries[tuning.count++] =
-        (ds_tuned_shape){(int)distscan_dtype_size(s->c->dtype),
-                         (int)distscan_dtype_size(s->c->out_dtype),
+        (ds_tuned_shape){(int)distscan_dtype_size(s->c.dtype),
+                         (int)distscan_dtype_size(s->c.out_dtype),
                          {kernel->threads, kernel->stages, kernel->loads}};
   }
   ds_print_tuning(file->file, gpu, &tuning);
@@ -140,9 +140,10 @@ static distscan_status tune_into(const options *o, distscan_context *context, ta
   sweep *sweeps = calloc(DS_LENGTH(cases), sizeof *sweeps);
   if (!sweeps) return DS_OUT_OF_MEMORY();
   rig r;
-  distscan_status status = rig_open(context, o->count, o->seed, &r);
+  distscan_status status = rig_open(context, o->count, false, o->seed, &r);
   for (size_t i = 0; i < DS_LENGTH(cases) && !status; i++) {
-    sweeps[i].c = &cases[i];
+    sweeps[i].c = cases[i];
+    sweeps[i].c.count = o->count;
     status = run_sweep(&r, &sweeps[i]);
   }
   if (!status) status = save(ds_device_of(context), sweeps, file);

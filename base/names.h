@@ -72,7 +72,8 @@ static inline bool ds_is_bitwise(distscan_op op) {
 
 // As opposed to choosing among its inputs, or their bits.
 static inline bool ds_accumulates(distscan_op op) {
-  return op == DISTSCAN_SUM || op == DISTSCAN_PROD || op == DISTSCAN_LOGSUMEXP;
+  return op == DISTSCAN_SUM || op == DISTSCAN_PROD || op == DISTSCAN_LOGSUMEXP ||
+         op == DISTSCAN_LINEAR;
 }
 
 static inline bool ds_needs_floats(distscan_op op) {

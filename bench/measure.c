@@ -8,9 +8,11 @@
 #include "app/threads.h"
 #include "app/verify.h"
 #include "bench/add_rate.h"
+#include "bench/inputs.h"
 #include "bench/peer.h"
 
 enum { WARM_UPS = 2, GPU_ROUNDS = 21, CPU_ROUNDS = 7, SHAPE_ROUNDS = 7, POISON = 0xA5 };
+enum { SIDE_ALIGNMENT = 256 };
 
 // The contenders take turns in every round, so that drift in the clocks treats them alike.
 enum { COPY, PEER, OURS, CONTENDERS };
@@ -20,28 +22,31 @@ typedef struct trial {
   const bench_case *c;
   bool on_gpu;
   distscan_options options;
-  distscan_value offset, affine_base;
+  distscan_value offset, affine_base, coeff;
   distscan_plan *plan;
   distscan_result result;
   void *out;      // in the rig's
   peer_scan peer; // with no scratch if there is none
-  size_t in_bytes, out_bytes, moved_bytes;
+  size_t side_start, out_bytes, moved_bytes;
 } trial;
 
-distscan_status rig_open(distscan_context *context, uint64_t count, uint64_t seed, rig *r) {
-  *r = (rig){.context = context, .count = count, .seed = seed};
-  const uint64_t room = count + (count < UINT64_MAX);
+distscan_status rig_open(distscan_context *context, uint64_t count, bool with_sides, uint64_t seed,
+                         rig *r) {
+  *r = (rig){.context = context, .seed = seed};
+  // A side array follows the input, and the copy of as many bytes is half as long again.
+  const uint64_t plain = count < UINT64_MAX / 4 ? count + SIDE_ALIGNMENT : UINT64_MAX / 4;
+  const uint64_t in = with_sides ? 2 * plain : plain, out = with_sides ? plain / 2 * 3 : plain;
   const bool on_gpu = info_of(context).backend == DISTSCAN_BACKEND_CUDA;
-  distscan_status status = allocate_elements(DISTSCAN_INT64, room, &r->host_in);
-  if (!status) status = allocate_elements(DISTSCAN_INT64, room, &r->host_out);
-  if (!status) status = allocate_elements(DISTSCAN_INT64, room, &r->first_out);
+  distscan_status status = allocate_elements(DISTSCAN_INT64, in, &r->host_in);
+  if (!status) status = allocate_elements(DISTSCAN_INT64, out, &r->host_out);
+  if (!status) status = allocate_elements(DISTSCAN_INT64, plain, &r->first_out);
   if (status || !on_gpu) {
     r->in = r->host_in;
     r->out = r->host_out;
     return status;
   }
-  status = ds_device_allocate(context, room * sizeof(int64_t), &r->in);
-  return status ? status : ds_device_allocate(context, room * sizeof(int64_t), &r->out);
+  status = ds_device_allocate(context, in * sizeof(int64_t), &r->in);
+  return status ? status : ds_device_allocate(context, out * sizeof(int64_t), &r->out);
 }
 
 void rig_close(rig *r) {
@@ -56,6 +61,19 @@ static distscan_status move(const trial *t, void *to, const void *from, size_t b
   return to == from ? DISTSCAN_SUCCESS : ds_device_copy(t->r->context, to, from, bytes);
 }
 
+// Of each scan of a batch.
+static uint64_t length_of(const bench_case *c) {
+  return c->count / (c->outer ? c->outer : 1) / (c->inner ? c->inner : 1);
+}
+
+// Points the options at the side array that follows the input in `arrays`.
+static void point_at_side(const trial *t, const char *arrays, distscan_options *scan) {
+  const side_kind kind = t->c->side;
+  scan->keys = kind == SIDE_KEYS ? arrays + t->side_start : NULL;
+  scan->flags = kind == SIDE_FLAGS ? arrays + t->side_start : NULL;
+  scan->coeffs = kind == SIDE_COEFFS ? arrays + t->side_start : NULL;
+}
+
 // ---- The contenders ----
 
 static distscan_status enqueue_copy(void *argument) {
@@ -64,7 +82,8 @@ static distscan_status enqueue_copy(void *argument) {
 }
 
 static distscan_status enqueue_peer(void *argument) {
-  const char *failure = peer_inclusive_scan(&((trial *)argument)->peer);
+  trial *t = argument;
+  const char *failure = (t->c->side ? peer_scan_with_side : peer_inclusive_scan)(&t->peer);
   return failure ? RUN_FAILED("CUB failed: %s", failure) : DISTSCAN_SUCCESS;
 }
 
@@ -93,7 +112,7 @@ static distscan_status enqueue_ours(void *argument) {
 static distscan_status prepare_fixup(const trial *t) {
   distscan_options local = t->options;
   local.init = NULL;
-  return distscan_scan(t->r->context, t->r->in, t->r->out, t->r->count, &local, NULL);
+  return distscan_scan(t->r->context, t->r->in, t->r->out, t->c->count, &local, NULL);
 }
 
 static distscan_status run_once(trial *t, int contender, double *seconds) {
@@ -120,10 +139,13 @@ static distscan_status run_and_check(trial *t, int contender) {
   if (!status && !is_whole_scan(t->c) && !has_fixup(t->c))
     status = ds_plan_reduced_total(t->plan, &t->result.total);
   if (status) return status;
-  const claim scan = {.options = &t->options,
+  distscan_options on_host = t->options;
+  point_at_side(t, r->host_in, &on_host);
+  if (on_host.outer) on_host.segment_length = length_of(t->c), on_host.outer = 0;
+  const claim scan = {.options = &on_host,
                       .in = r->host_in,
                       .out = t->c->kind == WORK_REDUCE ? NULL : r->first_out,
-                      .count = r->count,
+                      .count = t->c->count / (on_host.inner ? on_host.inner : 1),
                       .total = contender == OURS && !has_fixup(t->c) ? &t->result.total : NULL,
                       .rounded_twice = has_fixup(t->c),
                       .no_wider_carry = contender == PEER,
@@ -144,11 +166,19 @@ static distscan_status check_repeated(const trial *t) {
 
 static distscan_status open_peer(trial *t) {
   const bench_case *c = t->c;
-  if (!t->on_gpu || c->without_peer || !peer_serves(c->op, c->dtype) || c->reverse ||
-      c->kind != WORK_SCAN || c->dtype != c->out_dtype || t->r->count > PEER_MOST_ELEMENTS)
+  const bool serves = c->side ? peer_serves_with_side(c->op, c->dtype)
+                              : peer_serves(c->op, c->dtype) && !ds_has_many_offsets(&t->options);
+  if (!t->on_gpu || c->without_peer || !serves || c->reverse || c->kind != WORK_SCAN ||
+      c->dtype != c->out_dtype || t->c->count > PEER_MOST_ELEMENTS)
     return DISTSCAN_SUCCESS;
-  t->peer = (peer_scan){
-      .op = c->op, .dtype = c->dtype, .in = t->r->in, .out = t->out, .count = t->r->count};
+  t->peer = (peer_scan){.op = c->op,
+                        .dtype = c->dtype,
+                        .in = t->r->in,
+                        .keys = t->options.keys,
+                        .flags = t->options.flags,
+                        .coeffs = t->options.coeffs,
+                        .out = t->out,
+                        .count = t->c->count};
   distscan_status status = enqueue_peer(t);
   if (!status) status = ds_device_allocate(t->r->context, t->peer.scratch_bytes, &t->peer.scratch);
   return status ? status : run_and_check(t, PEER);
@@ -157,36 +187,8 @@ static distscan_status open_peer(trial *t) {
 static distscan_status make_plan(trial *t) {
   const rig *r = t->r;
   ds_set_tagging(r->context, t->c->tags ? DS_TAG_ALWAYS : DS_TAG_NEVER);
-  return distscan_plan_create(r->context, t->options.affine_base ? NULL : r->in, t->out, r->count,
-                              &t->options, &t->plan);
-}
-
-typedef struct input_part {
-  pattern kind;
-  uint64_t seed;
-  shard values;
-} input_part;
-
-static void *make_part(void *argument) {
-  const input_part *part = argument;
-  generate(part->kind, part->seed, &part->values);
-  return NULL;
-}
-
-static void make_input(const rig *r, const bench_case *c) {
-  const pattern random = c->op == DISTSCAN_PROD ? PATTERN_FACTORS : PATTERN_TERMS;
-  const uint64_t count = (uint64_t)count_cores();
-  input_part parts[MOST_THREADS];
-  for (uint64_t i = 0; i < count; i++) {
-    const uint64_t first = r->count * i / count;
-    parts[i] = (input_part){c->input == PATTERN_RANDOM && !c->checked ? random : c->input,
-                            r->seed,
-                            {.dtype = c->dtype,
-                             .values = (char *)r->host_in + first * distscan_dtype_size(c->dtype),
-                             .first = first,
-                             .count = r->count * (i + 1) / count - first}};
-  }
-  run_together(make_part, parts, sizeof *parts, (int)count);
+  return distscan_plan_create(r->context, t->options.affine_base ? NULL : r->in, t->out,
+                              length_of(t->c), &t->options, &t->plan);
 }
 
 static distscan_status open_trial(trial *t) {
@@ -194,10 +196,12 @@ static distscan_status open_trial(trial *t) {
   const bench_case *c = t->c;
   t->on_gpu = r->in != r->host_in;
   t->out = (char *)r->out + (c->skewed && t->on_gpu ? distscan_dtype_size(c->out_dtype) : 0);
-  t->in_bytes = r->count * distscan_dtype_size(c->dtype);
-  const uint64_t outputs = c->kind == WORK_REDUCE ? 0 : r->count + (c->kind == WORK_OFFSETS);
+  const size_t in_bytes = c->count * distscan_dtype_size(c->dtype);
+  const size_t side_bytes = c->count * distscan_dtype_size(side_dtype_of(c));
+  t->side_start = ds_divide_up(in_bytes, SIDE_ALIGNMENT) * SIDE_ALIGNMENT;
+  const uint64_t outputs = c->kind == WORK_REDUCE ? 0 : c->count + (c->kind == WORK_OFFSETS);
   t->out_bytes = outputs * distscan_dtype_size(c->out_dtype);
-  t->moved_bytes = t->out_bytes + (c->kind == WORK_FIXUP ? t->out_bytes : t->in_bytes);
+  t->moved_bytes = t->out_bytes + (c->kind == WORK_FIXUP ? t->out_bytes : in_bytes + side_bytes);
   t->result.size = sizeof t->result;
 
   generate(c->op == DISTSCAN_PROD ? PATTERN_FACTORS : PATTERN_RANDOM, ~r->seed,
@@ -214,10 +218,19 @@ static distscan_status open_trial(trial *t) {
                          .reverse = c->reverse,
                          .tile = c->tile,
                          .chain = c->chain,
-                         .block_size = c->block_size};
+                         .block_size = c->block_size,
+                         .key_dtype = c->side == SIDE_KEYS ? side_dtype_of(c) : 0,
+                         .flag_dtype = c->side == SIDE_FLAGS ? side_dtype_of(c) : 0,
+                         .segment_length = c->segment_length,
+                         .outer = c->outer,
+                         .inner = c->inner};
+  point_at_side(t, r->in, &t->options);
+  generate(ds_is_float(c->out_dtype) ? PATTERN_RANDOM : PATTERN_FACTORS, ~r->seed,
+           &(shard){.dtype = c->out_dtype, .values = &t->coeff, .count = 1});
+  if (c->op == DISTSCAN_LINEAR && c->side != SIDE_COEFFS) t->options.constant_coeff = &t->coeff;
   if (c->kind == WORK_CLOSED_FORM) describe_as_affine(c->input, &t->affine_base, &t->options);
-  make_input(r, c);
-  const distscan_status status = move(t, r->in, r->host_in, t->in_bytes);
+  make_inputs(c, r->seed, r->host_in, (char *)r->host_in + t->side_start);
+  const distscan_status status = move(t, r->in, r->host_in, t->side_start + side_bytes);
   return status ? status : make_plan(t);
 }
 

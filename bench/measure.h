@@ -15,18 +15,27 @@ typedef enum work {
   WORK_DEFERRED    // and for deferred: the scan alone
 } work;
 
+// An array that is read beside the input.
+typedef enum side_kind { SIDE_NONE, SIDE_KEYS, SIDE_FLAGS, SIDE_COEFFS } side_kind;
+
+enum { MEAN_SEGMENT = 100 }; // elements from one head to the next
+
 typedef struct bench_case {
   const char *name;
   work kind;
   distscan_op op;
   distscan_dtype dtype, out_dtype;
+  uint64_t count; // of all its elements; at most the rig's
   pattern input;
+  side_kind side;
+  uint64_t segment_length, outer, inner;
   distscan_tile tile;
   distscan_chain chain;
   int block_size;
   bool checked; // for overflow
   bool reverse;
-  bool skewed; // the output starts one element past an aligned address
+  bool constant; // the coefficient of `linear`
+  bool skewed;   // the output starts one element past an aligned address
   bool tags, without_peer;
 } bench_case;
 
@@ -37,16 +46,17 @@ typedef struct timing {
   uint64_t bytes;
 } timing;
 
-// Buffers for `count` elements of any type, on the host and in the context's own memory.
+// Buffers on the host and in the context's own memory.
 typedef struct rig {
   distscan_context *context;
-  uint64_t count, seed;
+  uint64_t seed;
   void *host_in, *host_out, *first_out;
   void *in, *out;
 } rig;
 
-// Close it whether or not it succeeds.
-distscan_status rig_open(distscan_context *context, uint64_t count, uint64_t seed, rig *r);
+// For `count` elements of any type. Close it whether or not it succeeds.
+distscan_status rig_open(distscan_context *context, uint64_t count, bool with_sides, uint64_t seed,
+                         rig *r);
 void rig_close(rig *r);
 
 distscan_status measure(const rig *r, const bench_case *c, timing *result);

@@ -47,8 +47,8 @@ void ds_exscan_close(ds_exscan *exscan) {
 }
 
 distscan_status ds_exscan_run(const ds_exscan *exscan, MPI_Comm comm, ds_joiner joiner,
-                              const void *mine, void *before) {
+                              const void *mine, void *before, int count) {
   int code = MPI_Type_set_attr(exscan->record, joiner_key, &joiner);
-  if (code == MPI_SUCCESS) code = MPI_Exscan(mine, before, 1, exscan->record, exscan->op, comm);
+  if (code == MPI_SUCCESS) code = MPI_Exscan(mine, before, count, exscan->record, exscan->op, comm);
   return ds_mpi_check(code, "MPI_Exscan");
 }

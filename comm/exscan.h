@@ -1,4 +1,4 @@
-// The MPI exchange: an exclusive scan of one opaque record a rank, in rank order.
+// The MPI exchange: exclusive scans of opaque records, in rank order.
 #ifndef DS_COMM_EXSCAN_H
 #define DS_COMM_EXSCAN_H
 
@@ -24,6 +24,6 @@ void ds_exscan_close(ds_exscan *exscan);
 
 // Collective. Rank 0's `before` is undefined afterwards.
 distscan_status ds_exscan_run(const ds_exscan *exscan, MPI_Comm comm, ds_joiner joiner,
-                              const void *mine, void *before);
+                              const void *mine, void *before, int count);
 
 #endif

@@ -1,22 +1,41 @@
 #include "engine/exchange.h"
 
-static void join_carries(const void *left, void *right, const void *functions) {
+typedef struct joining {
+  ds_joining *join;
+  const distscan_plan *plan;
+} joining;
+
+static void join_records(const void *left, void *right, const void *state) {
+  const joining *how = state;
   ds_carry earlier, later;
   memcpy(&earlier, left, sizeof earlier);
   memcpy(&later, right, sizeof later);
-  const ds_carry joined = ((const ds_carry_functions *)functions)->join(&earlier, &later);
+  const ds_carry joined = how->join(how->plan, &earlier, &later);
   memcpy(right, &joined, sizeof joined);
 }
 
-static ds_carry latest_filled(const ds_carry *left, const ds_carry *right) {
+distscan_status ds_exscan_carries(const distscan_plan *plan, ds_order order, ds_joining *join,
+                                  const ds_carry *mine, ds_carry *before, uint64_t count) {
+  const ds_joiner joiner = {join_records, &(joining){join, plan}};
+  const distscan_status status =
+      ds_exscan_run(&plan->context->exscan, order.comm, joiner, mine, before, (int)count);
+  if (order.place == 0) memset(before, 0, count * sizeof *before);
+  return status;
+}
+
+ds_carry ds_latest_filled(const distscan_plan *plan, const ds_carry *left, const ds_carry *right) {
+  (void)plan;
   return right->filled ? *right : *left;
 }
 
-static distscan_status exscan(const distscan_plan *plan, const ds_carry_functions *functions,
-                              ds_carry mine, ds_carry *offset) {
-  const distscan_context *context = plan->context;
-  const distscan_status status = ds_exscan_run(&context->exscan, plan->order.comm,
-                                               (ds_joiner){join_carries, functions}, &mine, offset);
+static ds_carry join_totals(const distscan_plan *plan, const ds_carry *left,
+                            const ds_carry *right) {
+  return plan->op.carry->join(left, right);
+}
+
+static distscan_status exscan(const distscan_plan *plan, ds_joining *join, ds_carry mine,
+                              ds_carry *offset) {
+  const distscan_status status = ds_exscan_carries(plan, plan->order, join, &mine, offset, 1);
   if (plan->order.place == 0) *offset = plan->init;
   return status;
 }
@@ -26,15 +45,14 @@ static distscan_status exscan_totals(const distscan_plan *plan, ds_ledger *ledge
   const bool first_rank = plan->order.place == 0;
   const ds_carry given =
       first_rank ? op->carry->join(&ledger->preface, &ledger->total) : ledger->total;
-  distscan_status status = exscan(plan, op->carry, given, &ledger->offset);
+  distscan_status status = exscan(plan, join_totals, given, &ledger->offset);
   ledger->end = first_rank ? given : op->carry->join(&ledger->offset, &given);
   if (status || !DS_HAS(op->traits, DS_ROUNDS) || plan->form != DISTSCAN_OFFSETS) return status;
 
   // The offsets form promises that a rank's last value is the next one's first. MPI may group a
   // float sum differently for each rank, so each takes the end before it as its offset.
-  static const ds_carry_functions latest = {.join = latest_filled};
   const ds_carry mine = given.filled ? ledger->end : (ds_carry){0};
-  status = exscan(plan, &latest, mine, &ledger->offset);
+  status = exscan(plan, ds_latest_filled, mine, &ledger->offset);
   if (!mine.filled) ledger->end = ledger->offset;
   return status;
 }

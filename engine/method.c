@@ -30,9 +30,9 @@ static distscan_status choose_closed_form(distscan_plan *plan, const distscan_op
         "of %s",
         distscan_op_name(options->op), distscan_dtype_name(options->dtype));
   if (options->strategy || options->tile || options->chain || options->block_size ||
-      options->reverse)
+      options->reverse || ds_has_many_offsets(options))
     return DS_BAD_ARGUMENT("an affine input is summed in closed form, which has no strategy, tile, "
-                           "chain, block size or reverse");
+                           "chain, block size, reverse, segments or batch");
   distscan_value base;
   memcpy(&base, options->affine_base, plan->op.in_size);
   plan->line =
@@ -44,6 +44,12 @@ static distscan_status choose_closed_form(distscan_plan *plan, const distscan_op
 static distscan_status check_served(const distscan_plan *plan, const distscan_options *options) {
   const ds_method *method = &plan->worker.method;
   const char *name = distscan_op_name(options->op), *out = distscan_dtype_name(options->out_dtype);
+  if (method->many_offsets && plan->strategy != DISTSCAN_STRATEGY_SEEDED)
+    return DS_BAD_ARGUMENT(
+        "segments and scans along an axis need the seeded strategy: no one offset can finish them");
+  if (method->many_offsets && ds_is_scheduled(method))
+    return DS_BAD_ARGUMENT("the %s tile in the %s chain serves neither segments nor an axis",
+                           distscan_tile_name(method->tile), distscan_chain_name(method->chain));
   if (plan->strategy == DISTSCAN_STRATEGY_DEFERRED && plan->check != DS_CHECK_NONE)
     return DS_BAD_ARGUMENT(
         "a deferred scan cannot check for overflow: its values are not yet the final ones");
@@ -71,11 +77,14 @@ distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *op
   if (options->affine_stride)
     return DS_BAD_ARGUMENT("affine_stride is set, but affine_base is NULL");
 
-  *method =
-      (ds_method){.tile = options->tile, .chain = options->chain, .reverse = options->reverse};
+  *method = (ds_method){.tile = options->tile,
+                        .chain = options->chain,
+                        .reverse = options->reverse,
+                        .many_offsets = ds_has_many_offsets(options)};
+  method->segmented = method->many_offsets || DS_HAS(op->traits, DS_RECURS);
   const distscan_status status = check_served(plan, options);
   if (status) return status;
-  if (!ds_is_scheduled(method)) {
+  if (!ds_is_scheduled(method) && !method->segmented) {
     if (!DS_HAS(op->traits, DS_HEAVY)) // the tuning is of plain sums
       method->shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
     const bool reduces = context->ranks.count > 1 && plan->strategy == DISTSCAN_STRATEGY_SEEDED;

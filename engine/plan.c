@@ -1,15 +1,14 @@
 // Planning: checks the arguments, agrees on them, and allocates all that the scan will need.
 #include "engine/plan.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/names.h"
+#include "engine/batch.h"
+#include "engine/batch_exchange.h"
+#include "engine/buffers.h"
 #include "engine/method.h"
 #include "engine/sized.h"
-
-// Far more than any memory holds; keeps byte counts and the GPU's 32-bit tile numbers in range.
-#define MOST_ELEMENTS (UINT64_C(1) << 40)
 
 static distscan_status read_options(const distscan_options *given, distscan_options *options) {
   const distscan_status status = ds_read_sized("distscan_options", given, options, sizeof *options);
@@ -20,6 +19,8 @@ static distscan_status read_options(const distscan_options *given, distscan_opti
   if (!options->out_dtype) options->out_dtype = options->dtype;
   if (options->out_dtype == DISTSCAN_BOOL && options->init && *(const uint8_t *)options->init > 1)
     return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the init of a bool must be 0 or 1");
+  static const distscan_value zero = {.u64 = 0};
+  if (options->op == DISTSCAN_LINEAR && !options->init) options->init = &zero;
   return DISTSCAN_SUCCESS;
 }
 
@@ -35,39 +36,6 @@ static void adopt_options(distscan_plan *plan, const distscan_options *options) 
   if (options->init) plan->init = op->carry->from_output(options->init);
   if (options->check_overflow && DS_CAN_OVERFLOW(op->traits))
     plan->check = ds_is_signed_integer(options->out_dtype) ? DS_CHECK_SIGNED : DS_CHECK_UNSIGNED;
-}
-
-static distscan_status check_buffer(const char *name, const ds_buffer *buffer, size_t element) {
-  if (buffer->bytes == 0) return DISTSCAN_SUCCESS;
-  if (!buffer->given) return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the %s is NULL", name);
-  if ((uintptr_t)buffer->given % element != 0)
-    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the %s is not aligned to its %zu-byte elements", name,
-                   element);
-  return DISTSCAN_SUCCESS;
-}
-
-static distscan_status adopt_buffers(distscan_plan *plan, const void *in, void *out) {
-  const ds_operator *op = plan->worker.op;
-  if (plan->count > MOST_ELEMENTS)
-    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT,
-                   "a shard of %" PRIu64 " elements is over the limit of 2^40", plan->count);
-  const uint64_t outputs = plan->count + (plan->form == DISTSCAN_OFFSETS);
-  const bool closed_form = plan->worker.method.closed_form;
-  if (closed_form && in)
-    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "with affine_base the input must be NULL");
-  plan->in = (ds_buffer){(void *)in, (void *)in, closed_form ? 0 : plan->count * op->in_size};
-  plan->out = (ds_buffer){out, out, outputs * op->out_size};
-  distscan_status status = check_buffer("input", &plan->in, op->in_size);
-  if (!status) status = check_buffer("output", &plan->out, op->out_size);
-  if (status || plan->in.bytes == 0) return status;
-
-  const uintptr_t in_at = (uintptr_t)in, out_at = (uintptr_t)out;
-  const bool overlap = in_at < out_at + plan->out.bytes && out_at < in_at + plan->in.bytes;
-  if (overlap && (in != out || op->in_size != op->out_size))
-    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT,
-                   "the input and output overlap; they may only be the very same buffer, with "
-                   "elements of the same size");
-  return DISTSCAN_SUCCESS;
 }
 
 static distscan_status agree_on_options(const distscan_plan *plan,
@@ -90,57 +58,26 @@ static distscan_status agree_on_options(const distscan_plan *plan,
       {"enqueue_only", plan->enqueue_only},
       {"tile", options->tile},
       {"chain", options->chain},
+      {"constant_coeff", plan->worker.method.reads_coeffs},
+      {"constant_coeff", plan->constant_coeff.u64},
+      {"key_dtype", options->key_dtype},
+      {"flag_dtype", options->flag_dtype},
+      {"segment_length", options->segment_length},
+      {"outer", plan->worker.method.batch.outer},
+      {"inner", plan->worker.method.batch.inner},
   };
   return ds_agree_on_settings(plan->context->ranks.all, settings, (int)DS_LENGTH(settings));
 }
 
-static distscan_status needs_staging(const distscan_plan *plan, const ds_buffer *buffer,
-                                     bool *needed) {
-  bool reachable = true;
-  const distscan_status status =
-      buffer->bytes ? plan->backend->can_reach(plan->worker.device, buffer->given, &reachable)
-                    : DISTSCAN_SUCCESS;
-  *needed = !reachable;
-  return status;
-}
-
-static distscan_status check_offset_out(const distscan_plan *plan) {
-  if (!plan->offset_out) return DISTSCAN_SUCCESS;
-  const ds_buffer buffer = {.given = plan->offset_out, .bytes = plan->worker.op->out_size};
-  bool on_host = false;
-  distscan_status status = check_buffer("offset_out", &buffer, buffer.bytes);
-  if (!status) status = needs_staging(plan, &buffer, &on_host);
-  return on_host ? DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "offset_out is not in the GPU's memory")
-                 : status;
-}
-
 // The CPU has no stream to hold up: its work is simply done by the time that a start returns.
-static distscan_status check_enqueue_only(const distscan_plan *plan, bool staged) {
+static distscan_status check_enqueue_only(const distscan_plan *plan) {
   const distscan_context *context = plan->context;
   if (!plan->enqueue_only || context->device.ordinal < 0) return DISTSCAN_SUCCESS;
-  if (staged)
-    return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "enqueue_only needs its buffers in the GPU's memory");
   if (ds_plan_exchanges(plan) && !context->nccl)
     return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE,
                    "enqueue_only needs the NCCL exchange, since MPI's makes the host wait%s%s",
                    *context->why_mpi ? "; " : "", context->why_mpi);
   return DISTSCAN_SUCCESS;
-}
-
-static distscan_status stage_buffers(distscan_plan *plan) {
-  bool stage_in = false, stage_out = false;
-  distscan_status status = needs_staging(plan, &plan->in, &stage_in);
-  if (!status) status = needs_staging(plan, &plan->out, &stage_out);
-  if (!status) status = check_offset_out(plan);
-  if (!status) status = check_enqueue_only(plan, stage_in || stage_out);
-  if (!status && stage_out)
-    status = plan->backend->allocate(DS_DEVICE_MEMORY, plan->out.bytes, &plan->out.on_device);
-  if (status || !stage_in) return status;
-  if (stage_out && plan->worker.op->in_size == plan->worker.op->out_size) {
-    plan->in.on_device = plan->out.on_device; // scan the copy in place
-    return DISTSCAN_SUCCESS;
-  }
-  return plan->backend->allocate(DS_DEVICE_MEMORY, plan->in.bytes, &plan->in.on_device);
 }
 
 // A closed form needs no other rank to know what precedes the shard.
@@ -155,6 +92,9 @@ static ds_carry opening_offset(const distscan_plan *plan) {
 // shard runs no kernel, so these values are already right for it.
 static ds_ledger opening_ledger(const distscan_plan *plan) {
   const ds_carry empty = {0}, offset = opening_offset(plan);
+  if (plan->worker.method.many_offsets) // an empty seed begins a segment, from init
+    return (ds_ledger){.seed = plan->shard.first == 0 ? empty : plan->op.carry->identity(),
+                       .overflows = {DISTSCAN_NO_OVERFLOW, DISTSCAN_NO_OVERFLOW}};
   return (ds_ledger){.preface = plan->strategy == DISTSCAN_STRATEGY_DEFERRED ? plan->init : empty,
                      .seed = plan->leads ? plan->init : plan->worker.op->carry->identity(),
                      .total = plan->leads ? plan->init : empty,
@@ -172,11 +112,17 @@ static distscan_status open_workspace(distscan_plan *plan) {
   // After the worker's own scratch memory come the tags' lines, then their kinds.
   const uint64_t tags = worker->method.tags ? ds_divide_up(plan->count, worker->tag_items) : 0;
   const size_t first_line = ds_divide_up(worker->scratch_bytes, sizeof(ds_affine));
-  distscan_status status =
-      ds_workspace_reserve(plan->backend, workspace, context->nccl ? context->ranks.count : 0,
-                           (first_line + tags) * sizeof(ds_affine) + tags);
+  const bool in_batches = worker->method.many_offsets && ds_plan_exchanges(plan);
+  const uint64_t room = in_batches ? ds_batch_exchange_room(plan) : (uint64_t)context->ranks.count;
+  const uint64_t gathered = context->nccl ? room : 0;
+  if (in_batches && !context->nccl && !(plan->messages = calloc(room, sizeof(ds_carry))))
+    return DS_OUT_OF_MEMORY();
+  distscan_status status = ds_workspace_reserve(plan->backend, workspace,
+                                                gathered + (in_batches ? ds_scans_of(plan) : 0),
+                                                (first_line + tags) * sizeof(ds_affine) + tags);
   if (status) return status;
 
+  if (in_batches) plan->carries = workspace->gathered + gathered;
   worker->scratch = workspace->scratch;
   ds_affine *lines = (ds_affine *)workspace->scratch + first_line;
   if (tags > 0) plan->tags = (ds_tags){.kinds = (uint8_t *)(lines + tags), .lines = lines};
@@ -190,8 +136,9 @@ static distscan_status open_workspace(distscan_plan *plan) {
 
 static distscan_status allocate(distscan_plan *plan) {
   const int entered_from = ds_enter_device(plan->context);
-  distscan_status status = plan->backend->prepare(&plan->worker, plan->count);
-  if (!status) status = stage_buffers(plan);
+  distscan_status status = plan->backend->prepare(&plan->worker, plan->length);
+  if (!status) status = ds_stage_buffers(plan);
+  if (!status) status = check_enqueue_only(plan);
   if (!status) status = open_workspace(plan);
   ds_leave_device(plan->context, entered_from);
   return status;
@@ -202,12 +149,13 @@ static distscan_status check_arguments(distscan_plan *plan, const void *in, void
                                        const distscan_options *given, distscan_options *options) {
   distscan_status status = read_options(given, options);
   if (!status && !plan->op.carry)
-    status = ds_find_operator(options->op, options->skip_nan, options->dtype, options->out_dtype,
-                              &plan->op);
+    status = (ds_has_many_offsets(options) ? ds_find_converting_operator : ds_find_operator)(
+        options->op, options->skip_nan, options->dtype, options->out_dtype, &plan->op);
   if (status) return status;
   adopt_options(plan, options);
   status = ds_choose_method(plan, options);
-  return status ? status : adopt_buffers(plan, in, out);
+  if (!status) status = ds_adopt_batch(plan, options);
+  return status ? status : ds_adopt_buffers(plan, in, out, options);
 }
 
 static distscan_status complete_plan(distscan_plan *plan, const distscan_options *options) {
@@ -215,6 +163,7 @@ static distscan_status complete_plan(distscan_plan *plan, const distscan_options
   distscan_status status = agree_on_options(plan, options);
   if (status) return status;
   status = ds_place_shard(plan->order, plan->count, &plan->shard);
+  ds_place_batch(plan);
   const bool takes_init = plan->order.place == 0 && plan->strategy != DISTSCAN_STRATEGY_DEFERRED;
   plan->leads = takes_init || (plan->shard.first == 0 && !plan->init.filled);
   if (!status && plan->worker.method.closed_form) status = ds_check_terms(plan, options->dtype);
@@ -264,10 +213,8 @@ void distscan_plan_destroy(distscan_plan *plan) {
   // The next plan gets this workspace, which an offset applied after the wait may still be reading.
   if (plan->has_run && plan->strategy == DISTSCAN_STRATEGY_DEFERRED)
     backend->finish(plan->worker.stream);
-  if (plan->in.on_device != plan->in.given && plan->in.on_device != plan->out.on_device)
-    backend->release(DS_DEVICE_MEMORY, plan->in.on_device);
-  if (plan->out.on_device != plan->out.given)
-    backend->release(DS_DEVICE_MEMORY, plan->out.on_device);
+  ds_release_buffers(plan);
+  free(plan->messages);
   for (int phase = 0; phase < DS_PHASE_COUNT; phase++) {
     backend->forget(&plan->timers[phase].began);
     backend->forget(&plan->timers[phase].ended);
@@ -283,19 +230,32 @@ void distscan_plan_destroy(distscan_plan *plan) {
 }
 
 ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end) {
-  const bool reverse = plan->worker.method.reverse;
+  const ds_method *method = &plan->worker.method;
+  const bool reverse = method->reverse;
   return (ds_job){.in = plan->in.on_device,
                   .out = plan->out.on_device,
-                  .count = plan->count,
+                  .count = plan->length,
                   .seed = seed,
                   .end = end,
                   .overflow = plan->workspace.ledger->overflows,
                   .check = plan->check,
                   .conversion = plan->op.conversion,
                   // In reverse, the offsets form is the inclusive one with the offset after it.
-                  .exclusive = plan->form == DISTSCAN_EXCLUSIVE ||
+                  .exclusive = plan->form == DISTSCAN_EXCLUSIVE || method->batch.extra_row ||
                                (plan->form == DISTSCAN_OFFSETS && !reverse),
                   .reverse = reverse,
                   .tags = plan->tags,
-                  .line = {ds_affine_term(plan->line, plan->shard.first), plan->line.stride}};
+                  .line = {ds_affine_term(plan->line, plan->shard.first), plan->line.stride},
+                  .batch = method->batch,
+                  .marks = {plan->marks.on_device, (uint32_t)plan->mark_size, plan->has_keys},
+                  .init = plan->init,
+                  .coeffs = plan->coeffs.on_device,
+                  .constant_coeff = plan->constant_coeff};
+}
+
+ds_job ds_plan_reduce_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end) {
+  ds_job job = ds_plan_job(plan, seed, end);
+  job.out = NULL;
+  job.check = DS_CHECK_NONE;
+  return job;
 }

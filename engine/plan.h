@@ -10,6 +10,10 @@ typedef struct ds_buffer {
   size_t bytes;
 } ds_buffer;
 
+static inline bool ds_is_staged(const ds_buffer *buffer) {
+  return buffer->on_device != buffer->given;
+}
+
 typedef struct ds_phase_timer {
   ds_event began, ended;
   bool ran;
@@ -30,8 +34,15 @@ struct distscan_plan {
   ds_affine line; // the whole array, for a closed form
   ds_tags tags;
 
-  ds_buffer in, out;
-  uint64_t count;
+  size_t mark_size; // 0 without keys or flags
+  bool has_keys;
+  distscan_value constant_coeff;
+  // With segments or a batch on several ranks:
+  ds_carry *carries;  // on the device, one for each scan
+  ds_carry *messages; // on the host, for the MPI exchange
+
+  ds_buffer in, out, marks, coeffs;
+  uint64_t count, length; // of a scan: as given, and as the kernels see it
   ds_order order;
   ds_shard shard; // in that order
   void *offset_out;
@@ -58,5 +69,7 @@ static inline bool ds_plan_exchanges(const distscan_plan *plan) {
 
 // The plan's buffers and form as a job for the back end.
 ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end);
+// The same for a reduce, which writes nothing but `end`.
+ds_job ds_plan_reduce_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end);
 
 #endif

@@ -137,7 +137,7 @@ distscan_status ds_device_time(const distscan_context *context, distscan_status 
 
 distscan_status ds_plan_reduce_alone(distscan_plan *plan) {
   ds_ledger *ledger = plan->workspace.ledger;
-  const ds_job job = ds_plan_job(plan, &ledger->offset, &ledger->total);
+  const ds_job job = ds_plan_reduce_job(plan, &ledger->offset, &ledger->total);
   return plan->backend->reduce(&plan->worker, &job);
 }
 

@@ -18,6 +18,8 @@
 distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype);
 // The ds_trait set of the operator that serves it; empty if none does.
 int ds_traits_of(const distscan_options *scan);
+// Whether it has segments or is a batch, and so has no one offset or total.
+bool ds_has_many_offsets(const distscan_options *options);
 
 // ---- What ran, and how long it took ----
 

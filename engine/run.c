@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/batch.h"
+#include "engine/batch_exchange.h"
 #include "engine/exchange.h"
 #include "engine/plan.h"
 #include "engine/sized.h"
@@ -39,7 +41,7 @@ static void end_phase(distscan_plan *plan, ds_phase phase) {
 
 static void run_kernel(distscan_plan *plan, ds_phase phase,
                        distscan_status (*kernel)(const ds_worker *, const ds_job *), ds_job job) {
-  if (plan->status || plan->count == 0) return;
+  if (plan->status || (job.count == 0 && !job.batch.extra_row)) return;
   begin_phase(plan, phase);
   keep(plan, kernel(&plan->worker, &job));
   end_phase(plan, phase);
@@ -53,9 +55,22 @@ static void run_copy(distscan_plan *plan, ds_phase phase, void *to, const void *
   end_phase(plan, phase);
 }
 
+static void run_upload(distscan_plan *plan) {
+  const ds_buffer *const inputs[] = {&plan->in, &plan->marks, &plan->coeffs};
+  if (plan->status ||
+      !(ds_is_staged(inputs[0]) || ds_is_staged(inputs[1]) || ds_is_staged(inputs[2])))
+    return;
+  begin_phase(plan, DS_PHASE_UPLOAD);
+  for (size_t i = 0; i < DS_LENGTH(inputs); i++)
+    if (ds_is_staged(inputs[i]))
+      keep(plan, plan->backend->copy(inputs[i]->on_device, inputs[i]->given, inputs[i]->bytes,
+                                     plan->worker.stream));
+  end_phase(plan, DS_PHASE_UPLOAD);
+}
+
 static void run_exchange(distscan_plan *plan) {
   begin_phase(plan, DS_PHASE_EXCHANGE);
-  keep(plan, ds_exchange(plan));
+  keep(plan, plan->carries ? ds_exchange_batch(plan) : ds_exchange(plan));
   end_phase(plan, DS_PHASE_EXCHANGE);
 }
 
@@ -77,7 +92,8 @@ static void complete_offsets(distscan_plan *plan, const ds_carry *offset, const 
 // The offset is known from the start.
 static void run_alone(distscan_plan *plan, ds_ledger *ledger) {
   ds_job job = ds_plan_job(plan, &ledger->offset, &ledger->end);
-  job.append_end = plan->form == DISTSCAN_OFFSETS && !job.reverse && plan->count > 0;
+  job.append_end = plan->form == DISTSCAN_OFFSETS && !job.reverse && plan->count > 0 &&
+                   !plan->worker.method.segmented;
   run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, job);
   if (!job.append_end) complete_offsets(plan, &ledger->offset, &ledger->end);
 }
@@ -108,7 +124,7 @@ static void apply_offset(distscan_plan *plan, ds_ledger *ledger) {
 
 static void run_seeded(distscan_plan *plan, ds_ledger *ledger) {
   run_kernel(plan, DS_PHASE_REDUCE, plan->backend->reduce,
-             ds_plan_job(plan, &ledger->seed, &ledger->total));
+             ds_plan_reduce_job(plan, &ledger->seed, &ledger->total));
   run_exchange(plan);
   // A float scan may end a rounding away from where the reduce did. The reported total should be
   // the last value written, and in the offsets form that must stay the next rank's offset.
@@ -117,8 +133,26 @@ static void run_seeded(distscan_plan *plan, ds_ledger *ledger) {
   complete_offsets(plan, &ledger->offset, &ledger->end);
 }
 
+// Seeded too, with a carry for each scan in place of the ledger's.
+static void run_batch(distscan_plan *plan, ds_ledger *ledger) {
+  ds_job job = ds_plan_job(plan, &ledger->seed, NULL);
+  if (plan->carries) {
+    if (plan->count > 0)
+      run_kernel(plan, DS_PHASE_REDUCE, plan->backend->reduce,
+                 ds_plan_reduce_job(plan, &ledger->seed, plan->carries));
+    else
+      keep(plan, plan->backend->fill(plan->carries, 0, ds_scans_of(plan) * sizeof(ds_carry),
+                                     plan->worker.stream));
+    run_exchange(plan);
+    job.seed = plan->carries, job.batch.own_seeds = true;
+  }
+  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, job);
+}
+
 static void run_strategy(distscan_plan *plan, ds_ledger *ledger) {
-  if (plan->worker.method.closed_form || (plan->context->ranks.count == 1 && plan->leads)) {
+  if (plan->worker.method.many_offsets) {
+    run_batch(plan, ledger);
+  } else if (plan->worker.method.closed_form || (plan->context->ranks.count == 1 && plan->leads)) {
     run_alone(plan, ledger);
   } else if (plan->strategy == DISTSCAN_STRATEGY_SEEDED) {
     run_seeded(plan, ledger);
@@ -144,7 +178,7 @@ distscan_status distscan_start(distscan_plan *plan) {
   if (plan->check != DS_CHECK_NONE) // all ones is DISTSCAN_NO_OVERFLOW
     keep(plan, plan->backend->fill(ledger->overflows, 0xFF, sizeof ledger->overflows,
                                    plan->worker.stream));
-  run_copy(plan, DS_PHASE_UPLOAD, plan->in.on_device, plan->in.given, plan->in.bytes);
+  run_upload(plan);
   run_strategy(plan, ledger);
   if (plan->offset_out) store(plan, &ledger->offset, plan->offset_out, 0);
   ds_leave_device(plan->context, entered_from);
@@ -160,7 +194,7 @@ distscan_status distscan_apply_offset(distscan_plan *plan) {
   const int entered_from = ds_enter_device(plan->context);
   // After the wait, an output in host memory is there, and has to make the trip again.
   const ds_buffer *out = &plan->out;
-  const bool on_host = !plan->started && out->on_device != out->given;
+  const bool on_host = !plan->started && ds_is_staged(out);
   if (on_host) run_copy(plan, DS_PHASE_UPLOAD, out->on_device, out->given, out->bytes);
   apply_offset(plan, plan->workspace.ledger);
   if (on_host) {
@@ -210,29 +244,46 @@ static uint64_t first_overflow(const distscan_plan *plan, const ds_ledger *ledge
   return found == DISTSCAN_NO_OVERFLOW && in_total ? plan->count : found;
 }
 
-static distscan_status share_outcome(const distscan_plan *plan, distscan_result *outcome) {
+static int share_total(const distscan_plan *plan, distscan_result *outcome) {
   const ds_ledger *ledger = plan->workspace.mirror;
-  const ds_carry_functions *carry = plan->worker.op->carry;
-  MPI_Comm comm = plan->order.comm;
-  const bool reverse = plan->worker.method.reverse;
-  const uint64_t whole = plan->shard.whole_count, before = plan->shard.first;
-  *outcome =
-      (distscan_result){.first = reverse ? whole - before - plan->count : before, .count = whole};
   outcome->offset.u64 = outcome->total.u64 = 0;
-  carry->to_output(&ledger->offset, &outcome->offset);
-  carry->to_output(&ledger->end, &outcome->total);
-  int code = MPI_Bcast(&outcome->total, (int)sizeof outcome->total, MPI_BYTE,
-                       plan->shard.last_filled_rank, comm);
+  if (plan->worker.method.many_offsets) return MPI_SUCCESS;
+  plan->op.carry->to_output(&ledger->offset, &outcome->offset);
+  plan->op.carry->to_output(&ledger->end, &outcome->total);
+  return MPI_Bcast(&outcome->total, (int)sizeof outcome->total, MPI_BYTE,
+                   plan->shard.last_filled_rank, plan->order.comm);
+}
 
-  const uint64_t own = first_overflow(plan, ledger);
+static int share_overflow(const distscan_plan *plan, uint64_t *overflow_index) {
+  const ds_method *method = &plan->worker.method;
+  // The kernels of a batch count from the start of the whole output.
+  const uint64_t before = method->many_offsets ? 0 : plan->shard.first;
+  const uint64_t whole =
+      method->many_offsets ? ds_scans_of(plan) * method->batch.whole_rows : plan->shard.whole_count;
+  const uint64_t own = first_overflow(plan, plan->workspace.mirror);
   // Signed, because some MPI versions compare unsigned 64-bit integers as if they were.
   int64_t index = own == DISTSCAN_NO_OVERFLOW ? INT64_MAX : (int64_t)(before + own);
-  if (code == MPI_SUCCESS && plan->check != DS_CHECK_NONE)
-    code = MPI_Allreduce(MPI_IN_PLACE, &index, 1, MPI_INT64_T, MPI_MIN, comm);
-  outcome->overflow_index = index == INT64_MAX ? DISTSCAN_NO_OVERFLOW : (uint64_t)index;
-  if (reverse && outcome->overflow_index < whole)
-    outcome->overflow_index = whole - 1 - outcome->overflow_index;
+  const int code =
+      plan->check == DS_CHECK_NONE
+          ? MPI_SUCCESS
+          : MPI_Allreduce(MPI_IN_PLACE, &index, 1, MPI_INT64_T, MPI_MIN, plan->order.comm);
+  *overflow_index = index == INT64_MAX ? DISTSCAN_NO_OVERFLOW : (uint64_t)index;
+  if (method->reverse && *overflow_index < whole) *overflow_index = whole - 1 - *overflow_index;
+  return code;
+}
+
+static distscan_status share_outcome(const distscan_plan *plan, distscan_result *outcome) {
+  const uint64_t whole = plan->shard.whole_count, before = plan->shard.first;
+  *outcome = (distscan_result){
+      .first = plan->worker.method.reverse ? whole - before - plan->count : before, .count = whole};
+  int code = share_total(plan, outcome);
+  if (code == MPI_SUCCESS) code = share_overflow(plan, &outcome->overflow_index);
   return ds_mpi_check(code, "sharing the total");
+}
+
+static const char *noun_of(int traits) {
+  if (traits & DS_RECURS) return "recurrence";
+  return traits & DS_MULTIPLIES ? "product" : "sum";
 }
 
 distscan_status distscan_wait(distscan_plan *plan, distscan_result *result) {
@@ -252,12 +303,12 @@ distscan_status distscan_wait(distscan_plan *plan, distscan_result *result) {
   if (status) return status;
   ds_write_sized(&outcome, sizeof outcome, result);
   if (outcome.overflow_index == DISTSCAN_NO_OVERFLOW) return DISTSCAN_SUCCESS;
-  const bool only_total =
-      plan->form == DISTSCAN_EXCLUSIVE && outcome.overflow_index == outcome.count;
+  const bool only_total = plan->form == DISTSCAN_EXCLUSIVE &&
+                          outcome.overflow_index == outcome.count &&
+                          !plan->worker.method.many_offsets;
   return DS_FAIL(DISTSCAN_ERROR_OVERFLOW, "the %s overflows %s at index %" PRIu64 "%s",
-                 DS_HAS(plan->op.traits, DS_MULTIPLIES) ? "product" : "sum",
-                 distscan_dtype_name(plan->out_dtype), outcome.overflow_index,
-                 only_total ? ", the total" : "");
+                 noun_of(plan->op.traits), distscan_dtype_name(plan->out_dtype),
+                 outcome.overflow_index, only_total ? ", the total" : "");
 }
 
 distscan_status distscan_scan(distscan_context *context, const void *in, void *out, uint64_t count,

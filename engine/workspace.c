@@ -3,8 +3,8 @@
 enum { SCRATCH_ALIGNMENT = 256 };
 
 distscan_status ds_workspace_reserve(const ds_backend *backend, ds_workspace *workspace,
-                                     int gathered_carries, size_t scratch_bytes) {
-  const size_t carry_bytes = sizeof(ds_ledger) + (size_t)gathered_carries * sizeof(ds_carry);
+                                     uint64_t carries, size_t scratch_bytes) {
+  const size_t carry_bytes = sizeof(ds_ledger) + carries * sizeof(ds_carry);
   const size_t scratch_at = (carry_bytes / SCRATCH_ALIGNMENT + 1) * SCRATCH_ALIGNMENT;
   if (workspace->capacity < scratch_at + scratch_bytes) {
     ds_workspace_release(backend, workspace);

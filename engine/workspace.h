@@ -18,14 +18,14 @@ typedef struct ds_ledger {
 typedef struct ds_workspace {
   size_t capacity;    // of the one allocation on the device, which starts with the ledger
   ds_ledger *ledger;  // on the device
-  ds_carry *gathered; // on the device: one for each rank, for the NCCL exchange
+  ds_carry *gathered; // on the device: for the NCCL exchange, then for a batch
   void *scratch;      // on the device
   ds_ledger *mirror;  // on the host
 } ds_workspace;
 
 // Makes room, keeping what `workspace` already has if that is enough.
 distscan_status ds_workspace_reserve(const ds_backend *backend, ds_workspace *workspace,
-                                     int gathered_carries, size_t scratch_bytes);
+                                     uint64_t carries, size_t scratch_bytes);
 void ds_workspace_release(const ds_backend *backend, ds_workspace *workspace);
 
 #endif

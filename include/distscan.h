@@ -97,25 +97,26 @@ typedef enum distscan_strategy {
   DISTSCAN_STRATEGY_SEEDED = 1,  /* reduce, exchange, scan from the offset: 3 memory passes */
   DISTSCAN_STRATEGY_FIXUP = 2,   /* scan, exchange, add the offset: 4 memory passes. Rounds a sum
                                     into a narrow float twice. This and the next refuse a float
-                                    product and logsumexp. */
+                                    product, logsumexp, linear, segments and a batch. */
   DISTSCAN_STRATEGY_DEFERRED = 3 /* scan, exchange: 2 memory passes. The output is the shard's own
                                     scan, without init; the offset is yours to combine with it, or
                                     distscan_apply_offset's. Cannot check for overflow. */
 } distscan_strategy;
 
-/* All but `stream`, `block_size` and `offset_out` must match across ranks; for a pointer, the value
- * there. */
+/* All but `stream`, `block_size` and the arrays must match across ranks; for a pointer to one
+ * value, the value there. */
 typedef struct distscan_options {
   size_t size;
   distscan_dtype dtype;     /* required */
   distscan_dtype out_dtype; /* default `dtype`; or a wider integer or float that holds every value
-                               of it. A sum of bool needs an integer type here. */
+                               of it. SUM and LINEAR of bool need an integer type here. */
   distscan_op op;
   distscan_form form;
   distscan_strategy strategy;
-  int check_overflow; /* non-zero: an integer sum or product that does not fit fails, not wraps */
-  const void *init;   /* host pointer to one out_dtype value that goes before the whole array,
-                         read when the scan is planned; NULL for none */
+  int check_overflow; /* non-zero: an integer result that does not fit fails, not wraps */
+  const void *init;   /* host pointer to one out_dtype value that goes before the whole array, or
+                         before each segment and each scan of a batch; read when the scan is
+                         planned; NULL for none */
   void *stream;       /* the cudaStream_t that orders the work; NULL for the default stream */
 
   /* An integer sum of base, base + stride, base + 2 stride, ... over the whole array, written in
@@ -133,7 +134,7 @@ typedef struct distscan_options {
   int reverse;  /* non-zero: scan from the last rank's last element to the first rank's first, so
                    "before" means "at a higher index". For the sum of 3, 0, 2 the forms are 5, 2, 2
                    and 2, 2, 0 and 5, 2, 2, 0. */
-  int skip_nan; /* non-zero: a sum takes NaN as 0 and a product as 1; the others pass over it */
+  int skip_nan; /* non-zero: SUM and LINEAR take NaN as 0, PROD as 1; the others pass over it */
 
   /* Non-zero: distscan_start only enqueues on the stream, may be called again with no wait between,
    * and may be captured in a CUDA graph. On a GPU that needs device memory, and NCCL or one rank;
@@ -141,8 +142,30 @@ typedef struct distscan_options {
   int enqueue_only;
   void *offset_out; /* NULL, or room for one out_dtype value in the device's memory: the scan puts
                        this rank's offset there, in stream order */
+
+  /* The arrays below have one element for each of `in`, laid out alike, in host or device memory.
+   * None may overlap `out`. */
+
+  /* LINEAR's a, of out_dtype. Set one of the two. */
+  const void *coeffs;
+  const void *constant_coeff; /* host pointer to one value, read when the scan is planned */
+
+  /* The scan starts again at each change of key, or at each flag that is not zero; and at each
+   * multiple of segment_length, counted over all ranks. Segments are marked in forward order, and a
+   * reverse scan takes each from its end. They have no OFFSETS form. */
+  const void *keys, *flags;
+  distscan_dtype key_dtype, flag_dtype; /* integer types; flags may be bool. Set at most one, and
+                                           set it on a rank with no elements too. */
+  uint64_t segment_length;
+
+  /* A batch of scans. `in` is a C array [outer][count][inner], and each scan runs along the middle
+   * axis, which is the one that is sharded. Default 1. */
+  uint64_t outer, inner;
 } distscan_options;
 
+/* With segments or a batch there is no one offset or total, and both are zero. For a batch, `first`
+ * and `count` are along its sharded axis, and `overflow_index` is into the whole output, flattened.
+ */
 typedef struct distscan_result {
   size_t size;
   distscan_value offset;   /* init and all that lies before this rank's shard, combined */

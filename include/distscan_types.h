@@ -59,7 +59,8 @@ typedef enum distscan_op {
   DISTSCAN_XOR = 5,
   DISTSCAN_FILL = 6, /* the latest float that is not NaN */
   DISTSCAN_PROD = 7,
-  DISTSCAN_LOGSUMEXP = 8 /* log(exp(x0) + exp(x1) + ...), of floats */
+  DISTSCAN_LOGSUMEXP = 8, /* log(exp(x0) + exp(x1) + ...), of floats */
+  DISTSCAN_LINEAR = 9     /* y[i] = a[i] y[i - 1] + x[i], from init or 0 */
 } distscan_op;
 
 /* How a block scans a tile, and how tiles learn what lies before them. The defaults are several

@@ -36,6 +36,7 @@ typedef enum ds_kernel_id {
 typedef struct ds_kernel {
   ds_cuda_kernel code; // with the threads and tile that it runs with
   ds_ring ring;
+  ds_strips strips;
   int dynamic_bytes, shared_bytes; // of shared memory: asked for at the launch, and in all
   int registers, local_bytes;      // of a thread; spilled registers are local memory
   ds_occupancy occupancy;
@@ -89,6 +90,8 @@ struct ds_backend {
   // Writes a carry as one output value.
   distscan_status (*store)(const ds_worker *worker, const ds_carry *carry, void *out);
   distscan_status (*fold)(const ds_worker *worker, const ds_fold *fold);
+  // Only after NCCL's gather, so NULL on the CPU.
+  distscan_status (*fold_batch)(const ds_worker *worker, const ds_batch_fold *fold);
 
   distscan_status (*finish)(void *stream);
   // Creates the event at its first use.

@@ -12,8 +12,12 @@
 // What a stretch of the array hands to the next: the operator's accumulator, which may be wider
 // than the output. All zeros is the empty carry.
 typedef struct ds_carry {
-  uint64_t accumulator[2];
-  uint64_t filled;
+  uint64_t accumulator[3];
+  uint16_t filled;
+  // The rest is for segments; see segments.h.
+  uint16_t restarts;         // one begins in the stretch, and the accumulator is of the last alone
+  uint32_t cut_after;        // in a seed: one begins right after the shard
+  uint64_t opening, closing; // the marks at the two ends of the stretch
 } ds_carry;
 
 // Signed and unsigned types share kernels; only the overflow check tells them apart.
@@ -27,11 +31,28 @@ typedef struct ds_conversion {
   bool skips_nan;          // which is then read as the operator's start
 } ds_conversion;
 
+// Keys or flags, one for each element.
+typedef struct ds_marks {
+  const void *values; // NULL if there are none
+  uint32_t size;
+  bool are_keys;
+} ds_marks;
+
+// The scans of a job that is [outer][count][inner]. Rows are counted in the order of the scan.
+typedef struct ds_batch {
+  uint64_t outer, inner;
+  uint64_t period, phase;           // a segment begins where the period divides row + phase
+  uint64_t rows_before, whole_rows; // these make `overflow` an index into the whole output
+  bool extra_row; // the offsets form: an exclusive scan with one more row of output
+  bool own_seeds; // `seed` has a carry for each scan, as `end` always does
+  bool continues; // unless marks cut it, the row after the shard's last is shown
+} ds_batch;
+
 // Every pointer is into the back end's own memory.
 typedef struct ds_job {
   const void *in;
-  void *out;
-  uint64_t count;             // never 0
+  void *out;                  // NULL in a reduce
+  uint64_t count;             // 0 only with an extra row
   const ds_carry *seed;       // all that precedes in[0]
   ds_carry *end;              // the seed and all of `in`: reduce and scan write it, fixup reads it
   uint64_t *overflow;         // if `check`: lowered to the index of the first output that overflows
@@ -43,6 +64,13 @@ typedef struct ds_job {
   bool append_end; // scan also writes the end to out[count]
   ds_tags tags;    // reduce writes them, scan reads them
   ds_affine line;  // in place of `in`, for a closed form
+
+  // For the kernels that take segments. There an empty seed begins one, and `end` may be NULL.
+  ds_batch batch;
+  ds_marks marks;
+  ds_carry init;      // goes before each segment
+  const void *coeffs; // for `linear`; NULL if it has the constant
+  distscan_value constant_coeff;
 } ds_job;
 
 // Joins the totals of the ranks, in the order of the scan.
@@ -53,5 +81,15 @@ typedef struct ds_fold {
   int place;              // of this rank's own
   ds_carry *offset, *end; // before it (untouched at place 0), and with it
 } ds_fold;
+
+// The same for segments and batches: turns this rank's total of each scan into its seed.
+typedef struct ds_batch_fold {
+  const ds_carry *totals; // the first rank's; the next one's are `step` further on
+  int64_t step;
+  int place, ranks;
+  ds_carry init;
+  ds_carry *seeds;
+  uint64_t scans;
+} ds_batch_fold;
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "kernels/job.h"
 #include "kernels/tiling.h"
 
 // The launch of a scan kernel. Zero leaves a part to the kernel's own default.
@@ -24,6 +25,10 @@ typedef struct ds_method {
   bool closed_form; // the job's input is its `line`
   bool reverse;
   bool tags; // the reduce tags its input, and the scan uses that
+  // For segments, a batch and `linear`, which have kernels of their own.
+  bool segmented, reads_coeffs;
+  bool many_offsets; // segments or a batch
+  ds_batch batch;
 } ds_method;
 
 // Whether one of schedules.h scans the tiles, and not the back end's fastest code.

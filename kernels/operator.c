@@ -7,23 +7,29 @@
 
 #define DEFINE_HOST_CODE(name, ...)                                                                \
   DS_DEFINE_CARRY_FUNCTIONS(name)                                                                  \
-  DS_DEFINE_PORTABLE_LOOPS(name)                                                                   \
+  DS_DEFINE_ROW_LOOP(name)                                                                         \
   ds_cuda_kernels ds_##name##_cuda_kernels(void);
-DS_OPERATORS(DEFINE_HOST_CODE)
+#define DEFINE_PLAIN_HOST_CODE(name, ...) DEFINE_HOST_CODE(name, ) DS_DEFINE_PORTABLE_LOOPS(name)
+DS_PLAIN_OPERATORS(DEFINE_PLAIN_HOST_CODE)
+DS_LINEAR_OPERATORS(DEFINE_HOST_CODE)
 
-#define ROW(name, op, in, out, avx2)                                                               \
+#define ROW(name, op, in, out, portable, avx2)                                                     \
   {{DS_PUBLIC_OP(op), DS_SKIPS_NAN(op), DISTSCAN_##in, DISTSCAN_##out},                            \
    {.in_size = sizeof(name##_in),                                                                  \
     .out_size = sizeof(name##_out),                                                                \
     .traits = name##_traits,                                                                       \
     .carry = &name##_carry_functions,                                                              \
-    .portable_loops = &name##_portable_loops,                                                      \
+    .row_loop = name##_row_loop,                                                                   \
+    .portable_loops = (portable),                                                                  \
     .avx2_loops = (avx2),                                                                          \
     .cuda_kernels = DS_CUDA_KERNELS_OF(name)}},
 
-#define PORTABLE_ROW(name, op, in, acc, out, ...) ROW(name, op, in, out, NULL)
+#define LINEAR_ROW(name, op, in, acc, out, ...) ROW(name, op, in, out, NULL, NULL)
+#define PORTABLE_ROW(name, op, in, acc, out, ...)                                                  \
+  ROW(name, op, in, out, &name##_portable_loops, NULL)
 #if DS_HAVE_AVX2
-#define VECTOR_ROW(name, op, in, acc, out, ...) ROW(name, op, in, out, &ds_##name##_avx2_loops)
+#define VECTOR_ROW(name, op, in, acc, out, ...)                                                    \
+  ROW(name, op, in, out, &name##_portable_loops, &ds_##name##_avx2_loops)
 #else
 #define VECTOR_ROW PORTABLE_ROW
 #endif
@@ -37,7 +43,8 @@ typedef struct row_key {
 static const struct {
   row_key key;
   ds_operator functions;
-} rows[] = {DS_WIDE_SUM_OPERATORS(VECTOR_ROW) DS_OTHER_OPERATORS(PORTABLE_ROW)};
+} rows[] = {DS_WIDE_SUM_OPERATORS(VECTOR_ROW) DS_OTHER_OPERATORS(PORTABLE_ROW)
+                DS_LINEAR_OPERATORS(LINEAR_ROW)};
 
 uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry) {
   distscan_value value;
@@ -78,6 +85,8 @@ static distscan_status check_meaning(distscan_op op, distscan_dtype dtype,
         in, out);
   if (op == DISTSCAN_SUM && out_dtype == DISTSCAN_BOOL)
     return DS_BAD_ARGUMENT("a sum of bool counts, so it needs an integer output type; or use 'or'");
+  if (op == DISTSCAN_LINEAR && out_dtype == DISTSCAN_BOOL)
+    return DS_BAD_ARGUMENT("'linear' of bool needs an integer output type");
   return DISTSCAN_SUCCESS;
 }
 
@@ -120,23 +129,27 @@ static void convert_input(ds_operator *op, distscan_dtype from, bool skips_nan) 
                                    .skips_nan = skips_nan};
 }
 
-distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
-                                 distscan_dtype out_dtype, ds_operator *found) {
+distscan_status ds_find_converting_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
+                                            distscan_dtype out_dtype, ds_operator *found) {
   const distscan_status status = check_meaning(op, dtype, out_dtype);
   if (status) return status;
-  row_key key = key_of(op, skip_nan && ds_is_float(dtype), out_dtype);
-  *found = *find_row(key);
+  *found = *find_row(key_of(op, skip_nan && ds_is_float(dtype), out_dtype));
 #if DS_HAVE_AVX2
   if (ds_is_bitwise(op) && found->out_size == 4) found->avx2_loops = &ds_bitwise32_avx2_loops[op];
 #endif
   const bool replaces_nan = skip_nan && DS_HAS(found->traits, DS_ROUNDS);
-  if (dtype == out_dtype && dtype != DISTSCAN_BOOL && !replaces_nan) return DISTSCAN_SUCCESS;
-
-  key.dtype = dtype;
-  const ds_operator *widening = dtype == out_dtype || replaces_nan ? NULL : find_row(key);
-  if (widening)
-    *found = *widening;
-  else
+  if (dtype != out_dtype || dtype == DISTSCAN_BOOL || replaces_nan)
     convert_input(found, dtype, replaces_nan);
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
+                                 distscan_dtype out_dtype, ds_operator *found) {
+  const distscan_status status = ds_find_converting_operator(op, skip_nan, dtype, out_dtype, found);
+  if (status || dtype == out_dtype || found->conversion.skips_nan) return status;
+  row_key key = key_of(op, skip_nan && ds_is_float(dtype), out_dtype);
+  key.dtype = dtype;
+  const ds_operator *widening = find_row(key);
+  if (widening) *found = *widening;
   return DISTSCAN_SUCCESS;
 }

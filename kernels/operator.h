@@ -7,6 +7,7 @@
 
 #include "distscan_types.h"
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/row_loop.h"
 #include "kernels/cuda/kernels.h"
 #include "kernels/job.h"
 #include "kernels/operators.h"
@@ -25,7 +26,8 @@ typedef struct ds_operator {
   int traits;
   ds_conversion conversion; // into out_size bytes
   const ds_carry_functions *carry;
-  const ds_cpu_loops *portable_loops;
+  ds_row_loop *row_loop;
+  const ds_cpu_loops *portable_loops;    // NULL for `linear`
   const ds_cpu_loops *avx2_loops;        // NULL if there are none
   ds_cuda_kernels (*cuda_kernels)(void); // NULL in a build without CUDA
 } ds_operator;
@@ -40,6 +42,9 @@ typedef struct ds_operator {
 // Fails, with the reason, if no operator serves these.
 distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
                                  distscan_dtype out_dtype, ds_operator *found);
+// The same, among those that the kernels for segments take: these all widen by conversion.
+distscan_status ds_find_converting_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
+                                            distscan_dtype out_dtype, ds_operator *found);
 
 // For integers: a carry as a number, of which only the output's bits count, and back.
 uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry);

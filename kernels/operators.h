@@ -1,6 +1,6 @@
 // Every operator, defined once in the subset common to C and CUDA.
 //
-// An operator NAME is three types, its traits and seven functions. The kernels of both back ends
+// An operator NAME is three types, its traits and eight functions. The kernels of both back ends
 // are generated from these alone. Beyond the traits, they assume only that combine is associative:
 //
 //   NAME_in, NAME_acc, NAME_out   what is read, carried and written
@@ -12,6 +12,7 @@
 //   NAME_raise(out)               an output as an acc, for init and for fixup
 //   NAME_padding()                an input that changes nothing
 //   NAME_start()                  the output that stands for an empty prefix
+//   NAME_step(acc, a, in, whole)  combine(acc, lift(in)), but for `linear`: see recurrence.h
 //
 // There is one for each type of output. The kernels convert any narrower input on the way.
 #ifndef DS_KERNELS_OPERATORS_H
@@ -19,7 +20,7 @@
 
 #include "base/half.h"
 #include "base/names.h"
-#include "kernels/carries.h"
+#include "kernels/recurrence.h"
 
 typedef enum ds_trait {
   DS_INTEGERS = 1 << 0,
@@ -31,11 +32,13 @@ typedef enum ds_trait {
   DS_MULTIPLIES = 1 << 6, // a product
   DS_ROUNDS = 1 << 7,     // the grouping shows in the result; to skip NaN, it reads it as its start
   DS_NEEDS_SEED = 1 << 8, // an offset cannot finish its output
-  DS_HEAVY = 1 << 9 // much work for its bytes: its GPU loops stay rolled, in a shape of its own
+  DS_HEAVY = 1 << 9,  // much work for its bytes: its GPU loops stay rolled, in a shape of its own
+  DS_RECURS = 1 << 10 // its step takes a coefficient, so only the kernels for segments serve it
 } ds_trait;
 
 #define DS_HAS(traits, wanted) (((traits) & (wanted)) == (wanted))
-#define DS_CAN_OVERFLOW(traits) (((traits)&DS_INTEGERS) && ((traits) & (DS_ADDS | DS_MULTIPLIES)))
+#define DS_CAN_OVERFLOW(traits)                                                                    \
+  (((traits)&DS_INTEGERS) && ((traits) & (DS_ADDS | DS_MULTIPLIES | DS_RECURS)))
 
 #define DS_APPLY(pick, ...) pick(__VA_ARGS__)
 #define DS_FIRST(first, second, third) first
@@ -47,6 +50,7 @@ typedef enum ds_trait {
 #define DS_OP_SUM       DISTSCAN_SUM,       false, DS_ADDS | DS_ROUNDS | DS_SCHEDULES
 #define DS_OP_PROD      DISTSCAN_PROD,      false, DS_MULTIPLIES | DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
 #define DS_OP_LOGSUMEXP DISTSCAN_LOGSUMEXP, false, DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
+#define DS_OP_LINEAR    DISTSCAN_LINEAR,    false, DS_RECURS | DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
 #define DS_OP_MIN       DISTSCAN_MIN,       false, DS_SCHEDULES
 #define DS_OP_MAX       DISTSCAN_MAX,       false, DS_SCHEDULES
 #define DS_OP_NANMIN    DISTSCAN_MIN,       true,  0
@@ -74,6 +78,10 @@ typedef enum ds_trait {
 #define DS_TYPE_SCALED64 ds_scaled,   ds_to_scaled64, ds_from_scaled64
 #define DS_TYPE_LOGSUM32 ds_logsum32, ds_to_logsum32, ds_from_logsum32
 #define DS_TYPE_LOGSUM64 ds_logsum64, ds_to_logsum64, ds_from_logsum64
+#define DS_TYPE_MAP32    ds_map32,    ds_to_map32,    ds_from_map32
+#define DS_TYPE_MAP64    ds_map64,    ds_to_map64,    ds_from_map64
+#define DS_TYPE_REAL32   ds_real_map, ds_to_real_map, ds_from_real_map
+#define DS_TYPE_REAL64   DS_TYPE_REAL32
 // clang-format on
 #define DS_AS_IS(value) (value)
 
@@ -159,11 +167,18 @@ typedef enum ds_trait {
   DS_FLOAT_ROWS(X, nanmin, NANMIN, FLOAT, DS_NANMIN, DS_NANMIN, NAN, INFINITY)                 \
   DS_FLOAT_ROWS(X, nanmax, NANMAX, FLOAT, DS_NANMAX, DS_NANMAX, NAN, -INFINITY)
 
-// All but the wide sums, which the CPU has vector loops for.
+#define DS_LINEAR_OPERATORS(X)                                                                 \
+  X(linear_u8,  LINEAR, UINT8,  MAP32, UINT8,  ds_map32_compose, 0, 0)                         \
+  X(linear_u16, LINEAR, UINT16, MAP32, UINT16, ds_map32_compose, 0, 0)                         \
+  X(linear_u32, LINEAR, UINT32, MAP32, UINT32, ds_map32_compose, 0, 0)                         \
+  X(linear_u64, LINEAR, UINT64, MAP64, UINT64, ds_map64_compose, 0, 0)                         \
+  DS_FLOAT_ROWS(X, linear, LINEAR, REAL, ds_real_map_compose, ds_real_map_compose, -0.0F, 0.F)
+
+// All but `linear` and the wide sums, which the CPU has vector loops for.
 #define DS_OTHER_OPERATORS(X)                                                                  \
   DS_NARROW_SUM_OPERATORS(X) DS_PROD_OPERATORS(X) DS_LOGSUMEXP_OPERATORS(X) DS_MIN_OPERATORS(X) \
   DS_MAX_OPERATORS(X) DS_BITWISE_OPERATORS(X) DS_SKIPPING_OPERATORS(X)
-#define DS_OPERATORS(X) DS_WIDE_SUM_OPERATORS(X) DS_OTHER_OPERATORS(X)
+#define DS_PLAIN_OPERATORS(X) DS_WIDE_SUM_OPERATORS(X) DS_OTHER_OPERATORS(X)
 // clang-format on
 
 #define DS_PUBLIC_OP(op) DS_APPLY(DS_FIRST, DS_OP_##op)
@@ -177,11 +192,14 @@ typedef enum ds_trait {
   (DS_IS_FLOAT(dtype)                                                                              \
        ? (of_op) | DS_HAS(of_op, DS_ROUNDS) * DS_COMMUTES                                          \
        : ((of_op) & ~(DS_ROUNDS | DS_NEEDS_SEED)) | DS_INTEGERS | DS_COMMUTES | DS_TAGS)
+#define DS_TRAITS_BY_OP(traits)                                                                    \
+  ((traits)&DS_RECURS ? ((traits) & ~(DS_COMMUTES | DS_TAGS)) | DS_NEEDS_SEED : (traits))
 #define DS_TRAITS_BY_SIZE(traits, size)                                                            \
   ((size) < 4 ? ((traits) & ~(DS_TAGS | DS_SCHEDULES)) | DS_HEAVY : (traits))
 #define DS_TRAITS(op, in, out)                                                                     \
-  (DS_TRAITS_BY_SIZE(DS_TRAITS_BY_KIND(DS_APPLY(DS_THIRD, DS_OP_##op), DISTSCAN_##in),             \
-                     sizeof(DS_C_TYPE(in))) |                                                      \
+  (DS_TRAITS_BY_SIZE(                                                                              \
+       DS_TRAITS_BY_OP(DS_TRAITS_BY_KIND(DS_APPLY(DS_THIRD, DS_OP_##op), DISTSCAN_##in)),          \
+       sizeof(DS_C_TYPE(in))) |                                                                    \
    (DISTSCAN_##in == DISTSCAN_##out) * DS_CONVERTS)
 
 #define DS_DEFINE_OPERATOR(name, op, in, acc, out, combine, identity, start)                       \
@@ -203,6 +221,22 @@ typedef enum ds_trait {
   DS_INLINE name##_in name##_padding(void) { return DS_MAKE(in, identity); }                       \
   DS_INLINE name##_out name##_start(void) { return DS_MAKE(out, start); }
 
-DS_OPERATORS(DS_DEFINE_OPERATOR)
+#define DS_DEFINE_PLAIN_STEP(name, ...)                                                            \
+  DS_INLINE name##_acc name##_step(name##_acc before, name##_out coeff, name##_in term,            \
+                                   bool whole) {                                                   \
+    (void)coeff, (void)whole;                                                                      \
+    return name##_combine(before, name##_lift(term));                                              \
+  }
+
+#define DS_DEFINE_LINEAR_STEP(name, op, in, acc, out, combine, ...)                                \
+  DS_INLINE name##_acc name##_step(name##_acc before, name##_out coeff, name##_in term,            \
+                                   bool whole) {                                                   \
+    return combine##_step(before, DS_NUMBER(out, coeff), DS_NUMBER(in, term), whole);              \
+  }
+
+DS_PLAIN_OPERATORS(DS_DEFINE_OPERATOR)
+DS_PLAIN_OPERATORS(DS_DEFINE_PLAIN_STEP)
+DS_LINEAR_OPERATORS(DS_DEFINE_OPERATOR)
+DS_LINEAR_OPERATORS(DS_DEFINE_LINEAR_STEP)
 
 #endif

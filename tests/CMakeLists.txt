@@ -1,6 +1,7 @@
-add_executable(distscan_tests elements.c harness.c inputs.c reference.c trial.c
-  accuracy.c affine_inputs.c allocation.c arguments.c binding.c cases.c deferred.c large.c
-  numbers.c occupancy.c operand_order.c overflow.c random_scans.c schedules.c verifier.c)
+add_executable(distscan_tests batch_trial.c elements.c harness.c inputs.c reference.c trial.c
+  accuracy.c affine_inputs.c allocation.c arguments.c batch_cases.c batches.c binding.c cases.c
+  deferred.c large.c numbers.c occupancy.c operand_order.c overflow.c random_scans.c schedules.c
+  scratch.c verifier.c)
 if(have_cuda)
   target_sources(distscan_tests PRIVATE affine.cu cuda_runtime.c graphs.c occupancy_oracle.c)
   target_link_libraries(distscan_tests PRIVATE CUDA::cudart_static)
@@ -113,6 +114,18 @@ foreach(chain lookback three-phase) # the rest of a scan is the same for every t
 endforeach()
 
 foreach(backend cpu cuda)
+  distscan_suite(batches ${backend} mpi seeded 1 DRAWS 200)
+  distscan_suite(batches ${backend} mpi seeded 3 DRAWS 120)
+  distscan_suite(batches ${backend} mpi seeded 8 DRAWS 30 ${doubling})
+  distscan_suite(batch_combinations ${backend} mpi seeded 2)
+endforeach()
+distscan_suite(batches cuda mpi seeded 2 DRAWS 120 ${portable})
+distscan_suite(batch_combinations cuda mpi seeded 1)
+distscan_suite(batches cuda nccl seeded 3 DRAWS 60)
+distscan_suite(batch_combinations cuda nccl seeded 2 DRAWS 25)
+distscan_suite(batches cuda mpi seeded 2 DRAWS 60 UNDER ${sanitizer} memcheck VARIANT memcheck)
+
+foreach(backend cpu cuda)
   distscan_suite(combinations ${backend} mpi seeded 1)
   distscan_suite(affine ${backend} mpi seeded 1 DRAWS 70)
   distscan_suite(affine ${backend} mpi seeded 3 DRAWS 70)
@@ -122,6 +135,7 @@ foreach(backend cpu cuda)
   distscan_suite(overflow ${backend} mpi seeded 1 ${portable})
   distscan_suite(deferred ${backend} mpi seeded 1)
   distscan_suite(deferred ${backend} mpi seeded 3)
+  distscan_suite(scratch ${backend} mpi seeded 2)
   distscan_suite(allocation ${backend} mpi seeded 3)
   distscan_suite(arguments ${backend} mpi seeded 3)
 endforeach()
@@ -167,7 +181,7 @@ function(distscan_script name script backend)
 endfunction()
 
 foreach(backend cpu cuda)
-  foreach(script scans failures reports trace placement methods models)
+  foreach(script scans segments failures reports trace placement methods models)
     distscan_script(command.${script}.${backend} ${script} ${backend})
   endforeach()
   if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs

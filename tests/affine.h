@@ -42,4 +42,7 @@ DS_INLINE affine64_in affine64_padding(void) { return UINT64_C(1) << 32; }
 DS_INLINE affine64_out affine64_start(void) { return affine64_padding(); }
 DS_INLINE affine64_acc affine64_identity(void) { return affine64_lift(affine64_padding()); }
 
+DS_DEFINE_PLAIN_STEP(affine32, )
+DS_DEFINE_PLAIN_STEP(affine64, )
+
 #endif

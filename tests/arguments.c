@@ -71,6 +71,34 @@ static void bad_options_are_refused(const fixture *f) {
   expect_refusal(f, WITH(.dtype = i64, .init = values), mismatch, "init differs");
 }
 
+static void bad_batches_are_refused(const fixture *f) {
+  int64_t values[8] = {0};
+  const int64_t *side = values + 4;
+  const distscan_dtype i64 = DISTSCAN_INT64;
+  const distscan_op linear = DISTSCAN_LINEAR;
+  const distscan_status bad = DISTSCAN_ERROR_ARGUMENT, mismatch = DISTSCAN_ERROR_MISMATCH;
+  expect_refusal(f, WITH(.dtype = i64, .keys = side), bad, "need a key_dtype");
+  expect_refusal(f, WITH(.dtype = i64, .key_dtype = i64), bad, "array of keys is NULL");
+  expect_refusal(f, WITH(.dtype = i64, .key_dtype = DISTSCAN_FLOAT64), bad, "an integer type");
+  expect_refusal(f, WITH(.dtype = i64, .key_dtype = i64, .flag_dtype = i64), bad, "not both");
+  expect_refusal(f, WITH(.dtype = i64, .flags = values + 3, .flag_dtype = i64), bad, "overlaps");
+  expect_refusal(f, WITH(.dtype = i64, .coeffs = side), bad, "only 'linear'");
+  expect_refusal(f, WITH(.dtype = i64, .op = linear), bad, "array of coeffs is NULL");
+  expect_refusal(f, WITH(.dtype = i64, .op = linear, .coeffs = side, .constant_coeff = side), bad,
+                 "set one of");
+  expect_refusal(f, WITH(.dtype = i64, .segment_length = 2, .form = DISTSCAN_OFFSETS), bad,
+                 "no offsets form");
+  expect_refusal(f, WITH(.dtype = i64, .inner = 2, .strategy = DISTSCAN_STRATEGY_DEFERRED), bad,
+                 "need the seeded strategy");
+  expect_refusal(f, WITH(.dtype = i64, .outer = 1ULL << 32, .inner = 1ULL << 32), bad,
+                 "over the limit");
+
+  expect_refusal(f, WITH(.dtype = i64, .keys = side, .key_dtype = i64), mismatch, "differs");
+  expect_refusal(f, WITH(.dtype = i64, .segment_length = 2), mismatch, "segment_length differs");
+  expect_refusal(f, (call){NULL, NULL, 0, {sizeof(distscan_options), i64, .inner = 2}}, mismatch,
+                 "inner differs");
+}
+
 static void other_header_versions_work(const fixture *f) {
   now_testing("structs of other sizes");
   int64_t value = 1;
@@ -143,6 +171,7 @@ static void any_communicator_and_devices_serve(const fixture *f) {
 void test_arguments(const fixture *f) {
   bad_buffers_are_refused(f);
   bad_options_are_refused(f);
+  bad_batches_are_refused(f);
   other_header_versions_work(f);
   plans_keep_their_order(f);
   contexts_check_their_arguments(f);

@@ -45,6 +45,10 @@ static void expect_methods_agree(const fixture *f, distscan_options options) {
   closed_form.affine_base = &(const distscan_value){.u64 = 0};
   if (options.op == DISTSCAN_SUM && !ds_is_float(options.dtype))
     expect_plan_agrees(f, &closed_form);
+  distscan_options segments = options, columns = options;
+  segments.segment_length = columns.inner = 2;
+  expect_block_sizes_agree(f, segments);
+  expect_plan_agrees(f, &columns);
   for (options.tile = 0; distscan_tile_name(options.tile); options.tile++)
     for (options.chain = 0; distscan_chain_name(options.chain); options.chain++)
       expect_block_sizes_agree(f, options);

@@ -4,7 +4,7 @@
 
 #include "tests/harness.h"
 
-enum { COUNT = 1000003 };
+enum { COLUMNS = 3, COUNT = COLUMNS * 333337, PERIOD = 700001 };
 
 static cudaGraphExec_t capture(distscan_plan *plan, const distscan_options *options) {
   cudaGraph_t graph = NULL;
@@ -24,22 +24,25 @@ static uint32_t term(int replay, uint32_t index) {
   return replay == 1 ? 3 : 1 + index * (index + (uint32_t)replay) % 11;
 }
 
-static void replay(const fixture *f, distscan_strategy strategy, cudaStream_t stream,
-                   void *values) {
+static void replay(const fixture *f, distscan_strategy strategy, uint32_t period, uint32_t inner,
+                   cudaStream_t stream, void *values) {
   const distscan_options options = {.size = sizeof options,
                                     .dtype = DISTSCAN_UINT32,
                                     .strategy = strategy,
                                     .check_overflow = strategy != DISTSCAN_STRATEGY_DEFERRED,
                                     .stream = stream,
-                                    .enqueue_only = 1};
+                                    .enqueue_only = 1,
+                                    .segment_length = period,
+                                    .inner = inner};
   distscan_plan *plan = NULL;
-  if (!EXPECT_SUCCESS(distscan_plan_create(f->context, values, values, COUNT, &options, &plan)))
+  if (!EXPECT_SUCCESS(
+          distscan_plan_create(f->context, values, values, COUNT / inner, &options, &plan)))
     return;
   cudaGraphExec_t graph = capture(plan, &options);
   uint32_t *host = must_allocate(COUNT * sizeof *host);
   const uint32_t first = (uint32_t)f->rank * COUNT;
   for (int run = 0; run < 4; run++) {
-    now_testing("strategy %d, replay %d", strategy, run);
+    now_testing("strategy %d, period %u, inner %u, replay %d", strategy, period, inner, run);
     for (uint32_t i = 0; i < COUNT; i++) host[i] = term(run, first + i);
     EXPECT_CUDA(cudaMemcpyAsync(values, host, COUNT * sizeof *host, cudaMemcpyDefault, stream));
     EXPECT_CUDA(cudaGraphLaunch(graph, stream));
@@ -48,11 +51,13 @@ static void replay(const fixture *f, distscan_strategy strategy, cudaStream_t st
     EXPECT_STATUS(distscan_wait(plan, &result),
                   overflows ? DISTSCAN_ERROR_OVERFLOW : DISTSCAN_SUCCESS);
     EXPECT_CUDA(cudaMemcpy(host, values, COUNT * sizeof *host, cudaMemcpyDefault));
-    uint32_t sum = 0, wrong = 0;
+    uint32_t sums[COLUMNS] = {0}, wrong = 0;
     for (uint32_t i = 0; i < (uint32_t)f->ranks * COUNT; i++) {
-      sum += term(run, i);
-      wrong += i - first < COUNT && host[i - first] != sum;
+      if (period && i / inner % period == 0) sums[i % inner] = 0;
+      sums[i % inner] += term(run, i);
+      wrong += i - first < COUNT && host[i - first] != sums[i % inner];
     }
+    const uint32_t sum = period || inner > 1 ? 0 : sums[0];
     EXPECT(wrong == 0 && result.total.u32 == sum, "%u wrong; the total is %u, not %u", wrong,
            result.total.u32, sum);
   }
@@ -67,7 +72,9 @@ void test_graphs(const fixture *f) {
   EXPECT_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   EXPECT_CUDA(cudaMalloc(&values, COUNT * sizeof(uint32_t)));
   for (distscan_strategy s = DISTSCAN_STRATEGY_SEEDED; s <= DISTSCAN_STRATEGY_DEFERRED; s++)
-    replay(f, s, stream, values);
+    replay(f, s, 0, 1, stream, values);
+  replay(f, DISTSCAN_STRATEGY_SEEDED, PERIOD, 1, stream, values);
+  replay(f, DISTSCAN_STRATEGY_SEEDED, 0, COLUMNS, stream, values);
   EXPECT_CUDA(cudaFree(values));
   EXPECT_CUDA(cudaStreamDestroy(stream));
 }

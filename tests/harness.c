@@ -66,6 +66,8 @@ static const struct {
     {"affine", test_affine_inputs},
     {"allocation", test_allocation_failures},
     {"arguments", test_arguments},
+    {"batch_combinations", test_batch_combinations},
+    {"batches", test_batches},
     {"binding", test_binding},
     {"combinations", test_combinations},
     {"conformance", test_conformance},
@@ -75,6 +77,7 @@ static const struct {
     {"occupancy", test_occupancy},
     {"overflow", test_overflow},
     {"schedules", test_schedules},
+    {"scratch", test_scratch},
     {"small", test_small},
     {"verifier", test_verifier},
 #if DS_HAVE_CUDA

@@ -41,6 +41,9 @@ static inline bool one_in(uint64_t chances) { return random_below(chances) == 0;
 void test_accuracy(const fixture *f);
 void test_affine_inputs(const fixture *f);
 void test_arguments(const fixture *f);
+void test_batch_cases(const fixture *f);
+void test_batch_combinations(const fixture *f);
+void test_batches(const fixture *f);
 void test_binding(const fixture *f);
 void test_cases(const fixture *f);
 void test_combinations(const fixture *f);
@@ -53,6 +56,7 @@ void test_operand_order(const fixture *f);
 void test_overflow(const fixture *f);
 void test_random_scans(const fixture *f);
 void test_schedules(const fixture *f);
+void test_scratch(const fixture *f);
 void test_small(const fixture *f);
 void test_verifier(const fixture *f);
 // These need the CUDA runtime.

@@ -16,7 +16,9 @@ static const struct {
 } marks[] = {{3, 7}, {UINT64_C(1) << 31, 2}, {(UINT64_C(1) << 32) + 1, 5}};
 
 // In the low bytes of `sum`.
-static uint32_t expect_sums(const fixture *f, const char *values, size_t size, uint32_t sum) {
+static uint32_t expect_sums(const fixture *f, const char *values, size_t size, uint64_t period,
+                            uint64_t first) {
+  uint32_t sum = (uint32_t)first * FILL;
   const uint32_t mask = UINT32_MAX >> (32 - 8 * size);
   void *piece = must_allocate(PIECE * size);
   size_t mark = 0;
@@ -25,6 +27,7 @@ static uint32_t expect_sums(const fixture *f, const char *values, size_t size, u
     if (i % PIECE == 0)
       EXPECT_SUCCESS(ds_device_copy(f->context, piece, values + i * size,
                                     (COUNT - i < PIECE ? COUNT - i : PIECE) * size));
+    if (first + i == period) sum = 0;
     sum += mark < DS_LENGTH(marks) && marks[mark].index == i ? marks[mark++].value : FILL;
     const uint32_t got = (uint32_t)ds_bits_at(size, piece, i % PIECE);
     right = EXPECT(got == (sum & mask), "at %" PRIu64 ": expected %u, got %u", i, sum & mask, got);
@@ -33,7 +36,7 @@ static uint32_t expect_sums(const fixture *f, const char *values, size_t size, u
   return sum & mask;
 }
 
-static void check_large(const fixture *f, distscan_dtype dtype) {
+static void check_large(const fixture *f, distscan_dtype dtype, uint64_t period) {
   const size_t size = distscan_dtype_size(dtype);
   const bool large = f->rank == f->ranks - 1;
   const uint64_t count = large ? COUNT : EARLIER_COUNT;
@@ -51,17 +54,21 @@ static void check_large(const fixture *f, distscan_dtype dtype) {
                                     .dtype = dtype,
                                     .strategy = f->strategy,
                                     .tile = f->tile,
-                                    .chain = f->chain};
+                                    .chain = f->chain,
+                                    .segment_length = period};
   distscan_result result = {.size = sizeof result};
   EXPECT_SUCCESS(distscan_scan(f->context, values, values, count, &options, &result));
   if (large) {
-    const uint32_t total = expect_sums(f, values, size, (uint32_t)f->rank * EARLIER_COUNT * FILL);
-    EXPECT(result.total.u32 == total, "total: expected %u, got %u", total, result.total.u32);
+    const uint32_t total = expect_sums(f, values, size, period, (uint64_t)f->rank * EARLIER_COUNT);
+    EXPECT(result.total.u32 == (period ? 0 : total), "total: expected %u, got %u", total,
+           result.total.u32);
   }
   ds_device_release(f->context, values);
 }
 
 void test_large(const fixture *f) {
-  check_large(f, DISTSCAN_UINT32);
-  if (!f->tile && !f->chain) check_large(f, DISTSCAN_UINT8);
+  check_large(f, DISTSCAN_UINT32, 0);
+  if (f->tile || f->chain) return;
+  check_large(f, DISTSCAN_UINT8, 0);
+  if (f->strategy == DISTSCAN_STRATEGY_SEEDED) check_large(f, DISTSCAN_UINT32, COUNT - 3);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tests/batch_trial.h"
 #include "tests/inputs.h"
 
 static const distscan_dtype type_pairs[][2] = {
@@ -56,6 +57,7 @@ static bool has_meaning(const distscan_options *o) {
                                 lowest_of(o->out_dtype) <= lowest_of(o->dtype) &&
                                 highest_of(o->out_dtype) >= highest_of(o->dtype);
   switch (o->op) {
+  case DISTSCAN_LINEAR:
   case DISTSCAN_SUM: return holds && o->out_dtype != DISTSCAN_BOOL;
   case DISTSCAN_AND:
   case DISTSCAN_OR:
@@ -66,7 +68,8 @@ static bool has_meaning(const distscan_options *o) {
   }
 }
 
-static void check_combination(const fixture *f, distscan_options options, size_t *draw) {
+static void check_combination(const fixture *f, distscan_options options, bool in_batches,
+                              size_t *draw) {
   if (!has_meaning(&options)) {
     now_testing("%s of %s to %s", distscan_op_name(options.op), distscan_dtype_name(options.dtype),
                 distscan_dtype_name(options.out_dtype));
@@ -74,19 +77,27 @@ static void check_combination(const fixture *f, distscan_options options, size_t
                   DISTSCAN_ERROR_ARGUMENT);
     return;
   }
-  for (; options.skip_nan <= ds_is_float(options.dtype); options.skip_nan++)
-    if (random_below(100) < (uint64_t)f->draws) check_draw(f, ++*draw, options, 1);
+  for (; options.skip_nan <= ds_is_float(options.dtype); options.skip_nan++) {
+    if (random_below(100) >= (uint64_t)f->draws) continue;
+    if (in_batches)
+      check_batch_draw(f, ++*draw, options);
+    else if (options.op != DISTSCAN_LINEAR) // which only a batch trial has coefficients for
+      check_draw(f, ++*draw, options, 1);
+  }
 }
 
 // Every operator, on every pair of types. Of those with a meaning, DRAWS in 100 are scanned.
-void test_combinations(const fixture *f) {
+static void check_combinations(const fixture *f, bool in_batches) {
   distscan_options o = {.size = sizeof o};
   size_t draw = 0;
   for (o.op = 0; distscan_op_name(o.op); o.op++)
     for (o.dtype = 1; distscan_dtype_name(o.dtype); o.dtype++)
       for (o.out_dtype = 1; distscan_dtype_name(o.out_dtype); o.out_dtype++)
-        check_combination(f, o, &draw);
+        check_combination(f, o, in_batches, &draw);
 }
+
+void test_combinations(const fixture *f) { check_combinations(f, false); }
+void test_batch_combinations(const fixture *f) { check_combinations(f, true); }
 
 // Every pair of types over a few tiles, which is as much as racecheck has time for.
 void test_small(const fixture *f) {

@@ -6,17 +6,18 @@
 static uint64_t integer_prefixes(const distscan_options *options, const void *in, uint64_t count,
                                  void *prefixes) {
   const distscan_dtype out = options->out_dtype;
-  const bool multiplies = options->op == DISTSCAN_PROD;
+  const bool multiplies = options->op == DISTSCAN_PROD, recurs = options->op == DISTSCAN_LINEAR;
   const long double lowest = lowest_of(out), highest = highest_of(out);
   long double exact = options->init ? element_at(out, options->init, 0) : multiplies;
   uint64_t wrapped = bits_of(exact), overflow = DISTSCAN_NO_OVERFLOW;
   set_bits(out, prefixes, 0, wrapped);
   for (uint64_t i = 0; i < count; i++) {
     const long double term = element_at(options->dtype, in, i);
-    wrapped = multiplies ? wrapped * bits_of(term) : wrapped + bits_of(term);
+    const long double coeff = recurs ? element_at(out, options->coeffs, i) : 1;
+    wrapped = multiplies ? wrapped * bits_of(term) : bits_of(coeff) * wrapped + bits_of(term);
     set_bits(out, prefixes, i + 1, wrapped);
     if (overflow != DISTSCAN_NO_OVERFLOW) continue;
-    exact = multiplies ? exact * term : exact + term;
+    exact = multiplies ? exact * term : recurs ? fmal(coeff, exact, term) : exact + term;
     if (exact < lowest || exact > highest) overflow = i + 1;
   }
   return overflow;
@@ -35,6 +36,20 @@ static void float_products(const distscan_options *options, const void *in, uint
     if (!(options->skip_nan && isnan(factor))) fraction = frexpl(fraction * factor, &more);
     exponent += more;
     set_element(out, prefixes, i + 1, ldexpl(fraction, (int)fmax(-2000, fmin(exponent, 2000))));
+  }
+}
+
+// The range of a long double stands in for an exponent carried apart.
+static void recurrence(const distscan_options *options, const void *in, uint64_t count,
+                       void *prefixes) {
+  const distscan_dtype out = options->out_dtype;
+  long double value = options->init ? element_at(out, options->init, 0) : 0;
+  set_element(out, prefixes, 0, value);
+  for (uint64_t i = 0; i < count; i++) {
+    const long double term = element_at(options->dtype, in, i);
+    value =
+        element_at(out, options->coeffs, i) * value + (options->skip_nan && isnan(term) ? 0 : term);
+    set_element(out, prefixes, i + 1, value);
   }
 }
 
@@ -86,10 +101,13 @@ static void other_prefixes(const distscan_options *options, const void *in, uint
 uint64_t serial_prefixes(const distscan_options *options, const void *in, uint64_t count,
                          void *prefixes) {
   const distscan_op op = options->op;
-  if ((op == DISTSCAN_SUM || op == DISTSCAN_PROD) && isfinite(highest_of(options->out_dtype)))
+  if ((op == DISTSCAN_SUM || op == DISTSCAN_PROD || op == DISTSCAN_LINEAR) &&
+      isfinite(highest_of(options->out_dtype)))
     return integer_prefixes(options, in, count, prefixes);
   if (op == DISTSCAN_PROD)
     float_products(options, in, count, prefixes);
+  else if (op == DISTSCAN_LINEAR)
+    recurrence(options, in, count, prefixes);
   else if (op == DISTSCAN_AND || op == DISTSCAN_OR || op == DISTSCAN_XOR)
     bitwise_prefixes(options, in, count, prefixes);
   else

@@ -11,7 +11,8 @@ enum { GUARD_BEFORE = 256, GUARD_AFTER = 8, POISON = 0xA5 };
 
 static uint64_t draw_count(const fixture *f) {
   // Multiples of these are the edges of every kernel's slices and tiles, and of the CPU's blocks.
-  static const uint64_t edges[] = {448, 832, 1024, 3328, 3584, 4992, 6656, 7168, 8192, 39936};
+  static const uint64_t edges[] = {448,  704,  832,  1024, 3328, 3584, 4992,
+                                   6656, 7168, 7936, 8192, 9856, 39936};
   const uint64_t kind = random_below(100);
   if (kind < 15) return 0;
   if (kind < 35) return 1 + random_below(70);
@@ -24,7 +25,7 @@ static uint64_t draw_count(const fixture *f) {
   return random_below((f->on_gpu ? 12000000 : 4000000) / (uint64_t)f->ranks);
 }
 
-static placing draw_placing(void) {
+placing draw_placing(void) {
   const bool on_host = one_in(5);
   return (placing){on_host, one_in(2) ? 0 : random_below(33)};
 }
@@ -50,8 +51,7 @@ static size_t extent(const guarded_buffer *buffer) {
   return (size_t)(buffer->values - buffer->allocation) + buffer->bytes + GUARD_AFTER;
 }
 
-static guarded_buffer open_buffer(const fixture *f, placing where, distscan_dtype dtype,
-                                  uint64_t count) {
+guarded_buffer open_buffer(const fixture *f, placing where, distscan_dtype dtype, uint64_t count) {
   const size_t size = distscan_dtype_size(dtype), lead = GUARD_BEFORE + where.skew * size;
   void *allocation = NULL;
   if (where.on_host)
@@ -62,16 +62,14 @@ static guarded_buffer open_buffer(const fixture *f, placing where, distscan_dtyp
   return (guarded_buffer){where, allocation, (char *)allocation + lead, count * size};
 }
 
-static void close_buffer(const fixture *f, const guarded_buffer *buffer) {
+void close_buffer(const fixture *f, const guarded_buffer *buffer) {
   if (buffer->where.on_host)
     free(buffer->allocation);
   else
     ds_device_release(f->context, buffer->allocation);
 }
 
-// Poisons the whole allocation, then puts `bytes` of `values` in their place.
-static void load_buffer(const fixture *f, const guarded_buffer *buffer, const void *values,
-                        size_t bytes) {
+void load_buffer(const fixture *f, const guarded_buffer *buffer, const void *values, size_t bytes) {
   char *image = must_allocate(extent(buffer));
   memset(image, POISON, extent(buffer));
   if (bytes) memcpy(image + (buffer->values - buffer->allocation), values, bytes);
@@ -85,14 +83,15 @@ static bool same_element(const trial *t, distscan_dtype dtype, const void *left,
   if (memcmp(left, right, distscan_dtype_size(dtype)) == 0) return true;
   const long double got = element_at(dtype, left, 0), expected = element_at(dtype, right, 0);
   if (isnan(got) && isnan(expected)) return true;
+  if (t->options.op == DISTSCAN_LINEAR) return got == expected; // grouping decides a zero's sign
   const long double roundoff = 1 / (long double)(UINT64_C(1) << ds_significand_bits(dtype));
   const long double of_terms = dtype == DISTSCAN_FLOAT64 ? 1e-11L : 2e-6L;
   return t->options.op == DISTSCAN_LOGSUMEXP && isfinite(expected) &&
          fabsl(got - expected) <= of_terms + 4 * roundoff * fabsl(expected);
 }
 
-static bool expect_element(const trial *t, const char *what, uint64_t index, distscan_dtype dtype,
-                           const void *got, const void *expected) {
+bool expect_element(const trial *t, const char *what, uint64_t index, distscan_dtype dtype,
+                    const void *got, const void *expected) {
   return EXPECT(same_element(t, dtype, got, expected),
                 "%s at %" PRIu64 ": expected %.21Lg, got %.21Lg", what, index,
                 element_at(dtype, expected, 0), element_at(dtype, got, 0));
@@ -103,8 +102,8 @@ static bool is_poison(const char *bytes, size_t count) {
   return count == 0;
 }
 
-static void expect_buffer(const trial *t, const char *what, const guarded_buffer *buffer,
-                          distscan_dtype dtype, const char *expected) {
+void expect_buffer(const trial *t, const char *what, const guarded_buffer *buffer,
+                   distscan_dtype dtype, const char *expected) {
   const size_t size = distscan_dtype_size(dtype),
                lead = (size_t)(buffer->values - buffer->allocation);
   char *image = must_allocate(extent(buffer));
@@ -153,18 +152,22 @@ static void draw_method(const fixture *f, distscan_options *options) {
                         1};
 }
 
-void trial_open(const fixture *f, trial *t) {
+void trial_place(const fixture *f, trial *t) {
   t->f = f;
-  t->options.size = sizeof t->options;
-  if (!t->options.affine_base) draw_method(f, &t->options);
-  if (!t->keeps_direction)
-    t->options.reverse = !t->options.affine_base && !f->tile && !f->chain && one_in(3);
   t->count = t->counts[f->rank];
   t->first = t->whole_count = 0;
   for (int rank = 0; rank < f->ranks; rank++) {
     if (rank < f->rank) t->first += t->counts[rank];
     t->whole_count += t->counts[rank];
   }
+}
+
+void trial_open(const fixture *f, trial *t) {
+  trial_place(f, t);
+  t->options.size = sizeof t->options;
+  if (!t->options.affine_base) draw_method(f, &t->options);
+  if (!t->keeps_direction)
+    t->options.reverse = !t->options.affine_base && !f->tile && !f->chain && one_in(3);
   t->out = open_buffer(f, t->out_placing, t->options.out_dtype,
                        t->count + (t->options.form == DISTSCAN_OFFSETS));
   t->in = t->in_place ? t->out : open_buffer(f, t->in_placing, t->options.dtype, t->count);

@@ -38,6 +38,8 @@ void trial_draw_shape(const fixture *f, trial *t);
 // Deals `whole_count` elements to the ranks at random.
 void trial_draw_split(const fixture *f, trial *t, uint64_t whole_count);
 
+// Works out the shard's place from the counts. trial_open does it too.
+void trial_place(const fixture *f, trial *t);
 void trial_open(const fixture *f, trial *t);
 void trial_close(trial *t);
 
@@ -48,5 +50,17 @@ void trial_close(trial *t);
 void trial_check(trial *t, const void *whole_input, const void *prefixes, uint64_t first_overflow);
 // The same, against `reference`.
 void trial_run(trial *t, const void *whole_input, reference_scan *reference);
+
+// ---- Its parts, for other kinds of trial ----
+
+placing draw_placing(void);
+guarded_buffer open_buffer(const fixture *f, placing where, distscan_dtype dtype, uint64_t count);
+void close_buffer(const fixture *f, const guarded_buffer *buffer);
+// Poisons the whole allocation, then puts `bytes` of `values` in their place.
+void load_buffer(const fixture *f, const guarded_buffer *buffer, const void *values, size_t bytes);
+void expect_buffer(const trial *t, const char *what, const guarded_buffer *buffer,
+                   distscan_dtype dtype, const char *expected);
+bool expect_element(const trial *t, const char *what, uint64_t index, distscan_dtype dtype,
+                    const void *got, const void *expected);
 
 #endif

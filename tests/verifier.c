@@ -28,6 +28,21 @@ static void mirror(char *values, uint64_t count, size_t size) {
   }
 }
 
+// `out` is the whole output, of which the claim has this rank's part.
+static void expect_each_error_found(const claim *scan, void *out, uint64_t count) {
+  const distscan_dtype dtype = scan->options->dtype;
+  for (uint64_t wrong = 0; wrong < count; wrong++) {
+    const long double right = element_at(dtype, out, wrong);
+    set_element(dtype, out, wrong, spoiled(scan->options, right));
+    char place[40];
+    snprintf(place, sizeof place, "element %d is", (int)wrong);
+    EXPECT_STATUS(verify(MPI_COMM_WORLD, scan), DISTSCAN_ERROR_FAILED);
+    EXPECT(strstr(distscan_last_error(), place), "expected '%s' in '%s'", place,
+           distscan_last_error());
+    set_element(dtype, out, wrong, right);
+  }
+}
+
 static void check_verifier(const fixture *f, const distscan_options *options) {
   const distscan_dtype dtype = options->dtype;
   const size_t size = distscan_dtype_size(dtype);
@@ -37,7 +52,12 @@ static void check_verifier(const fixture *f, const distscan_options *options) {
   for (uint64_t i = 0; i < whole; i++)
     set_element(dtype, in, i, (1 + random_below(1000)) / (near_one ? 5000.L : 1) + near_one * 0.9L);
   if (options->skip_nan && ds_is_float(dtype)) set_element(dtype, in, random_below(whole), NAN);
-  serial_prefixes(options, in, whole, prefixes);
+  distscan_options with_array = *options; // the reference takes no constant
+  char *coeffs = must_allocate(whole * size);
+  for (uint64_t i = 0; options->constant_coeff && i < whole; i++)
+    memcpy(coeffs + i * size, options->constant_coeff, size);
+  with_array.coeffs = coeffs;
+  serial_prefixes(&with_array, in, whole, prefixes);
   distscan_value total;
   memcpy(&total, prefixes + whole * size, size);
   char *out = prefixes + (options->form == DISTSCAN_INCLUSIVE) * size;
@@ -54,20 +74,30 @@ static void check_verifier(const fixture *f, const distscan_options *options) {
                       .threads = (int)random_below(4)};
   EXPECT_SUCCESS(verify(MPI_COMM_WORLD, &scan));
 
-  for (uint64_t wrong = 0; wrong < whole + (options->form == DISTSCAN_OFFSETS); wrong++) {
-    const long double right = element_at(dtype, out, wrong);
-    set_element(dtype, out, wrong, spoiled(options, right));
-    char place[40];
-    snprintf(place, sizeof place, "element %d is", (int)wrong);
-    EXPECT_STATUS(verify(MPI_COMM_WORLD, &scan), DISTSCAN_ERROR_FAILED);
-    EXPECT(strstr(distscan_last_error(), place), "expected '%s' in '%s'", place,
-           distscan_last_error());
-    set_element(dtype, out, wrong, right);
-  }
+  expect_each_error_found(&scan, out, whole + (options->form == DISTSCAN_OFFSETS));
   set_element(dtype, &total, 0, spoiled(options, element_at(dtype, &total, 0)));
   EXPECT_STATUS(verify(MPI_COMM_WORLD, &scan), DISTSCAN_ERROR_FAILED);
   free(in);
+  free(coeffs);
   free(prefixes);
+}
+
+// Two columns, in segments of keys and of a length; the second rank's shard starts inside one.
+static void segments_and_columns_are_checked(const fixture *f) {
+  now_testing("segments in columns");
+  const int32_t keys[6][2] = {{1, 1}, {1, 2}, {1, 2}, {1, 3}, {1, 3}, {2, 3}};
+  const int64_t in[6][2] = {{1, 1}, {2, 2}, {3, 3}, {4, 4}, {5, 5}, {6, 6}};
+  int64_t out[6][2] = {{1, 1}, {3, 2}, {6, 5}, {10, 4}, {5, 5}, {6, 11}};
+  const uint64_t first = f->rank == 0 ? 0 : 3;
+  const distscan_options options = {.dtype = DISTSCAN_INT64,
+                                    .out_dtype = DISTSCAN_INT64,
+                                    .keys = keys[first],
+                                    .key_dtype = DISTSCAN_INT32,
+                                    .segment_length = 4,
+                                    .inner = 2};
+  const claim scan = {&options, in[first], out[first], first, .count = f->rank < 2 ? 3 : 0};
+  EXPECT_SUCCESS(verify(MPI_COMM_WORLD, &scan));
+  expect_each_error_found(&scan, out, 12);
 }
 
 static void wrapping_passes_only_when_asked(void) {
@@ -109,15 +139,20 @@ void test_verifier(const fixture *f) {
       for (distscan_form form = 0; form <= DISTSCAN_OFFSETS && !ds_check_types(op, dtype, dtype);
            form++) {
         now_testing("%s of %s, form %d", distscan_op_name(op), distscan_dtype_name(dtype), form);
-        check_verifier(f, &(distscan_options){.dtype = dtype,
-                                              .out_dtype = dtype,
-                                              .op = op,
-                                              .form = form,
-                                              .reverse = one_in(2),
-                                              .skip_nan = one_in(2)});
+        distscan_value coeff;
+        set_element(dtype, &coeff, 0, ds_is_float(dtype) ? 0.5 : 1);
+        check_verifier(
+            f, &(distscan_options){.dtype = dtype,
+                                   .out_dtype = dtype,
+                                   .op = op,
+                                   .form = form,
+                                   .reverse = one_in(2),
+                                   .skip_nan = one_in(2),
+                                   .constant_coeff = op == DISTSCAN_LINEAR ? &coeff : NULL});
       }
     }
   }
+  segments_and_columns_are_checked(f);
   wrapping_passes_only_when_asked();
   special_floats_must_match();
   float64_sums_get_their_bound_and_no_more();

@@ -32,16 +32,29 @@ static distscan_status find_layout(const char *path, format kind, distscan_dtype
   return status;
 }
 
-static distscan_status read_binary(const char *path, format kind, distscan_dtype dtype, shard *part,
-                                   ds_span *span) {
+static distscan_status share_layout(const array_source *source, layout *stored) {
+  const distscan_status status =
+      agree(world_rank() == 0 ? find_layout(source->path, source->kind, source->dtype, stored)
+                              : DISTSCAN_SUCCESS);
+  if (!status) share_from_rank_0(stored, sizeof *stored);
+  return status;
+}
+
+distscan_status read_shape(const array_source *source, array_shape *shape) {
   layout stored = {0};
-  distscan_status status =
-      agree(world_rank() == 0 ? find_layout(path, kind, dtype, &stored) : DISTSCAN_SUCCESS);
+  const distscan_status status = share_layout(source, &stored);
+  *shape = stored.shape;
+  return status;
+}
+
+static distscan_status read_binary(const array_source *source, shard *part, ds_span *span) {
+  layout stored = {0};
+  distscan_status status = share_layout(source, &stored);
   if (status) return status;
-  share_from_rank_0(&stored, sizeof stored);
   ds_begin_span(span, "read");
-  status = shard_allocate(stored.dtype, stored.count, part);
-  if (!status) status = read_binary_part(path, &stored, part);
+  *part = shard_of(stored.dtype, stored.count, source->grain);
+  status = shard_allocate(part);
+  if (!status) status = read_binary_part(source->path, &stored, part);
   ds_end_span(span);
   return agree(status);
 }
@@ -55,7 +68,7 @@ static distscan_status read_whole_text(const char *path, distscan_dtype dtype, s
   return status;
 }
 
-static void deal_out(const shard *whole, const shard *part) {
+static void deal_out(const shard *whole, uint64_t grain, const shard *part) {
   const size_t size = distscan_dtype_size(part->dtype);
   if (world_rank() != 0) {
     for (uint64_t at = 0; at < part->count; at += PIECE_ITEMS)
@@ -65,33 +78,32 @@ static void deal_out(const shard *whole, const shard *part) {
   }
   memcpy(part->values, whole->values, part->count * size);
   for (int rank = 1; rank < world_size(); rank++) {
-    const uint64_t end = shard_start(part->whole_count, rank + 1);
-    for (uint64_t at = shard_start(part->whole_count, rank); at < end; at += PIECE_ITEMS)
+    const uint64_t end = shard_start(part->whole_count, grain, rank + 1);
+    for (uint64_t at = shard_start(part->whole_count, grain, rank); at < end; at += PIECE_ITEMS)
       MPI_Send((char *)whole->values + at * size, (int)(next_piece(end - at) * size), MPI_BYTE,
                rank, 0, MPI_COMM_WORLD);
   }
 }
 
 // Standard input reaches only rank 0, and no rank knows where its lines start: rank 0 reads it all.
-static distscan_status read_and_deal_text(const char *path, distscan_dtype dtype, shard *part,
-                                          ds_span *span) {
+static distscan_status read_and_deal_text(const array_source *source, shard *part, ds_span *span) {
+  const distscan_dtype dtype = source->dtype ? source->dtype : source->text_dtype;
   ds_begin_span(span, "read");
   shard whole = {0};
   distscan_status status =
-      agree(world_rank() == 0 ? read_whole_text(path, dtype, &whole) : DISTSCAN_SUCCESS);
+      agree(world_rank() == 0 ? read_whole_text(source->path, dtype, &whole) : DISTSCAN_SUCCESS);
   if (!status) {
     share_from_rank_0(&whole.dtype, sizeof whole.dtype);
     share_from_rank_0(&whole.count, sizeof whole.count);
-    status = agree(shard_allocate(whole.dtype, whole.count, part));
+    *part = shard_of(whole.dtype, whole.count, source->grain);
+    status = agree(shard_allocate(part));
   }
-  if (!status) deal_out(&whole, part);
+  if (!status) deal_out(&whole, source->grain, part);
   free(whole.values);
   ds_end_span(span);
   return status;
 }
 
-distscan_status read_array(const char *path, format kind, distscan_dtype dtype,
-                           distscan_dtype text_dtype, shard *part, ds_span *span) {
-  return kind == FORMAT_TEXT ? read_and_deal_text(path, dtype ? dtype : text_dtype, part, span)
-                             : read_binary(path, kind, dtype, part, span);
+distscan_status read_array(const array_source *source, shard *part, ds_span *span) {
+  return (source->kind == FORMAT_TEXT ? read_and_deal_text : read_binary)(source, part, span);
 }

@@ -52,16 +52,15 @@ static distscan_status write_through_rank_0(const target *output, format kind, c
   return status;
 }
 
-distscan_status write_array(const target *output, format kind, const shard *part, ds_span *span) {
+distscan_status write_array(const target *output, format kind, const array_shape *shape,
+                            const shard *part, ds_span *span) {
   ds_begin_span(span, "write");
   signal(SIGXFSZ, SIG_IGN); // so that a file size limit is a failed write, not a killed rank
   const char *path = output->temporary;
-  char header[NPY_HEADER_BYTES];
-  const size_t header_bytes = kind == FORMAT_NPY ? sizeof header : 0;
-  if (world_rank() == 0) {
-    npy_make_header(part->dtype, part->whole_count, header);
-    fwrite(header, 1, header_bytes, output->file); // target_flush reports a failure
-  }
+  char header[NPY_HEADER_ROOM] = {0};
+  const size_t header_bytes = kind == FORMAT_NPY ? npy_make_header(part->dtype, shape, header) : 0;
+  if (world_rank() == 0)
+    fwrite(header, 1, header_bytes, output->file); // target_flush reports failure
   const distscan_status status = kind != FORMAT_TEXT && *path
                                      ? write_binary_part(output->name, path, header_bytes, part)
                                      : write_through_rank_0(output, kind, part);

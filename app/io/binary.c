@@ -68,6 +68,6 @@ distscan_status raw_layout(const char *name, uint64_t file_bytes, distscan_dtype
     return BAD_INPUT("%s: its %" PRIu64 " bytes are not a whole number of %s elements; it is "
                      "truncated, or --dtype is wrong",
                      name, file_bytes, distscan_dtype_name(dtype));
-  *stored = (layout){.dtype = dtype, .count = file_bytes / size};
+  *stored = (layout){.dtype = dtype, .count = file_bytes / size, .shape = {1, {file_bytes / size}}};
   return DISTSCAN_SUCCESS;
 }

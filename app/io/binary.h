@@ -7,6 +7,7 @@
 typedef struct layout {
   distscan_dtype dtype;
   uint64_t count;
+  array_shape shape;
   uint64_t data_offset; // in bytes
   bool byte_swapped;
 } layout;

@@ -15,6 +15,7 @@ enum { MAGIC_BYTES = sizeof MAGIC - 1, MOST_HEADER_BYTES = 1 << 20, MOST_WORD_BY
 typedef struct header {
   char descr[MOST_WORD_BYTES];
   bool structured, fortran_order, has_order, has_shape;
+  array_shape shape;
   uint64_t count;      // saturates
   int long_dimensions; // those above 1: with under two, the order makes no difference
 } header;
@@ -38,14 +39,15 @@ static bool take_string(const char **at, char text[MOST_WORD_BYTES]) {
 }
 
 static bool take_shape(const char **at, header *h) {
-  h->count = 1;
+  h->count = 1, h->shape.dimensions = 0;
   if (!take(at, "(")) return false;
   while (!take(at, ")")) {
-    if (!isdigit((unsigned char)**at)) return false;
+    if (!isdigit((unsigned char)**at) || h->shape.dimensions == MOST_DIMENSIONS) return false;
     char *end = NULL;
     const uint64_t length = strtoull(*at, &end, 10);
     *at = end + (*end == 'L'); // Python 2's long
     if (__builtin_mul_overflow(h->count, length, &h->count)) h->count = UINT64_MAX;
+    h->shape.extents[h->shape.dimensions++] = length;
     h->long_dimensions += length > 1;
     if (!take(at, ",")) return take(at, ")");
   }
@@ -128,6 +130,7 @@ static distscan_status interpret(const char *name, const char *text, layout *sto
     return BAD_INPUT(
         "%s: cannot scan an array in Fortran order; save numpy.ascontiguousarray of it", name);
   stored->count = h.count;
+  stored->shape = h.shape;
   return read_descr(name, h.descr, stored);
 }
 
@@ -171,16 +174,23 @@ distscan_status npy_layout(const char *name, FILE *file, uint64_t file_bytes, la
   return DISTSCAN_SUCCESS;
 }
 
-void npy_make_header(distscan_dtype dtype, uint64_t count, char bytes[NPY_HEADER_BYTES]) {
-  enum { LITERAL_AT = MAGIC_BYTES + 4, LITERAL_BYTES = NPY_HEADER_BYTES - LITERAL_AT };
-  const char version_and_length[] = {1, 0, LITERAL_BYTES, 0};
+size_t npy_make_header(distscan_dtype dtype, const array_shape *shape,
+                       char bytes[NPY_HEADER_ROOM]) {
+  enum { LITERAL_AT = MAGIC_BYTES + 4, ALIGNMENT = 64 };
+  char *at = bytes + LITERAL_AT, *const end = bytes + NPY_HEADER_ROOM;
+  at += snprintf(at, (size_t)(end - at), "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+                 distscan_dtype_size(dtype) == 1 ? '|' : NATIVE_ORDER, kind_letter(dtype),
+                 distscan_dtype_size(dtype));
+  for (int i = 0; i < shape->dimensions; i++)
+    at += snprintf(at, (size_t)(end - at), "%s%" PRIu64, i ? ", " : "", shape->extents[i]);
+  at += snprintf(at, (size_t)(end - at), "%s), }", shape->dimensions == 1 ? "," : "");
+
+  const size_t size = ((size_t)(at - bytes) / ALIGNMENT + 1) * ALIGNMENT,
+               literal = size - LITERAL_AT;
+  memset(at, ' ', (size_t)(bytes + size - at));
+  bytes[size - 1] = '\n';
+  const unsigned char version_and_length[] = {1, 0, literal & 0xFF, literal >> 8 & 0xFF};
   memcpy(bytes, MAGIC, MAGIC_BYTES);
   memcpy(bytes + MAGIC_BYTES, version_and_length, sizeof version_and_length);
-  const int used =
-      snprintf(bytes + LITERAL_AT, LITERAL_BYTES,
-               "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%" PRIu64 ",), }",
-               distscan_dtype_size(dtype) == 1 ? '|' : NATIVE_ORDER, kind_letter(dtype),
-               distscan_dtype_size(dtype), count);
-  memset(bytes + LITERAL_AT + used, ' ', (size_t)(LITERAL_BYTES - used));
-  bytes[NPY_HEADER_BYTES - 1] = '\n';
+  return size;
 }

@@ -9,9 +9,9 @@
 // Reads from the start of `file`, and checks that it is long enough for what the header promises.
 distscan_status npy_layout(const char *name, FILE *file, uint64_t file_bytes, layout *stored);
 
-enum { NPY_HEADER_BYTES = 128 };
+enum { NPY_HEADER_ROOM = 2048 };
 
-// The header of a one-dimensional array.
-void npy_make_header(distscan_dtype dtype, uint64_t count, char bytes[NPY_HEADER_BYTES]);
+// Gives its size.
+size_t npy_make_header(distscan_dtype dtype, const array_shape *shape, char bytes[NPY_HEADER_ROOM]);
 
 #endif

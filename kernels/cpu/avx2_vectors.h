@@ -23,7 +23,7 @@ DS_ALWAYS_INLINE __m256i spread_last_integer(__m256i x, format from) {
 
 DS_ALWAYS_INLINE ds_carry integer_carry(__m256i spread, format from) {
   const uint64_t bits = (uint64_t)_mm256_extract_epi64(spread, 0);
-  return (ds_carry){{from == BITS_32 ? (uint32_t)bits : bits}, 1};
+  return (ds_carry){.accumulator = {from == BITS_32 ? (uint32_t)bits : bits}, .filled = 1};
 }
 
 #endif

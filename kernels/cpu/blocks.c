@@ -2,6 +2,7 @@
 
 #include "kernels/cpu/affine.h"
 #include "kernels/cpu/avx2.h"
+#include "kernels/cpu/columns.h"
 #include "kernels/cpu/convert.h"
 #include "kernels/cpu/overflow.h"
 #include "kernels/cpu/reverse.h"
@@ -65,6 +66,10 @@ static void check_block(const walk *at, const ds_carry *before, const ds_carry *
 
 distscan_status ds_cpu_prepare(ds_worker *worker, uint64_t count) {
   worker->tag_items = DS_CPU_TAG_ITEMS;
+  if (worker->method.segmented) {
+    worker->scratch_bytes = ds_cpu_columns_scratch(&worker->method.batch);
+    return DISTSCAN_SUCCESS;
+  }
   if (worker->method.reverse) {
     worker->method.tags = false;
     worker->scratch_bytes = ds_cpu_reverse_scratch(worker->op, count);
@@ -79,6 +84,7 @@ distscan_status ds_cpu_prepare(ds_worker *worker, uint64_t count) {
 }
 
 distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_job *job) {
+  if (worker->method.segmented) return ds_cpu_scan_columns(worker, job);
   if (job->reverse) return ds_cpu_reduce_reversed(worker, job);
   const ds_job input_only = {.in = job->in, .count = job->count};
   ds_carry carry = *job->seed;
@@ -126,6 +132,7 @@ static distscan_status scan_by_schedule(const ds_worker *worker, const ds_job *j
 }
 
 distscan_status ds_cpu_scan(const ds_worker *worker, const ds_job *job) {
+  if (worker->method.segmented) return ds_cpu_scan_columns(worker, job);
   if (job->reverse) return ds_cpu_scan_reversed(worker, job);
   const ds_operator *op = worker->op;
   const distscan_status status =

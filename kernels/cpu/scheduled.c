@@ -1,5 +1,7 @@
 #include "kernels/cpu/scheduled.h"
 
+#include <string.h>
+
 #include "kernels/cpu/convert.h"
 #include "kernels/cpu/machine.h"
 #include "kernels/schedules.h"
@@ -35,8 +37,15 @@ static bool exists(tile *t) {
 
 static ds_carry *held(const tile *t, int i) { return ds_element(&t->machine, t->tiling, i); }
 
-static ds_carry *stored(const tile *t, int i) {
-  return (ds_carry *)t->level->values + t->first + i;
+// Totals are stored as bare accumulators, a fraction of a carry's size.
+static ds_carry load(const tile *t, const void *totals, uint64_t index) {
+  ds_carry carry = {.filled = true};
+  memcpy(carry.accumulator, (const char *)totals + index * t->op->carry->size, t->op->carry->size);
+  return carry;
+}
+
+static void store(const tile *t, void *totals, uint64_t index, ds_carry carry) {
+  memcpy((char *)totals + index * t->op->carry->size, carry.accumulator, t->op->carry->size);
 }
 
 static ds_carry input(const tile *t, int i) {
@@ -55,7 +64,7 @@ static ds_carry load_and_scan(tile *t) {
     if (i >= t->items)
       *held(t, i) = t->op->carry->identity();
     else if (t->level->values)
-      *held(t, i) = *stored(t, i);
+      *held(t, i) = load(t, t->level->values, t->first + (uint64_t)i);
     else
       *held(t, i) = input(t, i);
   }
@@ -79,10 +88,10 @@ static bool would_round_twice(const tile *t) { return t->op->carry->size > t->op
 static distscan_status scan_tiles(const ds_worker *worker, const ds_job *job,
                                   const ds_level *level) {
   for (tile t = first_tile(worker, job, level); exists(&t); t.number++) {
-    ((ds_carry *)level->totals)[t.number] = load_and_scan(&t);
+    store(&t, level->totals, t.number, load_and_scan(&t));
     for (int i = 0; i < t.items; i++) {
       if (level->values)
-        *stored(&t, i) = *held(&t, i);
+        store(&t, level->values, t.first + (uint64_t)i, *held(&t, i));
       else if (!would_round_twice(&t))
         t.op->carry->to_output(held(&t, i), output(&t, i));
     }
@@ -93,9 +102,12 @@ static distscan_status scan_tiles(const ds_worker *worker, const ds_job *job,
 static distscan_status add(const ds_worker *worker, const ds_job *job, const ds_level *level) {
   const ds_carry_functions *carry = worker->op->carry;
   for (tile t = first_tile(worker, job, level); exists(&t); t.number++) {
-    const ds_carry earlier = t.number ? ((ds_carry *)level->totals)[t.number - 1] : (ds_carry){0};
+    const ds_carry earlier = t.number ? load(&t, level->totals, t.number - 1) : (ds_carry){0};
     if (level->values) {
-      for (int i = 0; i < t.items; i++) *stored(&t, i) = carry->join(&earlier, stored(&t, i));
+      for (uint64_t i = t.first; i < t.first + (uint64_t)t.items; i++) {
+        const ds_carry own = load(&t, level->values, i);
+        store(&t, level->values, i, carry->join(&earlier, &own));
+      }
       continue;
     }
     if (would_round_twice(&t))
@@ -110,14 +122,15 @@ static distscan_status add(const ds_worker *worker, const ds_job *job, const ds_
 
 size_t ds_cpu_scheduled_scratch(const ds_worker *worker, uint64_t count) {
   const bool has_totals = worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE;
-  return sizeof(ds_carry) * (ds_machine_carries(ds_tiling_of(worker)) +
-                             (has_totals ? ds_three_phase_totals(&worker->method, count) : 0));
+  return sizeof(ds_carry) * ds_machine_carries(ds_tiling_of(worker)) +
+         (has_totals ? worker->op->carry->size * ds_three_phase_totals(&worker->method, count) : 0);
 }
 
 distscan_status ds_cpu_scan_scheduled(const ds_worker *worker, const ds_job *job) {
   if (worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE) {
     ds_carry *totals = (ds_carry *)worker->scratch + ds_machine_carries(ds_tiling_of(worker));
-    return ds_run_three_phase(worker, job, (ds_phases){scan_tiles, add}, totals, sizeof *totals);
+    return ds_run_three_phase(worker, job, (ds_phases){scan_tiles, add}, totals,
+                              worker->op->carry->size);
   }
   // With one tile at a time, a look-back always finds the one before it done.
   const ds_level elements = {.count = job->count};

@@ -86,6 +86,7 @@ static const ds_backend cuda_backend = {
     .fixup = ds_cuda_fixup,
     .store = ds_cuda_store,
     .fold = ds_cuda_fold,
+    .fold_batch = ds_cuda_fold_batch,
     .finish = finish,
     .record = record,
     .elapsed = elapsed,

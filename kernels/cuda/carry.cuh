@@ -9,14 +9,16 @@ namespace ds {
 
 template <class Op> __device__ Acc<Op> value_of(const ds_carry &carry) {
   static_assert(sizeof(Acc<Op>) <= sizeof carry.accumulator);
-  const uint64_t words[] = {carry.accumulator[0], carry.accumulator[1]}; // or it loads by the byte
+  // By the word, or it would load by the byte.
+  const uint64_t words[] = {carry.accumulator[0], carry.accumulator[1], carry.accumulator[2]};
   Acc<Op> value;
   memcpy(&value, words, sizeof value);
   return carry.filled ? value : Op::identity();
 }
 
 template <class Op> __device__ ds_carry carry_of(Acc<Op> value) {
-  ds_carry carry = {{}, 1};
+  ds_carry carry = {};
+  carry.filled = 1;
   memcpy(carry.accumulator, &value, sizeof value);
   return carry;
 }

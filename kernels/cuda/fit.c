@@ -2,7 +2,11 @@
 
 #include "base/error.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/strips.h"
 #include "kernels/three_phase.h"
+
+// Its slices are twice the size, and a ring needs its stages more than its warps.
+enum { THREADS_WITH_COEFFS = 320 };
 
 static int or_else(int chosen, int otherwise) { return chosen ? chosen : otherwise; }
 static int smaller(int left, int right) { return left < right ? left : right; }
@@ -19,10 +23,12 @@ static distscan_status fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   ds_cuda_kernel *code = &kernel->code;
   const ds_ring_layout *layout = &code->layout;
   ds_ring *ring = &kernel->ring;
-  code->threads = or_else(wanted.threads, layout->shape.threads);
+  const int coeff_bytes = worker->method.reads_coeffs ? layout->coeff_bytes : 0;
+  code->threads =
+      or_else(wanted.threads, coeff_bytes ? THREADS_WITH_COEFFS : layout->shape.threads);
   ring->slices =
       (code->threads / device->sm.lanes - layout->helper_warps) / layout->warps_per_slice;
-  ring->stage_bytes = layout->head_bytes + ring->slices * layout->slice_bytes;
+  ring->stage_bytes = layout->head_bytes + ring->slices * (layout->slice_bytes + coeff_bytes);
   code->tile_items = ring->slices * layout->slice_items;
 
   // A ring of one stage overlaps nothing: rather have fewer blocks.
@@ -100,9 +106,41 @@ static void size_scratch(ds_worker *worker, size_t published_bytes, uint64_t cou
     worker->scratch_bytes += worker->op->carry->size * ds_three_phase_totals(method, count);
 }
 
+static distscan_status fit_kernels(ds_worker *worker, const ds_cuda_kernel codes[DS_KERNEL_COUNT]) {
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (int id = 0; id < DS_KERNEL_COUNT && !status; id++)
+    status = fit_kernel(worker, codes[id], &worker->kernels[id]);
+  return status;
+}
+
+static distscan_status prepare_segmented(ds_worker *worker, const ds_cuda_kernels *table,
+                                         uint64_t count) {
+  const ds_batch *batch = &worker->method.batch;
+  const bool pipelined = worker->device->fast_path && table->scan_segments.entry &&
+                         batch->outer * batch->inner == 1 && !batch->extra_row;
+  const ds_cuda_kernel codes[DS_KERNEL_COUNT] = {
+      [DS_KERNEL_SCAN] = pipelined ? table->scan_segments : table->scan_columns,
+      [DS_KERNEL_FOLD] = worker->method.many_offsets ? table->fold_batch : table->fold,
+      [DS_KERNEL_STORE] = table->store};
+  const distscan_status status = fit_kernels(worker, codes);
+  if (status) return status;
+  ds_kernel *scan = &worker->kernels[DS_KERNEL_SCAN];
+  if (!pipelined)
+    scan->strips = ds_cut_into_strips(
+        batch, count, &scan->code, ds_resident_blocks(worker, DS_KERNEL_SCAN, UINT64_C(1) << 40));
+  worker->kernels[DS_KERNEL_REDUCE] = *scan;
+  if (pipelined)
+    size_scratch(worker, table->segmented_total_bytes, count);
+  else if (scan->strips.pieces > 1)
+    worker->scratch_bytes =
+        scan->strips.items * (size_t)scan->strips.width * table->segmented_total_bytes / 2;
+  return DISTSCAN_SUCCESS;
+}
+
 distscan_status ds_cuda_prepare(ds_worker *worker, uint64_t count) {
   const ds_method *method = &worker->method;
   const ds_cuda_kernels table = worker->op->cuda_kernels();
+  if (method->segmented) return prepare_segmented(worker, &table, count);
   const ds_ring_kernels *fastest = worker->device->fast_path ? &table.pipelined : &table.portable;
   ds_cuda_kernel codes[DS_KERNEL_COUNT] = {
       [DS_KERNEL_REDUCE] = method->tags ? fastest->tagging_reduce : table.reduce,
@@ -116,10 +154,8 @@ distscan_status ds_cuda_prepare(ds_worker *worker, uint64_t count) {
   if (method->closed_form) codes[DS_KERNEL_SCAN] = table.closed_form;
   if (method->chain == DISTSCAN_CHAIN_THREE_PHASE)
     codes[DS_KERNEL_SCAN] = table.scan_tiles, codes[DS_KERNEL_ADD] = table.add;
-  for (int id = 0; id < DS_KERNEL_COUNT; id++) {
-    const distscan_status status = fit_kernel(worker, codes[id], &worker->kernels[id]);
-    if (status) return status;
-  }
+  const distscan_status status = fit_kernels(worker, codes);
+  if (status) return status;
   worker->tag_items = fastest->scan.layout.slice_items;
   size_scratch(worker, table.total_bytes, count);
   return DISTSCAN_SUCCESS;

@@ -17,6 +17,15 @@ typedef struct ds_ring {
   int loads; // in flight
 } ds_ring;
 
+// How the column scan's blocks share out a batch: an item is one piece of one band of one strip.
+typedef struct ds_strips {
+  uint64_t count;
+  int width;                // in columns
+  uint32_t pieces;          // of a band, each of which needs the totals of those before it
+  uint64_t band_rows, skew; // bands need nothing of each other; the first is short by the skew
+  uint64_t piece_rows, items;
+} ds_strips;
+
 // The one argument of every kernel that takes a job.
 typedef struct ds_cuda_launch {
   ds_job job;
@@ -25,10 +34,13 @@ typedef struct ds_cuda_launch {
   ds_ring ring;
   distscan_tile tile; // these two for a scheduled scan
   ds_level level;
+  ds_strips strips; // these two for the column scan
+  bool only_totals;
 } ds_cuda_launch;
 
 typedef struct ds_ring_layout {
   int head_bytes, slice_bytes, slice_items;
+  int coeff_bytes; // more for each slice, if the scan reads coefficients
   int helper_warps, warps_per_slice;
   ds_shape shape;    // the default
   int blocks_per_sm; // that the default leaves room for
@@ -56,6 +68,10 @@ typedef struct ds_cuda_kernels {
   ds_cuda_kernel fold;               // takes (ds_fold)
   ds_cuda_kernel store;              // takes (const ds_carry *carry, void *out)
   size_t total_bytes;                // scratch memory for one tile's published total
+  // For segments, batches and `linear`. The first is only for sm_90 and elements of 4 or 8 bytes.
+  ds_cuda_kernel scan_segments, scan_columns;
+  ds_cuda_kernel fold_batch;    // takes (ds_batch_fold)
+  size_t segmented_total_bytes; // as published, which is twice the size of a piece's
 } ds_cuda_kernels;
 
 #endif

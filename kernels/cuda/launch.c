@@ -63,11 +63,27 @@ static uint64_t aligned_tiles(const ds_worker *worker, ds_kernel_id id, const ds
   return tiles_in(worker, id, job->count) + 1;
 }
 
+static distscan_status launch_columns(const ds_worker *worker, ds_kernel_id id, const ds_job *job) {
+  const ds_strips *strips = &worker->kernels[id].strips;
+  const uint64_t blocks = strips->items < INT32_MAX ? strips->items : INT32_MAX;
+  ds_cuda_launch argument = {
+      .job = *job, .scratch = worker->scratch, .strips = *strips, .only_totals = true};
+  const distscan_status status = strips->pieces > 1
+                                     ? launch(worker, id, blocks, false, (void *[]){&argument})
+                                     : DISTSCAN_SUCCESS;
+  argument.only_totals = false;
+  return status ? status : launch(worker, id, blocks, false, (void *[]){&argument});
+}
+
 distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_job *job) {
+  if (worker->kernels[DS_KERNEL_REDUCE].strips.items)
+    return launch_columns(worker, DS_KERNEL_REDUCE, job);
   return launch_resident(worker, DS_KERNEL_REDUCE, job);
 }
 
 distscan_status ds_cuda_scan(const ds_worker *worker, const ds_job *job) {
+  if (worker->kernels[DS_KERNEL_SCAN].strips.items)
+    return launch_columns(worker, DS_KERNEL_SCAN, job);
   if (worker->method.closed_form)
     return launch_job(worker, DS_KERNEL_SCAN, aligned_tiles(worker, DS_KERNEL_SCAN, job), job);
   if (worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE)
@@ -92,4 +108,9 @@ distscan_status ds_cuda_store(const ds_worker *worker, const ds_carry *carry, vo
 
 distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold) {
   return launch(worker, DS_KERNEL_FOLD, 1, false, (void *[]){(void *)fold});
+}
+
+distscan_status ds_cuda_fold_batch(const ds_worker *worker, const ds_batch_fold *fold) {
+  return launch(worker, DS_KERNEL_FOLD, tiles_in(worker, DS_KERNEL_FOLD, fold->scans), false,
+                (void *[]){(void *)fold});
 }

@@ -28,11 +28,28 @@ __device__ inline void sync_team(int threads) {
   asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory");
 }
 
-#if __CUDA_ARCH__ >= 900
-
 __device__ inline uint32_t shared_address(const void *pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
+
+// Before sm_80, and under 4 bytes, there is only the plain load.
+template <class T> __device__ void load_element_async(T *shared, const T *global) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(T) >= 4)
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared_address(shared)),
+                 "l"(global), "n"(sizeof(T))
+                 : "memory");
+  else
+#endif
+    *shared = *global;
+}
+__device__ inline void await_own_elements() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+#if __CUDA_ARCH__ >= 900
 
 // An mbarrier completes a phase once all its arrivals, and all the bytes it expects, are in.
 __device__ inline void barrier_init(uint64_t &barrier, int arrivals) {
@@ -73,6 +90,9 @@ __device__ inline void bulk_load(void *shared, const void *global, uint32_t byte
                "l"(global), "r"(bytes), "r"(shared_address(&barrier))
                : "memory");
 }
+__device__ inline void bulk_prefetch(uintptr_t global, uint32_t bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
+}
 // Returns as soon as the source may be overwritten.
 __device__ inline void bulk_store(void *global, const void *shared, uint32_t bytes) {
   asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
@@ -82,11 +102,6 @@ __device__ inline void bulk_store(void *global, const void *shared, uint32_t byt
                : "memory");
 }
 
-template <class T> __device__ void load_element_async(T *shared, const T *global) {
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared_address(shared)),
-               "l"(global), "n"(sizeof(T))
-               : "memory");
-}
 // Holds the barrier's current phase open until this thread's element loads have landed.
 __device__ inline void barrier_await_elements(uint64_t &barrier) {
   asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(shared_address(&barrier))

@@ -98,11 +98,8 @@ template <class Op> struct Converting {
 #pragma unroll
     for (const auto &loaded : slice.packets) {
       const auto packet = in_order(loaded, stretch.reverse);
-      Acc<Op> own = Op::lift(convert<Op>(job, packet[0]));
-#pragma unroll
-      for (int i = 1; i < packet.SIZE; i++)
-        own = Op::combine(own, Op::lift(convert<Op>(job, packet[i])));
-      stretch.add_row(own);
+      stretch.add_row(reduce_items<Op, decltype(packet)::SIZE>(
+          [&](int i) { return convert<Op>(job, packet[i]); }));
     }
   }
 

@@ -10,22 +10,28 @@
 // for its prefix, so the look-back's latency never leaves the memory system idle.
 #pragma once
 
-#include "kernels/cuda/tile.cuh"
+#include "kernels/cuda/segment_slice.cuh"
 
 namespace ds::pipelined {
 
 // Tuned on an H100, where 11 to 15 packets are within 0.5% of each other.
-constexpr int PACKETS = 13;
+constexpr int PACKETS = 13, SEGMENT_PACKETS = 11;
 constexpr int LOOK_BACK_WINDOW = 5; // 5 x 32 totals cover an H100's 132 SMs in one poll
 
 // Tiles of 26 KiB. A heavy operator trades stages for more warps to work on each.
 template <class Op>
-constexpr ds_shape SHAPE = Op::HEAVY ? ds_shape{448, 5, 2} : ds_shape{320, 8, 2};
+constexpr ds_shape SHAPE = Op::SEGMENTED ? ds_shape{512, 5, 2}
+                           : Op::HEAVY   ? ds_shape{448, 5, 2}
+                                         : ds_shape{320, 8, 2};
 
 // A reducer and a scanner for each slice follow these.
 constexpr int LOADER_WARP = 0, LOOK_BACK_WARP = 1, HELPER_WARPS = 2;
 
-template <class Op> using Part = Slice<Op, PACKETS>;
+template <class Op> struct PartOf { using Type = Slice<Op, PACKETS>; };
+template <class Op> struct PartOf<Segmented<Op>> {
+  using Type = SegmentSlice<Op, SEGMENT_PACKETS>;
+};
+template <class Op> using Part = typename PartOf<Op>::Type;
 
 template <class Op> struct alignas(128) Head {
   uint64_t loaded, prefixed, drained;
@@ -44,8 +50,28 @@ __device__ inline void warp_arrive(uint64_t &barrier) {
   if (lane_id() == 0) barrier_arrive(barrier);
 }
 
+template <class Op> __device__ auto &coeffs_of(const At<Op> &at, int slice) {
+  return at.template beside<typename Part<Op>::Coeffs>(slice);
+}
+
+template <class Op> __device__ bool has_coeffs(const ds_job &job) {
+  return Op::RECURS && job.coeffs;
+}
+
 template <class Op> __device__ bool loads_in_bulk(const ds_job &job, const At<Op> &at) {
-  return is_aligned(job.in, PACKET_BYTES) && at.first_item(at.slices()) <= job.count;
+  return is_aligned(job.in, PACKET_BYTES) &&
+         (!Op::RECURS || is_aligned(job.coeffs, PACKET_BYTES)) &&
+         at.first_item(at.slices()) <= job.count;
+}
+
+// Marks never enter the ring: the reducers read them from L2.
+template <class Op> __device__ void prefetch_marks(const ds_job &job, const At<Op> &at) {
+  if (!job.marks.values || lane_id() >= at.slices() || at.first_item(lane_id() + 1) > job.count)
+    return;
+  const uintptr_t first =
+      reinterpret_cast<uintptr_t>(job.marks.values) + at.first_item(lane_id()) * job.marks.size;
+  const uint32_t skipped = -first % PACKET_BYTES;
+  bulk_prefetch(first + skipped, Part<Op>::ITEMS * job.marks.size - (skipped ? PACKET_BYTES : 0));
 }
 
 // The addresses are affine, so one lane issues the whole tile.
@@ -56,7 +82,13 @@ __device__ void load_in_bulk(const ds_job &job, const At<Op> &at, uint32_t tagge
   const int input_bytes = Part<Op>::ITEMS * stored_size<Op>(job);
   uint64_t &loaded = at.head().loaded;
   const int lines = __popc(tagged);
-  barrier_arrive_expecting(loaded, lines * LINE_BYTES + (at.slices() - lines) * input_bytes);
+  const int coeff_bytes = has_coeffs<Op>(job) ? at.slices() * Part<Op>::ITEMS * sizeof(Out<Op>) : 0;
+  barrier_arrive_expecting(loaded,
+                           lines * LINE_BYTES + (at.slices() - lines) * input_bytes + coeff_bytes);
+  if constexpr (Op::RECURS)
+    if (job.coeffs)
+      bulk_load(&coeffs_of<Op>(at, 0), static_cast<const Out<Op> *>(job.coeffs) + at.first_item(0),
+                coeff_bytes, loaded);
 #pragma unroll 1
   for (int i = 0; i < at.slices(); i++) {
     if (tagged >> i & 1)
@@ -71,6 +103,7 @@ __device__ void load_in_bulk(const ds_job &job, const At<Op> &at, uint32_t tagge
 // For a ragged tile or unaligned input. The stage ends up the same, so the results do too.
 template <class Op>
 __device__ void load_by_element(const ds_job &job, const At<Op> &at, uint32_t tagged) {
+  constexpr int UNROLLED = Op::SEGMENTED ? 2 : PACKETS;
 #pragma unroll 1
   for (int slice = 0; slice < at.slices(); slice++) {
     if (tagged >> slice & 1) {
@@ -82,7 +115,7 @@ __device__ void load_by_element(const ds_job &job, const At<Op> &at, uint32_t ta
     In<Op> *target = at.slice(slice).in;
     const int items = items_present(job, at.first_item(slice), Part<Op>::ITEMS);
     int i = lane_id();
-#pragma unroll PACKETS
+#pragma unroll UNROLLED
     for (; i < items; i += LANES) load_element_async(target + i, source + i);
     for (; i < Part<Op>::ITEMS; i += LANES) target[i] = Op::padding();
   }
@@ -107,6 +140,7 @@ template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<
     // No lane may still be waiting on a barrier that this load moves to its next phase.
     __syncwarp();
     if (lane_id() == 0) at.head().tagged = tagged;
+    if constexpr (Op::SEGMENTED) prefetch_marks<Op>(job, at);
     if (loads_in_bulk<Op>(job, at))
       load_in_bulk<Op>(job, at, tagged);
     else if (!is_plain<Op>(job))
@@ -116,27 +150,53 @@ template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<
   }
 }
 
+template <class Op> __device__ void await_input(const ds_job &job, const At<Op> &at, int slice) {
+  barrier_wait(at.head().loaded, at.parity);
+  if (!is_plain<Op>(job))
+    at.slice(slice).complete(job, at.first_item(slice), loads_in_bulk<Op>(job, at));
+  if constexpr (Op::TAGS)
+    if (at.head().tagged >> slice & 1) at.slice(slice).expand();
+  if constexpr (Op::RECURS)
+    if (job.coeffs && !loads_in_bulk<Op>(job, at))
+      Part<Op>::fetch(job, at.first_item(slice), coeffs_of<Op>(at, slice));
+}
+
+template <class Op> __device__ Acc<Op> reduce(const ds_job &job, const At<Op> &at, int slice) {
+  Acc<Op> *slice_totals = at.head().slice_totals;
+  if constexpr (Op::SEGMENTED) {
+    __shared__ uint32_t bitmaps[MOST_SLICES / 2][Part<Op>::RUN_ITEMS + 2];
+    const uint64_t first = at.first_item(slice),
+                   heads = Part<Op>::find_heads(job, first, bitmaps[slice]);
+    await_input<Op>(job, at, slice);
+    return at.slice(slice).reduce(job, first, coeffs_of<Op>(at, slice), heads, slice, at.slices(),
+                                  slice_totals);
+  } else {
+    await_input<Op>(job, at, slice);
+    return at.slice(slice).reduce(job.reverse, slice, at.slices(), slice_totals);
+  }
+}
+
 template <class Op>
 __device__ void run_reducer(const ds_job &job, const LookBack<Op> &look_back, At<Op> at,
                             int slice) {
   for (; at.valid(); at.advance()) {
-    Head<Op> &head = at.head();
-    barrier_wait(head.loaded, at.parity);
-    if (!is_plain<Op>(job))
-      at.slice(slice).complete(job, at.first_item(slice), loads_in_bulk<Op>(job, at));
-    if constexpr (Op::TAGS)
-      if (head.tagged >> slice & 1) at.slice(slice).expand();
-    const Acc<Op> total =
-        at.slice(slice).reduce(job.reverse, slice, at.slices(), head.slice_totals);
+    const Acc<Op> total = reduce<Op>(job, at, slice);
     if (slice == 0 && lane_id() == 0) look_back.publish(at.tile, total);
-    warp_arrive(head.prefixed);
+    warp_arrive(at.head().prefixed);
   }
+}
+
+template <class Op> __device__ Acc<Op> seed_of(const ds_job &job) {
+  if constexpr (Op::SEGMENTED)
+    return {value_of<typename Op::Plain>(*job.seed), 0};
+  else
+    return value_of<Op>(*job.seed);
 }
 
 // The prefix is uniform: this one warp fetches it, and shared memory broadcasts it to the scanners.
 template <class Op>
 __device__ void run_look_back(const ds_job &job, const LookBack<Op> &look_back, At<Op> at) {
-  Acc<Op> before_tile = value_of<Op>(*job.seed);
+  Acc<Op> before_tile = seed_of<Op>(job);
   for (; at.valid(); at.advance()) {
     Head<Op> &head = at.head();
     // Proves that the stage's previous tile is done with before_tile; polling sooner is waste.
@@ -167,14 +227,27 @@ template <class Op> __device__ void store(const ds_job &job, Part<Op> &part, uin
   if (lane_id() == 0 && bytes > 0) bulk_store(target, part.out, bytes);
 }
 
+// Segments have no reduce kernel: theirs is this scan, with no output.
+template <class Op> __device__ void write_total(const ds_job &job, const At<Op> &at) {
+  Acc<Op> total = at.head().before_tile;
+#pragma unroll 1
+  for (int i = 0; i < at.slices(); i++) total = Op::combine(total, at.head().slice_totals[i]);
+  write_scan_end<typename Op::Plain>(job, 0, 0, total);
+}
+
 template <class Op> __device__ void run_scanner(const ds_job &job, At<Op> at, int slice) {
   for (; at.valid(); at.advance()) {
     Head<Op> &head = at.head();
     Part<Op> &part = at.slice(slice);
     const uint64_t first = at.first_item(slice);
     barrier_wait(head.prefixed, at.parity);
-    part.scan(job, first, head.before_tile);
-    store<Op>(job, part, first);
+    if constexpr (!Op::SEGMENTED)
+      part.scan(job, first, head.before_tile);
+    else if (job.out)
+      part.scan(job, first, coeffs_of<Op>(at, slice), head.before_tile);
+    else if (at.at_last_tile() && slice == 0 && lane_id() == 0)
+      write_total<Op>(job, at);
+    if (!Op::SEGMENTED || job.out) store<Op>(job, part, first);
     warp_arrive(head.drained);
   }
 }

@@ -4,6 +4,7 @@
 #include "kernels/cuda/closed_form.cuh"
 #include "kernels/cuda/fixup.cuh"
 #include "kernels/cuda/reduce.cuh"
+#include "kernels/cuda/scan_columns.cuh"
 #include "kernels/cuda/scan_pipelined.cuh"
 #include "kernels/cuda/scan_portable.cuh"
 #include "kernels/cuda/scan_scheduled.cuh"
@@ -14,9 +15,10 @@ template <int SET> struct Traits {
   static constexpr bool INTEGER = DS_HAS(SET, DS_INTEGERS), COMMUTES = DS_HAS(SET, DS_COMMUTES),
                         CONVERTS = DS_HAS(SET, DS_CONVERTS), TAGS = DS_HAS(SET, DS_TAGS),
                         SCHEDULES = DS_HAS(SET, DS_SCHEDULES), ADDS = DS_HAS(SET, DS_ADDS),
-                        MULTIPLIES = DS_HAS(SET, DS_MULTIPLIES), ROUNDS = DS_HAS(SET, DS_ROUNDS),
+                        RECURS = DS_HAS(SET, DS_RECURS), ROUNDS = DS_HAS(SET, DS_ROUNDS),
                         NEEDS_SEED = DS_HAS(SET, DS_NEEDS_SEED), HEAVY = DS_HAS(SET, DS_HEAVY),
-                        CAN_OVERFLOW = DS_CAN_OVERFLOW(SET);
+                        CAN_OVERFLOW = DS_CAN_OVERFLOW(SET), SEGMENTED = false;
+  static constexpr int TRAITS = SET;
 };
 
 template <class Kernel>
@@ -33,16 +35,35 @@ template <class Op, class Head, int PACKETS>
 ds_ring_kernels with_ring(ds_cuda_kernel scan, int helper_warps, int warps_per_slice,
                           ds_shape shape, int blocks_per_sm) {
   using Part = Slice<Op, PACKETS>;
-  scan.layout = {sizeof(Head),    sizeof(Part), Part::ITEMS,  helper_warps,
-                 warps_per_slice, shape,        blocks_per_sm};
+  scan.layout = {sizeof(Head), sizeof(Part),    Part::ITEMS, 0,
+                 helper_warps, warps_per_slice, shape,       blocks_per_sm};
   if constexpr (Op::TAGS)
     return {scan, reduce_kernel<Op, reduction::Tagging<Op, PACKETS>>("reduce_tagging")};
   else
     return {scan, {}};
 }
 
-template <class Op> ds_cuda_kernels kernels_for() {
-  ds_cuda_kernels table = {};
+template <class Op> void add_segmented_kernels(ds_cuda_kernels &table) {
+  using Whole = Segmented<Op>;
+  if constexpr (!IS_NARROW<Op>) {
+    using Part = pipelined::Part<Whole>;
+    table.scan_segments = describe("scan_segments", pipelined::scan<Whole>);
+    table.scan_segments.layout = {sizeof(pipelined::Head<Whole>),
+                                  sizeof(Part),
+                                  Part::ITEMS,
+                                  sizeof(typename Part::Coeffs),
+                                  pipelined::HELPER_WARPS,
+                                  2,
+                                  pipelined::SHAPE<Whole>,
+                                  1};
+  }
+  table.scan_columns = describe("scan_columns", columns::scan<Op>, columns::THREADS,
+                                columns::THREADS * columns::RUN_ROWS<Op>);
+  table.fold_batch = describe("fold_batch", fold_batch<Op>, 128, 128);
+  table.segmented_total_bytes = sizeof(PublishedTotal<Whole>);
+}
+
+template <class Op> void add_plain_kernels(ds_cuda_kernels &table) {
   table.pipelined = with_ring<Op, pipelined::Head<Op>, pipelined::PACKETS>(
       describe("scan_pipelined", pipelined::scan<Op>), pipelined::HELPER_WARPS, 2,
       pipelined::SHAPE<Op>, 1);
@@ -64,9 +85,15 @@ template <class Op> ds_cuda_kernels kernels_for() {
     table.closed_form = describe("closed_form", closed_form::write<Op>, closed_form::THREADS,
                                  closed_form::TILE_ITEMS<Op>);
   }
+  table.total_bytes = sizeof(PublishedTotal<Op>);
+}
+
+template <class Op> ds_cuda_kernels kernels_for() {
+  ds_cuda_kernels table = {};
+  if constexpr (!Op::RECURS) add_plain_kernels<Op>(table);
+  if constexpr (Op::CONVERTS) add_segmented_kernels<Op>(table);
   table.fold = describe("fold", fold<Op>, 1);
   table.store = describe("store", store<Op>, 1);
-  table.total_bytes = sizeof(PublishedTotal<Op>);
   return table;
 }
 
@@ -75,6 +102,7 @@ template <class Op> ds_cuda_kernels kernels_for() {
 // Defines `ds_cuda_kernels ds_NAME_cuda_kernels(void)`, for C to call.
 #define DS_DEFINE_CUDA_KERNELS(name)                                                               \
   struct name : ds::Traits<name##_traits> {                                                        \
+    using Plain = name;                                                                            \
     using In = name##_in;                                                                          \
     using Acc = name##_acc;                                                                        \
     using Out = name##_out;                                                                        \
@@ -84,6 +112,9 @@ template <class Op> ds_cuda_kernels kernels_for() {
     __device__ static Out lower(Acc value) { return name##_lower(value); }                         \
     __device__ static Acc raise(Out value) { return name##_raise(value); }                         \
     __device__ static In padding() { return name##_padding(); }                                    \
+    __device__ static Acc step(Acc before, Out coeff, In term, bool whole) {                       \
+      return name##_step(before, coeff, term, whole);                                              \
+    }                                                                                              \
     __device__ static Out start() { return name##_start(); }                                       \
   };                                                                                               \
   extern "C" ds_cuda_kernels ds_##name##_cuda_kernels(void) { return ds::kernels_for<name>(); }

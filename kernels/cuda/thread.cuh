@@ -33,12 +33,22 @@ __device__ inline int items_present(const ds_job &job, uint64_t first, int wante
   return first < job.count ? min(job.count - first, static_cast<uint64_t>(wanted)) : 0;
 }
 
+template <class Op, int ITEMS, class Item> __device__ Acc<Op> reduce_items(Item item) {
+  Acc<Op> total = Op::lift(item(0));
+#pragma unroll
+  for (int i = 1; i < ITEMS; i++) total = Op::combine(total, Op::lift(item(i)));
+  return total;
+}
+
 template <class Op, int ITEMS>
 __device__ Acc<Op> reduce_packet(const Packet<In<Op>, ITEMS> packet) {
-  Acc<Op> total = Op::lift(packet[0]);
-#pragma unroll
-  for (int i = 1; i < ITEMS; i++) total = Op::combine(total, Op::lift(packet[i]));
-  return total;
+  return reduce_items<Op, ITEMS>([&](int i) { return packet[i]; });
+}
+
+// Once a scan has wrapped it may do so everywhere: spare the atomic unit those.
+__device__ inline void lower_to(uint64_t *least, uint64_t index) {
+  if (index < *static_cast<volatile uint64_t *>(least))
+    atomicMin(reinterpret_cast<unsigned long long *>(least), index);
 }
 
 // Finds the first step of an integer sum or product that overflows, among those that one thread
@@ -66,18 +76,7 @@ public:
 
 private:
   __device__ bool overflows(Acc<Op> before, Acc<Op> term) const {
-    if (!Op::ADDS) return ds_product_overflows(before, term, sizeof(Out<Op>), job.check);
-    const Acc<Op> after = before + term;
-    const Acc<Op> bits = job.check == DS_CHECK_SIGNED
-                             ? DS_SIGNED_OVERFLOW_BITS(before, term, after)
-                             : DS_UNSIGNED_OVERFLOW_BITS(before, term, after);
-    return bits >> (8 * sizeof(Out<Op>) - 1) & 1;
-  }
-
-  // Once a scan has wrapped it may do so everywhere: spare the atomic unit those.
-  __device__ static void lower_to(uint64_t *least, uint64_t index) {
-    if (index < *static_cast<volatile uint64_t *>(least))
-      atomicMin(reinterpret_cast<unsigned long long *>(least), index);
+    return ds_step_overflows(Op::TRAITS, before, 1, term, sizeof(Out<Op>), job.check);
   }
 
   static constexpr uint32_t NONE = UINT32_MAX;

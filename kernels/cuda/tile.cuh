@@ -61,7 +61,12 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
     Acc<Op> run_total = Op::identity();
 #pragma unroll UNROLLED
     for (int i = 0; i < PACKETS; i++) run_total = Op::combine(run_total, total_of(i));
+    return share(run_total, reverse, slice, slices, slice_totals);
+  }
 
+  // Turns each run's total into what precedes it in the tile.
+  __device__ Acc<Op> share(Acc<Op> run_total, bool reverse, int slice, int slices,
+                           Acc<Op> *slice_totals) {
     const Prefix<Op> in_slice = warp_scan<Op>(run_total);
     const Prefix<Op> in_tile =
         block_scan<Op>(in_slice.total, in_order(slice, slices, reverse), slices, slice_totals);
@@ -123,19 +128,20 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
     }
 
     uint32_t *column = words + lane_id();
-    constexpr int AT_ONCE = ROWS / 3;
-    static_assert(ROWS % AT_ONCE == 0);
+    constexpr int AT_ONCE = (ROWS + 2) / 3;
+    const auto exists = [](int row) { return ROWS % AT_ONCE == 0 || row < ROWS; };
 #pragma unroll 1
     for (int row = 0; row < ROWS; row += AT_ONCE, column += AT_ONCE * LANES) {
       uint32_t moved[AT_ONCE];
 #pragma unroll
       for (int i = 0; i < AT_ONCE; i++) {
-        const uint32_t *from = column + i * LANES + head_bytes / 4;
+        const uint32_t *from = column + (exists(row + i) ? i * LANES : 0) + head_bytes / 4;
         moved[i] = sizeof *out < 4 ? __funnelshift_r(from[0], from[1], 8 * head_bytes) : from[0];
       }
       __syncwarp();
 #pragma unroll
-      for (int i = 0; i < AT_ONCE; i++) column[i * LANES] = moved[i];
+      for (int i = 0; i < AT_ONCE; i++)
+        if (exists(row + i)) column[i * LANES] = moved[i];
     }
     return target + head;
   }
@@ -157,6 +163,10 @@ public:
   }
   __device__ Head &head() const { return head_of(slot); }
   __device__ Slice &slice(int index) const { return reinterpret_cast<Slice *>(&head() + 1)[index]; }
+  // What a stage may hold after its slices, one for each.
+  template <class T> __device__ T &beside(int index) const {
+    return reinterpret_cast<T *>(&slice(slices()))[index];
+  }
   __device__ int slices() const { return launch.ring.slices; }
 
   __device__ bool valid() const { return tile < launch.tiles; }

@@ -1,0 +1,30 @@
+// An N-d array as the scan sees it. Each rank holds whole rows of `inner` elements, as they lie in
+// the file, and the scans that follow one another there are segments of one long scan.
+#ifndef APP_AXIS_H
+#define APP_AXIS_H
+
+#include "app/shard.h"
+
+typedef struct axis_view {
+  array_shape shape; // no dimensions unless there is an --axis
+  int axis;
+  uint64_t outer, length, inner;
+} axis_view;
+
+// Local. `axis` counts from the end if it is negative.
+distscan_status view_along(const array_shape *shape, int axis, axis_view *view);
+
+// Whether there is other than exactly one scan.
+static inline bool has_many_scans(const axis_view *view) {
+  return view->shape.dimensions > 0 && view->outer * view->inner != 1;
+}
+
+// The elements that a rank's part must be a multiple of.
+static inline uint64_t row_items(const axis_view *view) { return view->inner ? view->inner : 1; }
+
+// Local. Makes the offsets form of an inclusive scan: `start` goes before each scan, or in reverse
+// after it. Allocates `offsets`.
+distscan_status insert_starts(const axis_view *view, bool reverse, const distscan_value *start,
+                              const shard *inclusive, shard *offsets);
+
+#endif

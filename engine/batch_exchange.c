@@ -1,0 +1,79 @@
+#include "engine/batch_exchange.h"
+
+#include "engine/batch.h"
+#include "engine/exchange.h"
+#include "kernels/segments.h"
+
+// A larger batch goes in several messages, so that the room they need has a bound.
+enum { MOST_CARRIES = 3 << 16 };
+
+// Each message takes room for this rank's own, those before and those after; or for every rank's.
+static uint64_t copies(const distscan_plan *plan) {
+  return plan->context->nccl ? (uint64_t)plan->context->ranks.count : 3;
+}
+
+static uint64_t scans_in_a_message(const distscan_plan *plan) {
+  const uint64_t most = (MOST_CARRIES + copies(plan) - 1) / copies(plan);
+  return ds_scans_of(plan) < most ? ds_scans_of(plan) : most;
+}
+
+uint64_t ds_batch_exchange_room(const distscan_plan *plan) {
+  return copies(plan) * scans_in_a_message(plan);
+}
+
+static ds_carry join_shards(const distscan_plan *plan, const ds_carry *left,
+                            const ds_carry *right) {
+  const ds_carry lacking = ds_lacking(&plan->init, left, right);
+  return ds_stitch(left, right, plan->op.carry->join(&lacking, right));
+}
+
+// Only to tell whether an overflow in the last step of a shard shows in the next.
+static bool needs_next_marks(const distscan_plan *plan) {
+  return plan->mark_size && plan->check != DS_CHECK_NONE && plan->form == DISTSCAN_EXCLUSIVE;
+}
+
+static distscan_status exchange_by_mpi(const distscan_plan *plan, distscan_status status,
+                                       ds_carry *carries, uint64_t count) {
+  void *stream = plan->worker.stream;
+  ds_carry *own = plan->messages, *before = own + count, *next = before + count;
+  memset(own, 0, 3 * count * sizeof *own);
+  if (!status) status = plan->backend->copy(own, carries, count * sizeof *own, stream);
+  if (!status) status = plan->backend->finish(stream);
+
+  const ds_order backwards = ds_order_of(&plan->context->ranks, !plan->worker.method.reverse);
+  distscan_status exchanged = ds_exscan_carries(plan, plan->order, join_shards, own, before, count);
+  if (!exchanged && needs_next_marks(plan))
+    exchanged = ds_exscan_carries(plan, backwards, ds_latest_filled, own, next, count);
+  if (status || exchanged) return status ? status : exchanged;
+
+  for (uint64_t i = 0; i < count; i++) before[i] = ds_seed_between(before[i], &own[i], &next[i]);
+  return plan->backend->copy(carries, before, count * sizeof *own, stream);
+}
+
+// A rank that has failed cannot join. The wait finds that out over MPI, and frees the others.
+static distscan_status exchange_by_nccl(const distscan_plan *plan, distscan_status status,
+                                        ds_carry *carries, uint64_t count) {
+  ds_carry *gathered = plan->workspace.gathered;
+  const int ranks = plan->context->ranks.count;
+  const bool reverse = plan->worker.method.reverse;
+  if (!status)
+    status = ds_nccl_gather(plan->context->nccl, carries, gathered, count * sizeof *carries,
+                            plan->worker.stream);
+  const ds_batch_fold job = {.totals = gathered + (reverse ? (uint64_t)(ranks - 1) * count : 0),
+                             .step = reverse ? -(int64_t)count : (int64_t)count,
+                             .place = plan->order.place,
+                             .ranks = ranks,
+                             .init = plan->init,
+                             .seeds = carries,
+                             .scans = count};
+  return status ? status : plan->backend->fold_batch(&plan->worker, &job);
+}
+
+distscan_status ds_exchange_batch(const distscan_plan *plan) {
+  const uint64_t scans = ds_scans_of(plan), most = scans_in_a_message(plan);
+  distscan_status status = plan->status;
+  for (uint64_t first = 0; first < scans; first += most)
+    status = (plan->context->nccl ? exchange_by_nccl : exchange_by_mpi)(
+        plan, status, plan->carries + first, scans - first < most ? scans - first : most);
+  return status;
+}

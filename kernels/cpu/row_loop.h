@@ -1,0 +1,57 @@
+// The CPU's inner loop for segments, batches and `linear`: a few rows of scans, side by side.
+#ifndef DS_KERNELS_CPU_ROW_LOOP_H
+#define DS_KERNELS_CPU_ROW_LOOP_H
+
+#include "kernels/overflow.h"
+
+// The arrays are [rows][width], as they lie in memory.
+typedef struct ds_row_block {
+  const ds_job *job;
+  size_t rows, width;
+  const void *in, *coeffs;
+  void *out;         // NULL in a reduce
+  const bool *heads; // of segments, in the order of the scan
+  bool *overflows;   // NULL, or the loop says here which steps do
+  ds_carry *carries; // [width], which the loop advances
+} ds_row_block;
+
+// Returns whether any step overflows.
+typedef bool ds_row_loop(const ds_row_block *block);
+
+// Defines NAME_row_loop. Needs DS_DEFINE_CARRY_FUNCTIONS(NAME) first.
+#define DS_DEFINE_ROW_LOOP(name)                                                                   \
+  static bool name##_row_loop(const ds_row_block *block) {                                         \
+    const ds_row_block own = *block; /* stores cannot alias a copy */                              \
+    const bool reverse = own.job->reverse, exclusive = own.job->exclusive;                         \
+    const name##_acc init = name##_value_of(&own.job->init);                                       \
+    name##_out shown_init, coeff, *out = own.out;                                                  \
+    name##_to_output(&own.job->init, &shown_init);                                                 \
+    memcpy(&coeff, &own.job->constant_coeff, sizeof coeff);                                        \
+    const bool checks = DS_CAN_OVERFLOW(name##_traits) && own.overflows;                           \
+    const size_t first = reverse ? (own.rows - 1) * own.width : 0;                                 \
+    const size_t step = reverse ? -own.width : own.width;                                          \
+    bool any = false;                                                                              \
+    for (size_t column = 0; column < own.width; column++) {                                        \
+      ds_carry *carry = own.carries + column;                                                      \
+      name##_acc running;                                                                          \
+      memcpy(&running, carry->accumulator, sizeof running);                                        \
+      for (size_t row = 0, i = first + column; row < own.rows; row++, i += step) {                 \
+        const name##_in term = ((const name##_in *)own.in)[i];                                     \
+        if (name##_traits & DS_RECURS && own.coeffs) coeff = ((const name##_out *)own.coeffs)[i];  \
+        const bool is_head = own.heads[i];                                                         \
+        if (is_head) running = init, carry->restarts = 1;                                          \
+        const name##_acc before = running;                                                         \
+        running = name##_step(before, coeff, term, !out);                                          \
+        if (out && exclusive) out[i] = is_head ? shown_init : name##_lower(before);                \
+        if (out && !exclusive) out[i] = name##_lower(running);                                     \
+        if (checks)                                                                                \
+          any |= own.overflows[i] =                                                                \
+              ds_step_overflows(name##_traits, (uint64_t)name##_lower(before), (uint64_t)coeff,    \
+                                (uint64_t)term, sizeof *out, own.job->check);                      \
+      }                                                                                            \
+      memcpy(carry->accumulator, &running, sizeof running);                                        \
+    }                                                                                              \
+    return any;                                                                                    \
+  }
+
+#endif

@@ -1,0 +1,106 @@
+// Any operator, made to start again at the head of each segment.
+#pragma once
+
+#include "kernels/cuda/carry.cuh"
+#include "kernels/segments.h"
+
+namespace ds {
+
+// What begins in a stretch. A scan of a batch also forgets the segments of the one before it.
+enum Restarts : uint32_t { NEW_SEGMENT = 1, NEW_SCAN = 2 };
+
+template <class Op> struct Segmented : Op {
+  static constexpr bool SEGMENTED = true, TAGS = false, HEAVY = true;
+
+  struct alignas(8) Acc { // the look-back moves words in pairs
+    typename Op::Acc value;
+    uint32_t restarts;
+  };
+
+  __device__ static Acc identity() { return {Op::identity(), 0}; }
+  __device__ static Acc combine(Acc left, Acc right) {
+    const auto joined = Op::combine(left.value, right.value);
+    return {right.restarts ? right.value : joined,
+            right.restarts & NEW_SCAN ? right.restarts : left.restarts | right.restarts};
+  }
+};
+
+template <class Op> __device__ Out<Op> constant_coeff(const ds_job &job) {
+  Out<Op> coeff;
+  memcpy(&coeff, &job.constant_coeff, sizeof coeff);
+  return coeff;
+}
+
+template <class Op>
+__device__ void write_scan_end(const ds_job &job, uint64_t outer, uint64_t column,
+                               Acc<Segmented<Op>> total) {
+  ds_carry end = carry_of<Op>(total.value);
+  end.restarts = total.restarts & NEW_SEGMENT;
+  ds_mark_end(&job, outer, column, &end);
+  job.end[outer * job.batch.inner + column] = end;
+}
+
+// One thread's scan of consecutive elements. Its caller says where to begin again.
+template <class Op> class Walk {
+public:
+  __device__ Walk(const ds_job &job, Acc<Op> before)
+      : running(before), shown(Op::lower(before)), init(value_of<Op>(job.init)),
+        shown_init(output_of<Op>(job.init)), exclusive(job.exclusive), check(job.check) {}
+
+  __device__ void begin_segment(bool does) {
+    running = does ? init : running;
+    shown = does ? shown_init : shown;
+  }
+
+  __device__ void begin_scan(const ds_carry &seed) {
+    running = value_of<Op>(seed);
+    shown = Op::lower(running);
+  }
+
+  __device__ bool is_checked() const { return Op::CAN_OVERFLOW && check != DS_CHECK_NONE; }
+
+  // Whether the next step does, which starts from `before`.
+  __device__ bool overflows(Out<Op> before, Out<Op> coeff, In<Op> term) const {
+    if constexpr (Op::CAN_OVERFLOW)
+      return ds_step_overflows(Op::TRAITS, before, coeff, term, sizeof before, check);
+    else
+      return false;
+  }
+
+  // Gives the element's output.
+  __device__ Out<Op> step(Out<Op> coeff, In<Op> term, bool whole) {
+    const Out<Op> before = shown;
+    running = Op::step(running, coeff, term, whole);
+    shown = Op::lower(running);
+    return exclusive ? before : shown;
+  }
+
+  Acc<Op> running;
+  Out<Op> shown; // `running`, as an output
+
+private:
+  const Acc<Op> init;
+  const Out<Op> shown_init;
+  const bool exclusive;
+  const ds_check check;
+};
+
+// Strictly left to right, one thread for each scan.
+template <class Op> __global__ void fold_batch(const __grid_constant__ ds_batch_fold job) {
+  const uint64_t scan = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (scan >= job.scans) return;
+  const auto total_at = [&](int place) { return job.totals[place * job.step + scan]; };
+  ds_carry before = {}, next = {};
+#pragma unroll 1
+  for (int place = 0; place < job.place; place++) {
+    const ds_carry total = total_at(place);
+    before = ds_stitch(&before, &total, join<Op>(ds_lacking(&job.init, &before, &total), total));
+  }
+#pragma unroll 1
+  for (int place = job.place + 1; place < job.ranks && !next.filled; place++)
+    next = total_at(place);
+  const ds_carry own = total_at(job.place);
+  job.seeds[scan] = ds_seed_between(before, &own, &next);
+}
+
+} // namespace ds
