@@ -14,15 +14,32 @@ template <class Side, class T> struct Pair {
   T value;
 };
 
-template <class Stored, class Side, class T> struct ReadPair {
+// CUB's look-back is several times as fast for a built-in type, so a pair that fits travels as one.
+template <class P> using Packed = std::conditional_t<sizeof(P) == sizeof(uint64_t), uint64_t, P>;
+
+template <class To, class From> __host__ __device__ To same_bits(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+template <class Stored, class P> struct ReadPair {
   const Stored *sides;
-  const T *values;
-  __host__ __device__ Pair<Side, T> operator()(int i) const { return {sides[i], values[i]}; }
+  const decltype(P::value) *values;
+  __host__ __device__ Packed<P> operator()(int i) const {
+    return same_bits<Packed<P>>(P{sides[i], values[i]});
+  }
 };
 
-struct ValueOf {
-  template <class Side, class T> __host__ __device__ T operator()(Pair<Side, T> pair) const {
-    return pair.value;
+template <class P> struct ValueOf {
+  __host__ __device__ decltype(P::value) operator()(Packed<P> pair) const {
+    return same_bits<P>(pair).value;
+  }
+};
+
+template <class P, class Op> struct OnPacked {
+  __device__ Packed<P> operator()(Packed<P> left, Packed<P> right) const {
+    return same_bits<Packed<P>>(Op{}(same_bits<P>(left), same_bits<P>(right)));
   }
 };
 
@@ -43,14 +60,15 @@ struct Compose {
 };
 
 template <class Stored, class Side, class T, class Op>
-cudaError_t scan_pairs(peer_scan &scan, const void *sides, Op op) {
-  const ReadPair<Stored, Side, T> read = {static_cast<const Stored *>(sides),
-                                          static_cast<const T *>(scan.in)};
+cudaError_t scan_pairs(peer_scan &scan, const void *sides, Op) {
+  using P = Pair<Side, T>;
+  const ReadPair<Stored, P> read = {static_cast<const Stored *>(sides),
+                                    static_cast<const T *>(scan.in)};
   return cub::DeviceScan::InclusiveScan(
       scan.scratch, scan.scratch_bytes,
       thrust::make_transform_iterator(thrust::make_counting_iterator(0), read),
-      thrust::make_transform_output_iterator(static_cast<T *>(scan.out), ValueOf{}), op,
-      static_cast<int>(scan.count));
+      thrust::make_transform_output_iterator(static_cast<T *>(scan.out), ValueOf<P>{}),
+      OnPacked<P, Op>{}, static_cast<int>(scan.count));
 }
 
 template <class T> cudaError_t scan_as(peer_scan &scan) {

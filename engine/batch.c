@@ -45,7 +45,7 @@ distscan_status ds_adopt_batch(distscan_plan *plan, const distscan_options *opti
                              .period = options->segment_length,
                              .extra_row = method->many_offsets && plan->form == DISTSCAN_OFFSETS};
   plan->has_keys = options->key_dtype;
-  plan->mark_size = ds_size_of(plan->has_keys ? options->key_dtype : options->flag_dtype);
+  method->mark_size = ds_size_of(plan->has_keys ? options->key_dtype : options->flag_dtype);
   if (options->constant_coeff)
     memcpy(&plan->constant_coeff, options->constant_coeff, plan->op.out_size);
   return DISTSCAN_SUCCESS;

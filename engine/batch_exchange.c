@@ -29,7 +29,8 @@ static ds_carry join_shards(const distscan_plan *plan, const ds_carry *left,
 
 // Only to tell whether an overflow in the last step of a shard shows in the next.
 static bool needs_next_marks(const distscan_plan *plan) {
-  return plan->mark_size && plan->check != DS_CHECK_NONE && plan->form == DISTSCAN_EXCLUSIVE;
+  return plan->worker.method.mark_size && plan->check != DS_CHECK_NONE &&
+         plan->form == DISTSCAN_EXCLUSIVE;
 }
 
 static distscan_status exchange_by_mpi(const distscan_plan *plan, distscan_status status,

@@ -51,9 +51,9 @@ distscan_status ds_adopt_buffers(distscan_plan *plan, const void *in, void *out,
       adopt("input", in, method->closed_form ? 0 : inputs, op->in_size, &plan->in);
   if (!status) status = adopt("output", out, outputs, op->out_size, &plan->out);
   if (!status && options->key_dtype)
-    status = adopt("array of keys", options->keys, inputs, plan->mark_size, &plan->marks);
+    status = adopt("array of keys", options->keys, inputs, method->mark_size, &plan->marks);
   if (!status && options->flag_dtype)
-    status = adopt("array of flags", options->flags, inputs, plan->mark_size, &plan->marks);
+    status = adopt("array of flags", options->flags, inputs, method->mark_size, &plan->marks);
   if (!status && method->reads_coeffs)
     status = adopt("array of coeffs", options->coeffs, inputs, op->out_size, &plan->coeffs);
   return status ? status : check_overlaps(plan);

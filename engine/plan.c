@@ -232,25 +232,26 @@ void distscan_plan_destroy(distscan_plan *plan) {
 ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end) {
   const ds_method *method = &plan->worker.method;
   const bool reverse = method->reverse;
-  return (ds_job){.in = plan->in.on_device,
-                  .out = plan->out.on_device,
-                  .count = plan->length,
-                  .seed = seed,
-                  .end = end,
-                  .overflow = plan->workspace.ledger->overflows,
-                  .check = plan->check,
-                  .conversion = plan->op.conversion,
-                  // In reverse, the offsets form is the inclusive one with the offset after it.
-                  .exclusive = plan->form == DISTSCAN_EXCLUSIVE || method->batch.extra_row ||
-                               (plan->form == DISTSCAN_OFFSETS && !reverse),
-                  .reverse = reverse,
-                  .tags = plan->tags,
-                  .line = {ds_affine_term(plan->line, plan->shard.first), plan->line.stride},
-                  .batch = method->batch,
-                  .marks = {plan->marks.on_device, (uint32_t)plan->mark_size, plan->has_keys},
-                  .init = plan->init,
-                  .coeffs = plan->coeffs.on_device,
-                  .constant_coeff = plan->constant_coeff};
+  return (ds_job){
+      .in = plan->in.on_device,
+      .out = plan->out.on_device,
+      .count = plan->length,
+      .seed = seed,
+      .end = end,
+      .overflow = plan->workspace.ledger->overflows,
+      .check = plan->check,
+      .conversion = plan->op.conversion,
+      // In reverse, the offsets form is the inclusive one with the offset after it.
+      .exclusive = plan->form == DISTSCAN_EXCLUSIVE || method->batch.extra_row ||
+                   (plan->form == DISTSCAN_OFFSETS && !reverse),
+      .reverse = reverse,
+      .tags = plan->tags,
+      .line = {ds_affine_term(plan->line, plan->shard.first), plan->line.stride},
+      .batch = method->batch,
+      .marks = {plan->marks.on_device, (uint32_t)plan->worker.method.mark_size, plan->has_keys},
+      .init = plan->init,
+      .coeffs = plan->coeffs.on_device,
+      .constant_coeff = plan->constant_coeff};
 }
 
 ds_job ds_plan_reduce_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end) {

@@ -34,7 +34,6 @@ struct distscan_plan {
   ds_affine line; // the whole array, for a closed form
   ds_tags tags;
 
-  size_t mark_size; // 0 without keys or flags
   bool has_keys;
   distscan_value constant_coeff;
   // With segments or a batch on several ranks:

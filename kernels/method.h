@@ -28,6 +28,7 @@ typedef struct ds_method {
   // For segments, a batch and `linear`, which have kernels of their own.
   bool segmented, reads_coeffs;
   bool many_offsets; // segments or a batch
+  size_t mark_size;  // of a key or flag; 0 without
   ds_batch batch;
 } ds_method;
 

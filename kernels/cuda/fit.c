@@ -5,31 +5,43 @@
 #include "kernels/cuda/strips.h"
 #include "kernels/three_phase.h"
 
-// Its slices are twice the size, and a ring needs its stages more than its warps.
-enum { THREADS_WITH_COEFFS = 320 };
+// Coefficients and marks take room, and a ring needs so many stages more than it does warps.
+enum { STAGES_FOR_SEGMENTS = 4 };
 
 static int or_else(int chosen, int otherwise) { return chosen ? chosen : otherwise; }
 static int smaller(int left, int right) { return left < right ? left : right; }
 
 static int stages_that_fit(const ds_device *device, const ds_kernel *kernel, int blocks_per_sm) {
+  const ds_ring *ring = &kernel->ring;
   const int share = device->sm.shared_bytes / blocks_per_sm - device->sm.shared_reserved;
-  return (smaller(share, device->block_shared_bytes) - kernel->shared_bytes) /
-         kernel->ring.stage_bytes;
+  const int fixed = kernel->shared_bytes + ring->slices * ring->mark_bytes;
+  return (smaller(share, device->block_shared_bytes) - fixed) / ring->stage_bytes;
+}
+
+static void lay_out_stage(const ds_worker *worker, int threads, ds_kernel *kernel) {
+  const ds_method *method = &worker->method;
+  const ds_ring_layout *layout = &kernel->code.layout;
+  ds_ring *ring = &kernel->ring;
+  const int slice_bytes = layout->slice_bytes + (method->reads_coeffs ? layout->coeff_bytes : 0);
+  ring->slices =
+      (threads / worker->device->sm.lanes - layout->helper_warps) / layout->warps_per_slice;
+  ring->stage_bytes = layout->head_bytes + ring->slices * slice_bytes;
+  if (method->mark_size)
+    ring->mark_bytes = layout->slice_items * (int)method->mark_size + 2 * DS_MARK_MARGIN;
+  kernel->code.threads = threads;
+  kernel->code.tile_items = ring->slices * layout->slice_items;
 }
 
 static distscan_status fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   const ds_device *device = worker->device;
   const ds_shape wanted = worker->method.shape;
-  ds_cuda_kernel *code = &kernel->code;
+  const ds_cuda_kernel *code = &kernel->code;
   const ds_ring_layout *layout = &code->layout;
   ds_ring *ring = &kernel->ring;
-  const int coeff_bytes = worker->method.reads_coeffs ? layout->coeff_bytes : 0;
-  code->threads =
-      or_else(wanted.threads, coeff_bytes ? THREADS_WITH_COEFFS : layout->shape.threads);
-  ring->slices =
-      (code->threads / device->sm.lanes - layout->helper_warps) / layout->warps_per_slice;
-  ring->stage_bytes = layout->head_bytes + ring->slices * (layout->slice_bytes + coeff_bytes);
-  code->tile_items = ring->slices * layout->slice_items;
+  lay_out_stage(worker, or_else(wanted.threads, layout->shape.threads), kernel);
+  while (worker->method.segmented && !wanted.threads && code->threads > DS_FEWEST_RING_THREADS &&
+         stages_that_fit(device, kernel, 1) < STAGES_FOR_SEGMENTS)
+    lay_out_stage(worker, code->threads - DS_RING_THREAD_STEP, kernel);
 
   // A ring of one stage overlaps nothing: rather have fewer blocks.
   for (int blocks = wanted.stages ? 1 : layout->blocks_per_sm; blocks && ring->stages < 2; blocks--)
@@ -42,7 +54,7 @@ static distscan_status fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   // A widening scan's loads are smaller; one more in flight gains it 1.4% on an H100.
   const int extra = layout->shape.loads > 0 && worker->op->in_size < worker->op->out_size;
   ring->loads = smaller(or_else(wanted.loads, layout->shape.loads + extra), ring->stages - 1);
-  kernel->dynamic_bytes = ring->stages * ring->stage_bytes;
+  kernel->dynamic_bytes = ring->stages * ring->stage_bytes + ring->slices * ring->mark_bytes;
   // The limit belongs to the kernel, which another plan may launch with a larger ring.
   return ds_cuda_check(cudaFuncSetAttribute(code->entry,
                                             cudaFuncAttributeMaxDynamicSharedMemorySize,

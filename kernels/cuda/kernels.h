@@ -10,11 +10,14 @@
 // Scratch memory is this many bytes for the launch number, then one published total per tile.
 enum { DS_CUDA_SCRATCH_HEADER = 128 };
 
+enum { DS_MARK_MARGIN = 128 }; // see staged_marks.cuh
+
 // A scan's ring of tiles in shared memory, as the host has fitted it to the device.
 typedef struct ds_ring {
   int slices; // in a tile
   int stages, stage_bytes;
-  int loads; // in flight
+  int loads;      // in flight
+  int mark_bytes; // for each slice, after the stages
 } ds_ring;
 
 // How the column scan's blocks share out a batch: an item is one piece of one band of one strip.

@@ -90,9 +90,6 @@ __device__ inline void bulk_load(void *shared, const void *global, uint32_t byte
                "l"(global), "r"(bytes), "r"(shared_address(&barrier))
                : "memory");
 }
-__device__ inline void bulk_prefetch(uintptr_t global, uint32_t bytes) {
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
-}
 // Returns as soon as the source may be overwritten.
 __device__ inline void bulk_store(void *global, const void *shared, uint32_t bytes) {
   asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"

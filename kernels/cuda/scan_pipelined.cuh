@@ -11,6 +11,7 @@
 #pragma once
 
 #include "kernels/cuda/segment_slice.cuh"
+#include "kernels/cuda/staged_marks.cuh"
 
 namespace ds::pipelined {
 
@@ -62,16 +63,6 @@ template <class Op> __device__ bool loads_in_bulk(const ds_job &job, const At<Op
   return is_aligned(job.in, PACKET_BYTES) &&
          (!Op::RECURS || is_aligned(job.coeffs, PACKET_BYTES)) &&
          at.first_item(at.slices()) <= job.count;
-}
-
-// Marks never enter the ring: the reducers read them from L2.
-template <class Op> __device__ void prefetch_marks(const ds_job &job, const At<Op> &at) {
-  if (!job.marks.values || lane_id() >= at.slices() || at.first_item(lane_id() + 1) > job.count)
-    return;
-  const uintptr_t first =
-      reinterpret_cast<uintptr_t>(job.marks.values) + at.first_item(lane_id()) * job.marks.size;
-  const uint32_t skipped = -first % PACKET_BYTES;
-  bulk_prefetch(first + skipped, Part<Op>::ITEMS * job.marks.size - (skipped ? PACKET_BYTES : 0));
 }
 
 // The addresses are affine, so one lane issues the whole tile.
@@ -140,7 +131,6 @@ template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<
     // No lane may still be waiting on a barrier that this load moves to its next phase.
     __syncwarp();
     if (lane_id() == 0) at.head().tagged = tagged;
-    if constexpr (Op::SEGMENTED) prefetch_marks<Op>(job, at);
     if (loads_in_bulk<Op>(job, at))
       load_in_bulk<Op>(job, at, tagged);
     else if (!is_plain<Op>(job))
@@ -161,28 +151,35 @@ template <class Op> __device__ void await_input(const ds_job &job, const At<Op> 
       Part<Op>::fetch(job, at.first_item(slice), coeffs_of<Op>(at, slice));
 }
 
-template <class Op> __device__ Acc<Op> reduce(const ds_job &job, const At<Op> &at, int slice) {
-  Acc<Op> *slice_totals = at.head().slice_totals;
-  if constexpr (Op::SEGMENTED) {
-    __shared__ uint32_t bitmaps[MOST_SLICES / 2][Part<Op>::RUN_ITEMS + 2];
-    const uint64_t first = at.first_item(slice),
-                   heads = Part<Op>::find_heads(job, first, bitmaps[slice]);
-    await_input<Op>(job, at, slice);
-    return at.slice(slice).reduce(job, first, coeffs_of<Op>(at, slice), heads, slice, at.slices(),
-                                  slice_totals);
-  } else {
-    await_input<Op>(job, at, slice);
-    return at.slice(slice).reduce(job.reverse, slice, at.slices(), slice_totals);
-  }
+template <class Op>
+__device__ void hand_on(const LookBack<Op> &look_back, const At<Op> &at, int slice, Acc<Op> total) {
+  if (slice == 0 && lane_id() == 0) look_back.publish(at.tile, total);
+  warp_arrive(at.head().prefixed);
 }
 
 template <class Op>
 __device__ void run_reducer(const ds_job &job, const LookBack<Op> &look_back, At<Op> at,
                             int slice) {
   for (; at.valid(); at.advance()) {
-    const Acc<Op> total = reduce<Op>(job, at, slice);
-    if (slice == 0 && lane_id() == 0) look_back.publish(at.tile, total);
-    warp_arrive(at.head().prefixed);
+    await_input<Op>(job, at, slice);
+    hand_on<Op>(look_back, at, slice,
+                at.slice(slice).reduce(job.reverse, slice, at.slices(), at.head().slice_totals));
+  }
+}
+
+template <class Op>
+__device__ void run_segment_reducer(const ds_job &job, const LookBack<Op> &look_back, At<Op> at,
+                                    int slice) {
+  StagedMarks<SEGMENT_PACKETS, OutPacket<Op>::SIZE> marks(job, at.mark_room(slice));
+  marks.request(at.first_item(slice));
+  for (; at.valid(); at.advance()) {
+    const uint64_t first = at.first_item(slice);
+    const uint64_t heads = Part<Op>::heads_with(marks.take_cuts(first), job, first);
+    if (at.has_next()) marks.request(at.next_slice_number(slice) * Part<Op>::ITEMS);
+    await_input<Op>(job, at, slice);
+    hand_on<Op>(look_back, at, slice,
+                at.slice(slice).reduce(job, first, coeffs_of<Op>(at, slice), heads, slice,
+                                       at.slices(), at.head().slice_totals));
   }
 }
 
@@ -276,10 +273,12 @@ __global__ __launch_bounds__(DS_MOST_RING_THREADS,
     run_loader<Op>(launch, start);
   else if (warp == LOOK_BACK_WARP)
     run_look_back<Op>(launch.job, look_back, start);
-  else if (warp < HELPER_WARPS + slices)
-    run_reducer<Op>(launch.job, look_back, start, warp - HELPER_WARPS);
-  else
+  else if (warp >= HELPER_WARPS + slices)
     run_scanner<Op>(launch.job, start, warp - HELPER_WARPS - slices);
+  else if constexpr (Op::SEGMENTED)
+    run_segment_reducer<Op>(launch.job, look_back, start, warp - HELPER_WARPS);
+  else
+    run_reducer<Op>(launch.job, look_back, start, warp - HELPER_WARPS);
 #endif
 }
 

@@ -2,6 +2,8 @@
 // mask of heads for each run, and its two steps go by element.
 #pragma once
 
+#include <cfloat>
+
 #include "kernels/cuda/cuts.cuh"
 #include "kernels/cuda/segmented.cuh"
 #include "kernels/cuda/tile.cuh"
@@ -32,25 +34,20 @@ template <class Op, int PACKETS> struct SegmentSlice : Slice<Segmented<Op>, PACK
           origin(origin_of(job, first + number * RUN_ITEMS, RUN_ITEMS)), end(job.count - origin),
           present(bits_between(-origin, end)) {}
 
+    __device__ bool is_whole() const { return origin >= 0 && end >= RUN_ITEMS; }
+
     const int number;     // in memory's order
     const int64_t origin; // the row of its first element; below 0 for padding
     const int64_t end;    // where the shard does, from there
     const uint64_t present;
   };
 
-  // Reads the marks where they lie, so it need not wait for the slice to be loaded.
-  __device__ static uint64_t find_heads(const ds_job &job, uint64_t first, uint32_t *bitmap) {
+  // Adds the period's heads, and the seed's, to the cuts that marks make.
+  __device__ static uint64_t heads_with(uint64_t cuts, const ds_job &job, uint64_t first) {
     const Run run(job, first);
     const int from = max(min(-run.origin, int64_t{RUN_ITEMS}), int64_t{0});
-    const int to = max(min(run.end, int64_t{RUN_ITEMS + 1}), int64_t{0});
-    uint64_t heads = periodic_cuts(job.batch, run.origin + from, RUN_ITEMS + 1 - from) << from;
-    if (job.marks.values && first > 0 && first + ITEMS < job.count) {
-      const uint64_t cuts = cuts_in_slice<RUN_ITEMS>(job.marks, first, run.number, bitmap);
-      heads |= job.reverse ? __brevll(cuts) >> (63 - RUN_ITEMS) : cuts;
-    } else if (job.marks.values) {
-      heads |= cuts_along(job.marks, job.reverse ? job.count - 1 - run.origin : run.origin,
-                          job.reverse ? -1 : 1, from + (run.origin <= 0), to);
-    }
+    uint64_t heads = cuts | periodic_cuts(job.batch, run.origin + from, RUN_ITEMS + 1 - from)
+                                << from;
     if (run.origin <= 0 && !job.seed->filled) heads |= uint64_t{1} << from;
     return heads & run.present;
   }
@@ -70,9 +67,12 @@ template <class Op, int PACKETS> struct SegmentSlice : Slice<Segmented<Op>, PACK
     const Acc<Op> init = value_of<Op>(job.init);
     Acc<Op> total = Op::identity();
     heads_of_run[lane_id()] = heads;
+    int packet = 0;
+    if constexpr (IS_REAL)
+      if (run.is_whole() && reduce_in_doubles(job, coeffs, heads, total)) packet = PACKETS;
 #pragma unroll 1
-    for (int packet = 0; packet < PACKETS; packet++) {
-      const Inputs own = inputs_of(job, coeffs, run, packet);
+    for (; packet < PACKETS; packet++) {
+      const Inputs own = padded(inputs_of(job, coeffs, packet), run, packet);
       const uint32_t restarts = heads >> packet * SIZE;
 #pragma unroll
       for (int i = 0; i < SIZE; i++)
@@ -88,11 +88,16 @@ template <class Op, int PACKETS> struct SegmentSlice : Slice<Segmented<Op>, PACK
                        Acc<Whole> before_tile) {
     const Run run(job, first);
     const uint64_t heads = heads_of_run[lane_id()];
-    Walk<Op> walk(job, Whole::combine(before_tile, this->before_run[lane_id()]).value);
+    Acc<Op> start = Whole::combine(before_tile, this->before_run[lane_id()]).value;
+    int packet = 0;
+    if constexpr (IS_REAL)
+      if (run.is_whole() && start.value_scale == 0)
+        packet = scan_in_doubles(job, coeffs, heads, start.value);
+    Walk<Op> walk(job, start);
     uint64_t overflows = 0;
 #pragma unroll 1
-    for (int packet = 0; packet < PACKETS; packet++) {
-      const Inputs own = inputs_of(job, coeffs, run, packet);
+    for (; packet < PACKETS; packet++) {
+      const Inputs own = padded(inputs_of(job, coeffs, packet), run, packet);
       const uint32_t restarts = heads >> packet * SIZE;
       OutPacket<Op> before, scanned;
 #pragma unroll
@@ -114,6 +119,8 @@ template <class Op, int PACKETS> struct SegmentSlice : Slice<Segmented<Op>, PACK
   }
 
 private:
+  static constexpr bool IS_REAL = Op::RECURS && !Op::INTEGER;
+
   struct Inputs {
     InPacket<Op> terms;
     OutPacket<Op> coeffs;
@@ -123,19 +130,75 @@ private:
     return in_order(lane_id() * PACKETS + packet, LANES * PACKETS, job.reverse);
   }
 
-  __device__ Inputs inputs_of(const ds_job &job, const Coeffs &coeffs, const Run &run,
-                              int packet) const {
+  __device__ Inputs inputs_of(const ds_job &job, const Coeffs &coeffs, int packet) const {
     Inputs own = {in_order(this->in_packets[place_of(job, packet)], job.reverse), {}};
     if constexpr (Op::RECURS) {
-      OutPacket<Op> given;
 #pragma unroll
-      for (int i = 0; i < SIZE; i++) given.set(i, constant_coeff<Op>(job));
-      if (job.coeffs) given = in_order(coeffs.packets[place_of(job, packet)], job.reverse);
-      const uint32_t present = run.present >> packet * SIZE;
-#pragma unroll
-      for (int i = 0; i < SIZE; i++) own.coeffs.set(i, present >> i & 1 ? given[i] : Out<Op>{1});
+      for (int i = 0; i < SIZE; i++) own.coeffs.set(i, constant_coeff<Op>(job));
+      if (job.coeffs) own.coeffs = in_order(coeffs.packets[place_of(job, packet)], job.reverse);
     }
     return own;
+  }
+
+  __device__ static Inputs padded(Inputs own, const Run &run, int packet) {
+    const uint32_t present = run.present >> packet * SIZE;
+#pragma unroll
+    for (int i = 0; i < SIZE; i++) own.coeffs.set(i, present >> i & 1 ? own.coeffs[i] : Out<Op>{1});
+    return own;
+  }
+
+  // A float recurrence seldom leaves a double's range, and asking at each step would stall the
+  // next. So these two go ahead in plain doubles, and leave to the careful loops what turns out not
+  // to fit.
+  __device__ bool reduce_in_doubles(const ds_job &job, const Coeffs &coeffs, uint64_t heads,
+                                    Acc<Op> &total) const {
+    const double init = value_of<Op>(job.init).value;
+    double slope = total.slope, value = total.value;
+    bool is_normal = true, forgets = false;
+#pragma unroll
+    for (int packet = 0; packet < PACKETS; packet++) {
+      const Inputs own = inputs_of(job, coeffs, packet);
+#pragma unroll
+      for (int i = 0; i < SIZE; i++) {
+        value = own.coeffs[i] * (heads >> (packet * SIZE + i) & 1 ? init : value) + own.terms[i];
+        slope *= own.coeffs[i];
+        is_normal &= fabs(slope) >= DBL_MIN;
+        forgets |= own.coeffs[i] == 0;
+      }
+    }
+    if (!isfinite(value) || !isfinite(slope) || !(is_normal || forgets)) return false;
+    const ds_scaled scaled = ds_to_scaled64(slope);
+    total = {scaled.mantissa, value, static_cast<float>(scaled.scale), 0};
+    return true;
+  }
+
+  // Gives how many packets it has done, and advances `value` over them.
+  __device__ int scan_in_doubles(const ds_job &job, const Coeffs &coeffs, uint64_t heads,
+                                 double &value) {
+    const double init = value_of<Op>(job.init).value;
+    const Out<Op> shown_init = output_of<Op>(job.init);
+    Out<Op> shown = value;
+    Inputs next = inputs_of(job, coeffs, 0);
+#pragma unroll
+    for (int packet = 0; packet < PACKETS; packet++) {
+      const Inputs own = next;
+      if (packet + 1 < PACKETS) next = inputs_of(job, coeffs, packet + 1);
+      OutPacket<Op> scanned;
+      double running = value;
+      bool overflows = false;
+#pragma unroll
+      for (int i = 0; i < SIZE; i++) {
+        const bool is_head = heads >> (packet * SIZE + i) & 1;
+        const Out<Op> before = is_head ? shown_init : shown;
+        shown = running = own.coeffs[i] * (is_head ? init : running) + own.terms[i];
+        scanned.set(i, job.exclusive ? before : shown);
+        overflows |= isinf(running);
+      }
+      if (overflows) return packet;
+      this->out_packets[place_of(job, packet)] = in_order(scanned, job.reverse);
+      value = running;
+    }
+    return PACKETS;
   }
 
   // A step of an exclusive scan shows in the next element, unless that is a head.

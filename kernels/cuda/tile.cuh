@@ -167,9 +167,15 @@ public:
   template <class T> __device__ T &beside(int index) const {
     return reinterpret_cast<T *>(&slice(slices()))[index];
   }
+  // What follows the stages, one for each slice.
+  __device__ unsigned char *mark_room(int index) const {
+    return reinterpret_cast<unsigned char *>(&head_of(launch.ring.stages)) +
+           index * launch.ring.mark_bytes;
+  }
   __device__ int slices() const { return launch.ring.slices; }
 
   __device__ bool valid() const { return tile < launch.tiles; }
+  __device__ bool has_next() const { return tile + gridDim.x < launch.tiles; }
   __device__ bool at_last_tile() const { return tile == launch.tiles - 1; }
   // In memory's order, of a slice in the block's current tile, or in its next.
   __device__ uint64_t slice_number(int index) const { return slice_in(tile, index); }
