@@ -25,7 +25,8 @@ add_library(distscan_objects OBJECT
   base/error.c base/names.c
   kernels/occupancy.c kernels/operator.c kernels/three_phase.c kernels/tuning.c
   kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/columns.c
-  kernels/cpu/convert.c kernels/cpu/overflow.c kernels/cpu/reverse.c kernels/cpu/scheduled.c kernels/cpu/tally.c
+  kernels/cpu/convert.c kernels/cpu/overflow.c kernels/cpu/reverse.c kernels/cpu/scheduled.c
+  kernels/cpu/tally.c
   comm/agree.c comm/binding.c comm/exscan.c comm/offset.c comm/ranks.c
   engine/batch.c engine/batch_exchange.c engine/buffers.c engine/context.c engine/exchange.c
   engine/method.c engine/plan.c engine/private.c engine/run.c engine/sized.c engine/workspace.c)
@@ -39,10 +40,10 @@ if(have_avx2)
   set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()
 if(have_cuda)
-  target_sources(distscan_objects PRIVATE kernels/cuda/backend.c kernels/cuda/fit.c
-    kernels/cuda/launch.c kernels/cuda/strips.c kernels/cuda/sum.cu kernels/cuda/min.cu kernels/cuda/max.cu
-    kernels/cuda/bitwise.cu kernels/cuda/skip_nan.cu kernels/cuda/prod.cu
-    kernels/cuda/logsumexp.cu kernels/cuda/linear.cu)
+  target_sources(distscan_objects PRIVATE kernels/cuda/sum.cu kernels/cuda/min.cu
+    kernels/cuda/max.cu kernels/cuda/bitwise.cu kernels/cuda/skip_nan.cu kernels/cuda/prod.cu
+    kernels/cuda/logsumexp.cu kernels/cuda/linear.cu
+    kernels/cuda/backend.c kernels/cuda/fit.c kernels/cuda/launch.c kernels/cuda/strips.c)
   # The static runtime opens the driver only when asked, so the build starts on a host without one.
   list(APPEND system_libraries CUDA::cudart_static)
 else()
@@ -93,8 +94,10 @@ add_library(distscan_app STATIC
   app/io/target.c app/io/text.c
   bench/inputs.c bench/measure.c)
 if(have_cuda)
-  target_sources(distscan_app PRIVATE bench/add_rate.cu bench/peer_cub.cu
-    bench/peer_cub_segments.cu)
+  # A target of its own, so that Make compiles CUB beside the library and not after it.
+  add_library(distscan_peers OBJECT bench/peer_cub.cu bench/add_rate.cu)
+  target_link_libraries(distscan_peers PRIVATE distscan_flags)
+  target_sources(distscan_app PRIVATE $<TARGET_OBJECTS:distscan_peers>)
 else()
   target_sources(distscan_app PRIVATE bench/cuda_absent.c)
 endif()

@@ -9,8 +9,6 @@ const char *peer_inclusive_scan(peer_scan *scan) {
   return reason;
 }
 
-const char *peer_scan_with_side(peer_scan *scan) { return peer_inclusive_scan(scan); }
-
 const char *enqueue_adds(distscan_dtype dtype, void *sink) {
   (void)dtype, (void)sink;
   return reason;

@@ -82,8 +82,7 @@ static distscan_status enqueue_copy(void *argument) {
 }
 
 static distscan_status enqueue_peer(void *argument) {
-  trial *t = argument;
-  const char *failure = (t->c->side ? peer_scan_with_side : peer_inclusive_scan)(&t->peer);
+  const char *failure = peer_inclusive_scan(&((trial *)argument)->peer);
   return failure ? RUN_FAILED("CUB failed: %s", failure) : DISTSCAN_SUCCESS;
 }
 

@@ -33,10 +33,9 @@ static inline bool peer_serves_with_side(distscan_op op, distscan_dtype dtype) {
   return (op == DISTSCAN_SUM || op == DISTSCAN_LINEAR) && distscan_dtype_size(dtype) >= 4;
 }
 
-// Each enqueues an inclusive scan on the default stream or, with no scratch, sets scratch_bytes.
-// It returns NULL, or the reason that it failed.
+// Enqueues an inclusive scan on the default stream or, with no scratch, sets scratch_bytes.
+// Returns NULL, or the reason that it failed.
 const char *peer_inclusive_scan(peer_scan *scan);
-const char *peer_scan_with_side(peer_scan *scan); // with keys, flags or coeffs
 
 #ifdef __cplusplus
 }

@@ -3,7 +3,7 @@
 #include <cuda_fp16.h>
 
 #include "base/names.h"
-#include "bench/peer.h"
+#include "bench/peer_cub_segments.cuh"
 
 namespace {
 
@@ -63,6 +63,7 @@ cudaError_t scan_any(peer_scan &scan) {
 } // namespace
 
 const char *peer_inclusive_scan(peer_scan *scan) {
-  const cudaError_t error = scan_any(*scan);
+  const cudaError_t error =
+      scan->keys || scan->flags || scan->coeffs ? with_side::scan_any(*scan) : scan_any(*scan);
   return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
 }

@@ -89,16 +89,27 @@ DS_SELDOM ds_real_map ds_compose_at_any_scale(ds_real_map left, ds_real_map righ
   return map;
 }
 
-DS_INLINE ds_real_map ds_real_map_compose(ds_real_map left, ds_real_map right) {
-  const ds_scaled slope = ds_multiply_scaled(ds_slope_of(left), ds_slope_of(right));
-  const ds_scaled carried = {right.slope * left.value, right.slope_scale};
-  // Up to this size, the three steps of ds_from_scaled64 take a value below any double.
-  const bool is_modest = !(fabs(carried.mantissa) > 0x1p400) && right.slope_scale <= 0;
-  if (!DS_LIKELY(is_modest && left.value_scale + right.value_scale == 0))
-    return ds_compose_at_any_scale(left, right);
-  const ds_real_map map = {slope.mantissa, ds_from_scaled64(carried) + right.value,
-                           (float)slope.scale, 0};
+// Has no branch. It is right if it gives a value_scale of 0; any other passes to later results.
+DS_INLINE ds_real_map ds_compose_hastily(ds_real_map left, ds_real_map right) {
+  const ds_scaled product = {left.slope * right.slope, 0}, slope = ds_rescale(product);
+  const float step = fabs(product.mantissa) > 0x1p250    ? 1.F
+                     : fabs(product.mantissa) < 0x1p-250 ? -1.F
+                                                         : 0.F;
+  // Up to this size, three steps of the scale take a value below any double.
+  const double carried = right.slope * left.value;
+  const bool is_modest = !(fabs(carried) > 0x1p400) & (right.slope_scale <= 0);
+  const double far = right.slope_scale == -2 ? 0x1p-1000 : 0;
+  const double near = right.slope_scale == 0 ? 1 : 0x1p-500;
+  const ds_real_map map = {slope.mantissa,
+                           carried * (right.slope_scale < -1 ? far : near) + right.value,
+                           left.slope_scale + right.slope_scale + step,
+                           is_modest ? left.value_scale + right.value_scale : 1};
   return map;
+}
+
+DS_INLINE ds_real_map ds_real_map_compose(ds_real_map left, ds_real_map right) {
+  const ds_real_map map = ds_compose_hastily(left, right);
+  return DS_LIKELY(map.value_scale == 0) ? map : ds_compose_at_any_scale(left, right);
 }
 
 DS_INLINE ds_real_map ds_real_map_compose_step(ds_real_map map, double coeff, double term,

@@ -5,9 +5,6 @@
 #include "kernels/cuda/strips.h"
 #include "kernels/three_phase.h"
 
-// Coefficients and marks take room, and a ring needs so many stages more than it does warps.
-enum { STAGES_FOR_SEGMENTS = 4 };
-
 static int or_else(int chosen, int otherwise) { return chosen ? chosen : otherwise; }
 static int smaller(int left, int right) { return left < right ? left : right; }
 
@@ -32,6 +29,11 @@ static void lay_out_stage(const ds_worker *worker, int threads, ds_kernel *kerne
   kernel->code.tile_items = ring->slices * layout->slice_items;
 }
 
+// Coefficients and marks take room, and a ring needs so many stages more than it does warps.
+static int stages_before_warps(const ds_worker *worker) {
+  return worker->op->traits & DS_RECURS && !worker->method.mark_size ? 5 : 4;
+}
+
 static distscan_status fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   const ds_device *device = worker->device;
   const ds_shape wanted = worker->method.shape;
@@ -40,7 +42,7 @@ static distscan_status fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   ds_ring *ring = &kernel->ring;
   lay_out_stage(worker, or_else(wanted.threads, layout->shape.threads), kernel);
   while (worker->method.segmented && !wanted.threads && code->threads > DS_FEWEST_RING_THREADS &&
-         stages_that_fit(device, kernel, 1) < STAGES_FOR_SEGMENTS)
+         stages_that_fit(device, kernel, 1) < stages_before_warps(worker))
     lay_out_stage(worker, code->threads - DS_RING_THREAD_STEP, kernel);
 
   // A ring of one stage overlaps nothing: rather have fewer blocks.
@@ -142,7 +144,9 @@ static distscan_status prepare_segmented(ds_worker *worker, const ds_cuda_kernel
         batch, count, &scan->code, ds_resident_blocks(worker, DS_KERNEL_SCAN, UINT64_C(1) << 40));
   worker->kernels[DS_KERNEL_REDUCE] = *scan;
   if (pipelined)
-    size_scratch(worker, table->segmented_total_bytes, count);
+    size_scratch(worker, table->segmented_total_bytes,
+                 count +
+                     (uint64_t)scan->code.tile_items * DS_PIPELINED_WINDOW * DS_INTERLEAVED_LANES);
   else if (scan->strips.pieces > 1)
     worker->scratch_bytes =
         scan->strips.items * (size_t)scan->strips.width * table->segmented_total_bytes / 2;

@@ -10,6 +10,10 @@
 // Scratch memory is this many bytes for the launch number, then one published total per tile.
 enum { DS_CUDA_SCRATCH_HEADER = 128 };
 
+// The totals that each lane of the pipelined scan polls: 5 x 32 cover an H100's 132 SMs at once.
+// Where they are interleaved (see lookback.cuh), 8 lanes' windows make a group.
+enum { DS_PIPELINED_WINDOW = 5, DS_INTERLEAVED_LANES = 8 };
+
 enum { DS_MARK_MARGIN = 128 }; // see staged_marks.cuh
 
 // A scan's ring of tiles in shared memory, as the host has fitted it to the device.

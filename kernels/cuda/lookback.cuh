@@ -47,16 +47,17 @@ template <class Op> struct PublishedTotal {
     return all;
   }
 
-  __device__ void store_to(PublishedTotal &slot) const {
-    if constexpr (WORDS == 1) store_relaxed(slot.words, words[0]);
+  // In memory, each pair of words lies SPREAD pairs after the one before.
+  template <int SPREAD> __device__ void store_to(uint64_t *slot) const {
+    if constexpr (WORDS == 1) store_relaxed(slot, words[0]);
 #pragma unroll
-    for (int i = 1; i < WORDS; i += 2) store_relaxed(slot.words + i - 1, words[i - 1], words[i]);
+    for (int i = 0; i + 1 < WORDS; i += 2) store_relaxed(slot + i * SPREAD, words[i], words[i + 1]);
   }
 
-  __device__ void load_from(const PublishedTotal &slot) {
-    if constexpr (WORDS == 1) load_relaxed(slot.words, words[0]);
+  template <int SPREAD> __device__ void load_from(const uint64_t *slot) {
+    if constexpr (WORDS == 1) load_relaxed(slot, words[0]);
 #pragma unroll
-    for (int i = 1; i < WORDS; i += 2) load_relaxed(slot.words + i - 1, words[i - 1], words[i]);
+    for (int i = 0; i + 1 < WORDS; i += 2) load_relaxed(slot + i * SPREAD, words[i], words[i + 1]);
   }
 };
 
@@ -66,20 +67,26 @@ public:
   // Every thread must construct this before its block publishes anything.
   __device__ explicit LookBack(void *scratch)
       : finished_launches(static_cast<uint32_t *>(scratch)),
-        totals(reinterpret_cast<Total *>(static_cast<char *>(scratch) + DS_CUDA_SCRATCH_HEADER)),
+        totals(reinterpret_cast<uint64_t *>(static_cast<char *>(scratch) + DS_CUDA_SCRATCH_HEADER)),
         launch(*finished_launches + 1) {}
 
   __device__ void publish(uint32_t tile, Acc<Op> total) const {
-    Total::pack(total, launch).store_to(totals[tile]);
+    Total::pack(total, launch).template store_to<SPREAD>(slot_of(tile / GROUPED, tile % GROUPED));
   }
 
   // One warp waits for the totals of tiles [from, to) and combines them in order. Each lane polls
   // WINDOW of them at once, so that one round trip to L2 serves 32 WINDOW tiles.
-  template <int WINDOW> __device__ Acc<Op> combine_totals(uint32_t from, uint32_t to) const {
+  template <int WINDOW, class As = Op>
+  __device__ Acc<Op> combine_totals(uint32_t from, uint32_t to) const {
+    if constexpr (As::HAS_HASTY_FORM) {
+      const Acc<Op> tried = combine_totals<WINDOW, typename Op::Hasty>(from, to);
+      if (Op::Hasty::holds(tried)) return tried;
+    }
     Acc<Op> combined = Op::identity();
-    for (; from < to; from += WINDOW * LANES)
-      combined = Op::combine(combined,
-                             warp_reduce<Op>(await_window<WINDOW>(from + lane_id() * WINDOW, to)));
+    static_assert(WINDOW % GROUPED == 0);
+    for (uint32_t first = from - from % GROUPED; first < to; first += WINDOW * LANES)
+      combined = As::combine(combined, warp_reduce<As>(await_window<WINDOW, As>(
+                                           first + lane_id() * WINDOW, from, to)));
     return combined;
   }
 
@@ -90,27 +97,43 @@ public:
 private:
   using Total = PublishedTotal<Op>;
 
-  template <int WINDOW> __device__ Acc<Op> await_window(uint32_t first, uint32_t to) const {
+  // With segments a total is wide, and each lane's load would touch a line of its own. So windows
+  // start on multiples of their size, and a line holds the same two words of 8 windows.
+  static constexpr int GROUPED = Op::SEGMENTED ? DS_PIPELINED_WINDOW : 1;
+  static constexpr int SPREAD = Op::SEGMENTED ? DS_INTERLEAVED_LANES : 1;
+
+  __device__ uint64_t *slot_of(uint32_t window, int place) const {
+    const uint64_t row = uint64_t{window / SPREAD} * GROUPED + place;
+    return totals + row * Total::WORDS * SPREAD + window % SPREAD * 2;
+  }
+
+  template <int WINDOW, class As>
+  __device__ Acc<Op> await_window(uint32_t first, uint32_t from, uint32_t to) const {
     Total seen[WINDOW];
 #pragma unroll
     for (int i = 0; i < WINDOW; i++)
-      seen[i] = Total::pack(Op::identity(), first + i < to ? launch - 1 : launch);
+      seen[i] =
+          Total::pack(Op::identity(),
+                      (GROUPED == 1 || first + i >= from) && first + i < to ? launch - 1 : launch);
     for (bool complete = false; !complete;) {
 #pragma unroll
       for (int i = 0; i < WINDOW; i++)
-        if (!seen[i].is_from(launch)) seen[i].load_from(totals[first + i]);
+        if (!seen[i].is_from(launch))
+          seen[i].template load_from<SPREAD>(slot_of(first / GROUPED + i / GROUPED, i % GROUPED));
       complete = true;
 #pragma unroll
       for (int i = 0; i < WINDOW; i++) complete &= seen[i].is_from(launch);
+      // Lanes that left one by one would stay apart, and each shuffle would have to gather them.
+      complete = __all_sync(ALL_LANES, complete);
     }
     Acc<Op> combined = seen[0].unpack();
 #pragma unroll
-    for (int i = 1; i < WINDOW; i++) combined = Op::combine(combined, seen[i].unpack());
+    for (int i = 1; i < WINDOW; i++) combined = As::combine(combined, seen[i].unpack());
     return combined;
   }
 
   uint32_t *finished_launches;
-  Total *totals;
+  uint64_t *totals;
   uint32_t launch;
 };
 

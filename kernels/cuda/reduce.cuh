@@ -116,9 +116,7 @@ template <class Op> struct Converting {
   }
 };
 
-template <class Op, class Source>
-__global__ __launch_bounds__(THREADS, Source::BLOCKS_PER_SM) void reduce(
-    const __grid_constant__ ds_cuda_launch launch) {
+template <class Op, class Source> __device__ void reduce_shard(const ds_cuda_launch &launch) {
   __shared__ Acc<Op> stretch_totals[WARPS];
   const ds_job &job = launch.job;
   const LookBack<Op> look_back(launch.scratch);
@@ -132,6 +130,15 @@ __global__ __launch_bounds__(THREADS, Source::BLOCKS_PER_SM) void reduce(
     *job.end = carry_of<Op>(Op::combine(value_of<Op>(*job.seed), all));
     look_back.finish_launch();
   }
+}
+
+// Empty for a target before FIRST_ARCH, where it could never run.
+template <class Op, class Source, int FIRST_ARCH>
+__global__ __launch_bounds__(THREADS, Source::BLOCKS_PER_SM) void reduce(
+    const __grid_constant__ ds_cuda_launch launch) {
+#ifdef __CUDA_ARCH__
+  if constexpr (__CUDA_ARCH__ >= FIRST_ARCH) reduce_shard<Op, Source>(launch);
+#endif
 }
 
 } // namespace ds::reduction

@@ -30,38 +30,53 @@ template <class Op> struct Tile {
   Out<Op> coeffs[Op::RECURS ? THREADS * RUN_ROWS<Op> : 1];
 };
 
+// The rows of one block's work. They lie in shared memory, since registers run short.
+struct Rows {
+  uint64_t begin, end, inputs_end;
+  uint64_t extra; // before these, in the offsets form
+};
+
+inline __device__ __noinline__ void find_rows(const ds_cuda_launch &launch, uint64_t item,
+                                              uint32_t piece, Rows &rows) {
+  const ds_strips &strips = launch.strips;
+  const ds_job &job = launch.job;
+  const uint64_t band = item / strips.count / strips.pieces;
+  const uint64_t band_begin = max(band * strips.band_rows, strips.skew) - strips.skew;
+  const uint64_t band_end =
+      min((band + 1) * strips.band_rows - strips.skew, job.batch.outer * ds_rows_of(&job));
+  // The last of several pieces is one row, so that a reduce has little to do but fold the others.
+  const uint64_t last_row = band_end - 1;
+  const bool is_last = piece == strips.pieces - 1;
+  const uint64_t begin =
+      is_last && piece > 0 ? last_row : min(band_begin + piece * strips.piece_rows, last_row);
+  const uint64_t end = is_last ? band_end : min(begin + strips.piece_rows, last_row);
+  // With an extra row, a band is one scan.
+  rows =
+      job.batch.extra_row ? Rows{begin, end, min(end, last_row), band} : Rows{begin, end, end, 0};
+}
+
 // One block's work, and this thread's column in it. Rows and columns are in the order of the scan,
 // so a reverse scan is a forward one over the whole batch mirrored.
 struct Piece {
-  __device__ Piece(const ds_cuda_launch &launch, uint64_t item) {
+  __device__ Piece(const ds_cuda_launch &launch, uint64_t item, Rows &shared) : rows(shared) {
     const ds_strips &strips = launch.strips;
     const ds_job &job = launch.job;
     width = strips.width, runs = THREADS / width, run = threadIdx.x / width;
     column = item % strips.count * width + threadIdx.x % width;
     number = item / strips.count % strips.pieces;
     is_idle = run >= runs || column >= job.batch.inner;
-
-    const uint64_t band = item / strips.count / strips.pieces;
-    const uint64_t band_begin = max(band * strips.band_rows, strips.skew) - strips.skew;
-    const uint64_t band_end =
-        min((band + 1) * strips.band_rows - strips.skew, job.batch.outer * ds_rows_of(&job));
-    // The last of several pieces is one row, so that a reduce has little to do but fold the others.
-    const uint64_t last_row = band_end - 1;
-    const bool is_last = number == strips.pieces - 1;
-    begin =
-        is_last && number > 0 ? last_row : min(band_begin + number * strips.piece_rows, last_row);
-    end = is_last ? band_end : min(begin + strips.piece_rows, last_row);
-    inputs_end = job.batch.extra_row ? min(end, last_row) : end;
-    extra_rows = job.batch.extra_row ? band : 0; // a band is then one scan
     step = job.reverse ? -job.batch.inner : job.batch.inner;
+    __syncthreads();
+    if (threadIdx.x == 0) find_rows(launch, item, number, shared);
+    __syncthreads();
   }
 
   // Where this thread's element of a row lies, in an array of so many.
-  __device__ uint64_t index_of(const ds_job &job, uint64_t row, uint64_t rows) const {
-    return in_order(row * job.batch.inner + column, rows * job.batch.inner, job.reverse);
+  __device__ uint64_t index_of(const ds_job &job, uint64_t row, uint64_t count) const {
+    return in_order(row * job.batch.inner + column, count * job.batch.inner, job.reverse);
   }
   __device__ uint64_t input_at(const ds_job &job, uint64_t row) const {
-    return index_of(job, row - extra_rows, job.batch.outer * job.count);
+    return index_of(job, row - rows.extra, job.batch.outer * job.count);
   }
 
   // How many rows from `first` on, up to `most`, this thread finds before `limit`.
@@ -69,10 +84,11 @@ struct Piece {
     return is_idle || first >= limit ? 0 : min(limit - first, static_cast<uint64_t>(most));
   }
 
+  const Rows &rows;
   int width, runs, run;
   uint32_t number;
   bool is_idle;
-  uint64_t column, begin, end, inputs_end, extra_rows;
+  uint64_t column;
   int64_t step; // from a row to the next
 };
 
@@ -132,8 +148,8 @@ struct Run {
 
 __device__ inline Run run_in(const ds_job &job, const Piece &piece, uint64_t tile, int run_rows) {
   const uint64_t first = tile + piece.run * run_rows, scan_rows = ds_rows_of(&job);
-  Run run = {first, piece.rows_before(piece.end, first, run_rows),
-             piece.rows_before(piece.inputs_end, first, run_rows), 0, 0};
+  Run run = {first, piece.rows_before(piece.rows.end, first, run_rows),
+             piece.rows_before(piece.rows.inputs_end, first, run_rows), 0, 0};
   if (run.rows == 0) return run;
   uint64_t row = job.batch.outer == 1 ? first : first % scan_rows;
 #pragma unroll 1
@@ -176,7 +192,7 @@ public:
         own(piece.run * RUN_ROWS<Op> * piece.width + threadIdx.x % piece.width) {}
 
   __device__ void start_loading(uint64_t first) const {
-    const Share share(piece, first, piece.inputs_end, RUN_ROWS<Op>);
+    const Share share(piece, first, piece.rows.inputs_end, RUN_ROWS<Op>);
     const uint64_t index = piece.input_at(job, first + piece.run);
     if (Op::RECURS && job.coeffs)
       share.load(tile.coeffs, static_cast<const Out<Op> *>(job.coeffs) + index);
@@ -189,7 +205,7 @@ public:
   __device__ void store(uint64_t first) const {
     const uint64_t index =
         piece.index_of(job, first + piece.run, job.batch.outer * ds_rows_of(&job));
-    Share(piece, first, piece.end, RUN_ROWS<Op>)
+    Share(piece, first, piece.rows.end, RUN_ROWS<Op>)
         .store(tile.values, static_cast<Out<Op> *>(job.out) + index);
   }
 
@@ -301,18 +317,19 @@ __global__
 __launch_bounds__(THREADS,
                   Op::HEAVY ? 2 : 4) void scan(const __grid_constant__ ds_cuda_launch launch) {
   __shared__ Tile<Op> tile;
+  __shared__ Rows rows;
   const ds_job &job = launch.job;
   const bool only_totals = launch.only_totals;
   for (uint64_t item = blockIdx.x; item < launch.strips.items; item += gridDim.x) {
-    const Piece piece(launch, item);
-    const bool ends_scans = piece.begin < piece.end && piece.end % ds_rows_of(&job) == 0;
+    const Piece piece(launch, item, rows);
+    const bool ends_scans = rows.begin < rows.end && rows.end % ds_rows_of(&job) == 0;
     if (!only_totals && !job.out && !ends_scans) continue;
     const Block<Op> block(job, piece, tile);
     Total<Op> sofar = Segmented<Op>::identity();
     // The earlier pieces count as a tile before the first.
     bool folds = !only_totals && piece.number > 0;
 #pragma unroll 1
-    for (uint64_t first = piece.begin; first < piece.end; folds = false) {
+    for (uint64_t first = rows.begin; first < rows.end; folds = false) {
       Run run = {};
       if (!folds) {
         block.start_loading(first);

@@ -16,8 +16,8 @@
 namespace ds::pipelined {
 
 // Tuned on an H100, where 11 to 15 packets are within 0.5% of each other.
-constexpr int PACKETS = 13, SEGMENT_PACKETS = 11;
-constexpr int LOOK_BACK_WINDOW = 5; // 5 x 32 totals cover an H100's 132 SMs in one poll
+constexpr int PACKETS = 13;
+template <class Op> constexpr int SEGMENT_PACKETS = Op::RECURS ? 13 : 11;
 
 // Tiles of 26 KiB. A heavy operator trades stages for more warps to work on each.
 template <class Op>
@@ -30,7 +30,7 @@ constexpr int LOADER_WARP = 0, LOOK_BACK_WARP = 1, HELPER_WARPS = 2;
 
 template <class Op> struct PartOf { using Type = Slice<Op, PACKETS>; };
 template <class Op> struct PartOf<Segmented<Op>> {
-  using Type = SegmentSlice<Op, SEGMENT_PACKETS>;
+  using Type = SegmentSlice<Op, SEGMENT_PACKETS<Op>>;
 };
 template <class Op> using Part = typename PartOf<Op>::Type;
 
@@ -170,7 +170,7 @@ __device__ void run_reducer(const ds_job &job, const LookBack<Op> &look_back, At
 template <class Op>
 __device__ void run_segment_reducer(const ds_job &job, const LookBack<Op> &look_back, At<Op> at,
                                     int slice) {
-  StagedMarks<SEGMENT_PACKETS, OutPacket<Op>::SIZE> marks(job, at.mark_room(slice));
+  StagedMarks<SEGMENT_PACKETS<Op>, OutPacket<Op>::SIZE> marks(job, at.mark_room(slice));
   marks.request(at.first_item(slice));
   for (; at.valid(); at.advance()) {
     const uint64_t first = at.first_item(slice);
@@ -198,7 +198,7 @@ __device__ void run_look_back(const ds_job &job, const LookBack<Op> &look_back, 
     Head<Op> &head = at.head();
     // Proves that the stage's previous tile is done with before_tile; polling sooner is waste.
     barrier_wait(head.loaded, at.parity);
-    before_tile = Op::combine(before_tile, look_back.template combine_totals<LOOK_BACK_WINDOW>(
+    before_tile = Op::combine(before_tile, look_back.template combine_totals<DS_PIPELINED_WINDOW>(
                                                look_back_start(at.tile), at.tile));
     if (lane_id() == 0) {
       head.before_tile = before_tile;

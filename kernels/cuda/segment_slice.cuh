@@ -34,8 +34,6 @@ template <class Op, int PACKETS> struct SegmentSlice : Slice<Segmented<Op>, PACK
           origin(origin_of(job, first + number * RUN_ITEMS, RUN_ITEMS)), end(job.count - origin),
           present(bits_between(-origin, end)) {}
 
-    __device__ bool is_whole() const { return origin >= 0 && end >= RUN_ITEMS; }
-
     const int number;     // in memory's order
     const int64_t origin; // the row of its first element; below 0 for padding
     const int64_t end;    // where the shard does, from there
@@ -44,6 +42,7 @@ template <class Op, int PACKETS> struct SegmentSlice : Slice<Segmented<Op>, PACK
 
   // Adds the period's heads, and the seed's, to the cuts that marks make.
   __device__ static uint64_t heads_with(uint64_t cuts, const ds_job &job, uint64_t first) {
+    if (!job.batch.period && first > 0 && first + ITEMS < job.count) return cuts;
     const Run run(job, first);
     const int from = max(min(-run.origin, int64_t{RUN_ITEMS}), int64_t{0});
     uint64_t heads = cuts | periodic_cuts(job.batch, run.origin + from, RUN_ITEMS + 1 - from)
@@ -63,21 +62,12 @@ template <class Op, int PACKETS> struct SegmentSlice : Slice<Segmented<Op>, PACK
   // The first step, for the team's warps together: gives the tile's total.
   __device__ Acc<Whole> reduce(const ds_job &job, uint64_t first, const Coeffs &coeffs,
                                uint64_t heads, int slice, int slices, Acc<Whole> *slice_totals) {
-    const Run run(job, first);
-    const Acc<Op> init = value_of<Op>(job.init);
     Acc<Op> total = Op::identity();
     heads_of_run[lane_id()] = heads;
-    int packet = 0;
+    bool is_done = false;
     if constexpr (IS_REAL)
-      if (run.is_whole() && reduce_in_doubles(job, coeffs, heads, total)) packet = PACKETS;
-#pragma unroll 1
-    for (; packet < PACKETS; packet++) {
-      const Inputs own = padded(inputs_of(job, coeffs, packet), run, packet);
-      const uint32_t restarts = heads >> packet * SIZE;
-#pragma unroll
-      for (int i = 0; i < SIZE; i++)
-        total = Op::step(restarts >> i & 1 ? init : total, own.coeffs[i], own.terms[i], true);
-    }
+      is_done = first + ITEMS <= job.count && reduce_in_doubles(job, coeffs, heads, total);
+    if (!is_done) total = reduce_run(job, Run(job, first), coeffs, heads);
     const bool restarts = heads & bits_between(0, RUN_ITEMS);
     return this->share({total, restarts ? NEW_SEGMENT : 0U}, job.reverse, slice, slices,
                        slice_totals);
@@ -91,18 +81,19 @@ template <class Op, int PACKETS> struct SegmentSlice : Slice<Segmented<Op>, PACK
     Acc<Op> start = Whole::combine(before_tile, this->before_run[lane_id()]).value;
     int packet = 0;
     if constexpr (IS_REAL)
-      if (run.is_whole() && start.value_scale == 0)
+      if (first + ITEMS <= job.count && start.value_scale == 0)
         packet = scan_in_doubles(job, coeffs, heads, start.value);
     Walk<Op> walk(job, start);
     uint64_t overflows = 0;
+    Inputs next = load(job, coeffs, min(packet, PACKETS - 1));
 #pragma unroll 1
     for (; packet < PACKETS; packet++) {
-      const Inputs own = padded(inputs_of(job, coeffs, packet), run, packet);
+      const Inputs own = padded(advance(job, coeffs, packet, next), run, packet);
       const uint32_t restarts = heads >> packet * SIZE;
       OutPacket<Op> before, scanned;
 #pragma unroll
       for (int i = 0; i < SIZE; i++) {
-        walk.begin_segment(restarts >> i & 1);
+        walk.begin_segment(restarts & 1U << i);
         before.set(i, walk.shown);
         scanned.set(i, walk.step(own.coeffs[i], own.terms[i], false));
       }
@@ -130,13 +121,20 @@ private:
     return in_order(lane_id() * PACKETS + packet, LANES * PACKETS, job.reverse);
   }
 
-  __device__ Inputs inputs_of(const ds_job &job, const Coeffs &coeffs, int packet) const {
-    Inputs own = {in_order(this->in_packets[place_of(job, packet)], job.reverse), {}};
-    if constexpr (Op::RECURS) {
+  // As they lie: what uses a load at once has to wait for it.
+  __device__ Inputs load(const ds_job &job, const Coeffs &coeffs, int packet) const {
+    Inputs own = {this->in_packets[place_of(job, packet)], {}};
 #pragma unroll
-      for (int i = 0; i < SIZE; i++) own.coeffs.set(i, constant_coeff<Op>(job));
-      if (job.coeffs) own.coeffs = in_order(coeffs.packets[place_of(job, packet)], job.reverse);
-    }
+    for (int i = 0; i < SIZE; i++) own.coeffs.set(i, constant_coeff<Op>(job));
+    if (Op::RECURS && job.coeffs) own.coeffs = coeffs.packets[place_of(job, packet)];
+    return own;
+  }
+
+  // Gives the `packet`th inputs, which `next` holds, and loads those after them in their place.
+  __device__ Inputs advance(const ds_job &job, const Coeffs &coeffs, int packet,
+                            Inputs &next) const {
+    const Inputs own = {in_order(next.terms, job.reverse), in_order(next.coeffs, job.reverse)};
+    next = load(job, coeffs, min(packet + 1, PACKETS - 1));
     return own;
   }
 
@@ -147,20 +145,37 @@ private:
     return own;
   }
 
+  __device__ Acc<Op> reduce_run(const ds_job &job, const Run &run, const Coeffs &coeffs,
+                                uint64_t heads) const {
+    const Acc<Op> init = value_of<Op>(job.init);
+    Acc<Op> total = Op::identity();
+    Inputs next = load(job, coeffs, 0);
+#pragma unroll 1
+    for (int packet = 0; packet < PACKETS; packet++) {
+      const Inputs own = padded(advance(job, coeffs, packet, next), run, packet);
+      const uint32_t restarts = heads >> packet * SIZE;
+#pragma unroll
+      for (int i = 0; i < SIZE; i++)
+        total = Op::step(restarts & 1U << i ? init : total, own.coeffs[i], own.terms[i], true);
+    }
+    return total;
+  }
+
   // A float recurrence seldom leaves a double's range, and asking at each step would stall the
-  // next. So these two go ahead in plain doubles, and leave to the careful loops what turns out not
-  // to fit.
+  // next. So these two go ahead in plain doubles, and leave the rest to the careful loops.
   __device__ bool reduce_in_doubles(const ds_job &job, const Coeffs &coeffs, uint64_t heads,
                                     Acc<Op> &total) const {
     const double init = value_of<Op>(job.init).value;
     double slope = total.slope, value = total.value;
     bool is_normal = true, forgets = false;
-#pragma unroll
+    Inputs next = load(job, coeffs, 0);
+#pragma unroll 1
     for (int packet = 0; packet < PACKETS; packet++) {
-      const Inputs own = inputs_of(job, coeffs, packet);
+      const Inputs own = advance(job, coeffs, packet, next);
+      const uint32_t restarts = heads >> packet * SIZE;
 #pragma unroll
       for (int i = 0; i < SIZE; i++) {
-        value = own.coeffs[i] * (heads >> (packet * SIZE + i) & 1 ? init : value) + own.terms[i];
+        value = own.coeffs[i] * (restarts & 1U << i ? init : value) + own.terms[i];
         slope *= own.coeffs[i];
         is_normal &= fabs(slope) >= DBL_MIN;
         forgets |= own.coeffs[i] == 0;
@@ -178,17 +193,17 @@ private:
     const double init = value_of<Op>(job.init).value;
     const Out<Op> shown_init = output_of<Op>(job.init);
     Out<Op> shown = value;
-    Inputs next = inputs_of(job, coeffs, 0);
-#pragma unroll
+    Inputs next = load(job, coeffs, 0);
+#pragma unroll 1
     for (int packet = 0; packet < PACKETS; packet++) {
-      const Inputs own = next;
-      if (packet + 1 < PACKETS) next = inputs_of(job, coeffs, packet + 1);
+      const Inputs own = advance(job, coeffs, packet, next);
+      const uint32_t restarts = heads >> packet * SIZE;
       OutPacket<Op> scanned;
       double running = value;
       bool overflows = false;
 #pragma unroll
       for (int i = 0; i < SIZE; i++) {
-        const bool is_head = heads >> (packet * SIZE + i) & 1;
+        const bool is_head = restarts & 1U << i;
         const Out<Op> before = is_head ? shown_init : shown;
         shown = running = own.coeffs[i] * (is_head ? init : running) + own.terms[i];
         scanned.set(i, job.exclusive ? before : shown);

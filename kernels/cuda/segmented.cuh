@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cuda/carry.cuh"
+#include "kernels/cuda/lanes.cuh"
 #include "kernels/segments.h"
 
 namespace ds {
@@ -9,19 +10,38 @@ namespace ds {
 // What begins in a stretch. A scan of a batch also forgets the segments of the one before it.
 enum Restarts : uint32_t { NEW_SEGMENT = 1, NEW_SCAN = 2 };
 
+template <class Value> struct alignas(8) Stretch { // the look-back moves words in pairs
+  Value value;
+  uint32_t restarts;
+};
+
+template <class Value>
+__device__ Stretch<Value> follow(Stretch<Value> left, Stretch<Value> right, Value joined) {
+  return {right.restarts ? right.value : joined,
+          right.restarts & NEW_SCAN ? right.restarts : left.restarts | right.restarts};
+}
+
 template <class Op> struct Segmented : Op {
   static constexpr bool SEGMENTED = true, TAGS = false, HEAVY = true;
-
-  struct alignas(8) Acc { // the look-back moves words in pairs
-    typename Op::Acc value;
-    uint32_t restarts;
-  };
+  static constexpr bool HAS_HASTY_FORM = Op::RECURS && !Op::INTEGER;
+  using Acc = Stretch<typename Op::Acc>;
+  struct Hasty;
 
   __device__ static Acc identity() { return {Op::identity(), 0}; }
   __device__ static Acc combine(Acc left, Acc right) {
-    const auto joined = Op::combine(left.value, right.value);
-    return {right.restarts ? right.value : joined,
-            right.restarts & NEW_SCAN ? right.restarts : left.restarts | right.restarts};
+    return follow(left, right, Op::combine(left.value, right.value));
+  }
+};
+
+// A warp scans a float recurrence with this first, and again with care only if it does not hold.
+template <class Op> struct Segmented<Op>::Hasty : Segmented<Op> {
+  static constexpr bool HAS_HASTY_FORM = false;
+
+  __device__ static Acc combine(Acc left, Acc right) {
+    return follow(left, right, ds_compose_hastily(left.value, right.value));
+  }
+  __device__ static bool holds(Acc result) {
+    return __all_sync(ALL_LANES, result.value.value_scale == 0);
   }
 };
 

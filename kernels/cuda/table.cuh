@@ -17,7 +17,8 @@ template <int SET> struct Traits {
                         SCHEDULES = DS_HAS(SET, DS_SCHEDULES), ADDS = DS_HAS(SET, DS_ADDS),
                         RECURS = DS_HAS(SET, DS_RECURS), ROUNDS = DS_HAS(SET, DS_ROUNDS),
                         NEEDS_SEED = DS_HAS(SET, DS_NEEDS_SEED), HEAVY = DS_HAS(SET, DS_HEAVY),
-                        CAN_OVERFLOW = DS_CAN_OVERFLOW(SET), SEGMENTED = false;
+                        CAN_OVERFLOW = DS_CAN_OVERFLOW(SET), SEGMENTED = false,
+                        HAS_HASTY_FORM = false;
   static constexpr int TRAITS = SET;
 };
 
@@ -26,19 +27,20 @@ ds_cuda_kernel describe(const char *name, Kernel *kernel, int threads = 0, int t
   return {name, reinterpret_cast<const void *>(kernel), threads, tile_items, {}};
 }
 
-template <class Op, class Source> ds_cuda_kernel reduce_kernel(const char *name) {
-  return describe(name, reduction::reduce<Op, Source>, reduction::THREADS,
+template <class Op, class Source, int FIRST_ARCH = 0>
+ds_cuda_kernel reduce_kernel(const char *name) {
+  return describe(name, reduction::reduce<Op, Source, FIRST_ARCH>, reduction::THREADS,
                   reduction::WARPS * Source::SLICE_ITEMS);
 }
 
-template <class Op, class Head, int PACKETS>
+template <class Op, class Head, int PACKETS, int FIRST_ARCH = 0>
 ds_ring_kernels with_ring(ds_cuda_kernel scan, int helper_warps, int warps_per_slice,
                           ds_shape shape, int blocks_per_sm) {
   using Part = Slice<Op, PACKETS>;
   scan.layout = {sizeof(Head), sizeof(Part),    Part::ITEMS, 0,
                  helper_warps, warps_per_slice, shape,       blocks_per_sm};
   if constexpr (Op::TAGS)
-    return {scan, reduce_kernel<Op, reduction::Tagging<Op, PACKETS>>("reduce_tagging")};
+    return {scan, reduce_kernel<Op, reduction::Tagging<Op, PACKETS>, FIRST_ARCH>("reduce_tagging")};
   else
     return {scan, {}};
 }
@@ -64,7 +66,7 @@ template <class Op> void add_segmented_kernels(ds_cuda_kernels &table) {
 }
 
 template <class Op> void add_plain_kernels(ds_cuda_kernels &table) {
-  table.pipelined = with_ring<Op, pipelined::Head<Op>, pipelined::PACKETS>(
+  table.pipelined = with_ring<Op, pipelined::Head<Op>, pipelined::PACKETS, 900>(
       describe("scan_pipelined", pipelined::scan<Op>), pipelined::HELPER_WARPS, 2,
       pipelined::SHAPE<Op>, 1);
   table.portable = with_ring<Op, portable::Head<Op>, portable::PACKETS>(

@@ -14,10 +14,24 @@ template <class Op> struct Prefix {
 
 // Over the first `count` lanes.
 template <class Op> __device__ Acc<Op> warp_inclusive_scan(Acc<Op> value, int count = LANES) {
-  __builtin_assume(count > 0);
-  Machine<Op> warp = {lane_id(), nullptr, {value}};
-  ds_scan_warps(&warp, DS_OWN, count, LANES);
-  return warp.registers[DS_OWN];
+  if constexpr (Op::HAS_HASTY_FORM) {
+    const Acc<Op> tried = warp_inclusive_scan<typename Op::Hasty>(value, count);
+    if (Op::Hasty::holds(tried)) return tried;
+  }
+  // Unrolled, a wide accumulator's steps would crowd the other warps out of the instruction cache.
+  if constexpr (Op::SEGMENTED && sizeof(Acc<Op>) > 16) {
+#pragma unroll 1
+    for (int distance = 1; distance < count; distance *= 2) {
+      const Acc<Op> joined = Op::combine(from_earlier_lane(value, distance), value);
+      value = lane_id() >= distance ? joined : value;
+    }
+    return value;
+  } else {
+    __builtin_assume(count > 0);
+    Machine<Op> warp = {lane_id(), nullptr, {value}};
+    ds_scan_warps(&warp, DS_OWN, count, LANES);
+    return warp.registers[DS_OWN];
+  }
 }
 
 template <class Op> __device__ Prefix<Op> warp_scan(Acc<Op> value) {

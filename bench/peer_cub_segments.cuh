@@ -1,5 +1,7 @@
 // CUB has a scan by key. For flags and `linear` its users scan pairs, which iterators make and take
 // apart on the way, so that it moves no more bytes than distscan does.
+#pragma once
+
 #include <cub/device/device_scan.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
@@ -7,7 +9,7 @@
 
 #include "bench/peer.h"
 
-namespace {
+namespace with_side {
 
 template <class Side, class T> struct Pair {
   Side side;
@@ -80,7 +82,7 @@ template <class T> cudaError_t scan_as(peer_scan &scan) {
       SameKey{});
 }
 
-cudaError_t scan_any(peer_scan &scan) {
+inline cudaError_t scan_any(peer_scan &scan) {
   switch (scan.dtype) {
   case DISTSCAN_FLOAT32: return scan_as<float>(scan);
   case DISTSCAN_FLOAT64: return scan_as<double>(scan);
@@ -90,9 +92,4 @@ cudaError_t scan_any(peer_scan &scan) {
   }
 }
 
-} // namespace
-
-const char *peer_scan_with_side(peer_scan *scan) {
-  const cudaError_t error = scan_any(*scan);
-  return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
-}
+} // namespace with_side
