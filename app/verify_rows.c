@@ -18,10 +18,10 @@ typedef struct column {
 
 typedef struct piece {
   const claim *scan;
-  int ranks;
   uint64_t first_row, rows;     // in the order of the scan
   uint64_t first_column, width; // of the strip
   column *own, *state;
+  int ranks;
   distscan_status status;
 } piece;
 
@@ -118,6 +118,7 @@ static distscan_status walk(const piece *p, column *columns, bool checks) {
 
 // On copies, so that no two threads share a line of cache, and a check can be run again.
 static distscan_status walk_from(const piece *p, column *start, bool checks) {
+  if (p->width == 0) return DISTSCAN_SUCCESS;
   column *columns = malloc(p->width * sizeof *columns);
   if (!columns) return DS_OUT_OF_MEMORY();
   memcpy(columns, start, p->width * sizeof *columns);
@@ -179,13 +180,13 @@ static distscan_status check_strip(MPI_Comm comm, const claim *scan, uint64_t fi
   for (uint64_t i = 0; i < count; i++) {
     const uint64_t first_row = scan->count * i / count;
     pieces[i] = (piece){scan,
-                        ranks.count,
                         first_row,
                         scan->count * (i + 1) / count - first_row,
                         first_column,
                         width,
                         room + 2 * i * width,
                         room + (2 * i + 1) * width,
+                        ranks.count,
                         DISTSCAN_SUCCESS};
   }
   run_together(tally_piece, pieces, sizeof *pieces, (int)count);

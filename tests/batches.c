@@ -75,29 +75,37 @@ static void draw_real_coeffs(batch_trial *b, int stride, int reach) {
   }
 }
 
+// If `wild`, init alone is carried, often far beyond the range of any type and back.
+static void draw_real_recurrence(batch_trial *b, bool wild) {
+  const distscan_options *o = &b->t.options;
+  for (uint64_t i = 0; i < b->scans * b->length; i++) {
+    set_element(o->dtype, b->terms, i, wild ? 0 : small_integer(o->dtype, one_in(9) ? 1 : 3));
+    if (o->skip_nan && one_in(9)) set_element(o->dtype, b->terms, i, NAN);
+  }
+  int stride = o->out_dtype == DISTSCAN_FLOAT64 ? 900 : 120;
+  if (o->out_dtype == DISTSCAN_FLOAT16) stride = 14;
+  draw_real_coeffs(b, wild ? stride : 2, wild ? 3000 : 4);
+}
+
+// If `wild`, it soon overflows.
+static void draw_integer_recurrence(batch_trial *b, bool wild) {
+  const distscan_dtype dtype = b->t.options.dtype, out = b->t.options.out_dtype;
+  const uint64_t all = b->scans * b->length;
+  for (uint64_t i = 0; i < all; i++) {
+    const bool is_zero = !wild && distscan_dtype_size(out) < 4 && !one_in(all / 9 + 1);
+    set_element(dtype, b->terms, i, is_zero ? 0 : small_integer(dtype, one_in(9) ? 1 : 3));
+    const uint64_t sign = lowest_of(out) < 0 && one_in(2) ? UINT64_MAX : 1;
+    const uint64_t unit = one_in(all / 20 + 1) ? 2 * sign : sign;
+    set_bits(out, b->coeffs, i, wild ? random_bits() | 1 : unit);
+  }
+}
+
 static void draw_recurrence(batch_trial *b) {
   const distscan_options *o = &b->t.options;
   const distscan_dtype out = o->out_dtype;
-  const uint64_t all = b->scans * b->length;
-  // Then init alone is carried, often far beyond the range of any type and back.
-  const bool wild = one_in(3) && !o->constant_coeff, real = ds_is_float(out);
-  for (uint64_t i = 0; i < all; i++) {
-    const bool is_zero =
-        real ? wild : !wild && distscan_dtype_size(out) < 4 && !one_in(all / 9 + 1);
-    set_element(o->dtype, b->terms, i, is_zero ? 0 : small_integer(o->dtype, one_in(9) ? 1 : 3));
-    if (real && o->skip_nan && one_in(9)) set_element(o->dtype, b->terms, i, NAN);
-    const uint64_t sign = lowest_of(out) < 0 && one_in(2) ? UINT64_MAX : 1;
-    const uint64_t unit = one_in(all / 20 + 1) ? 2 * sign : sign;
-    if (!real) set_bits(out, b->coeffs, i, wild ? random_bits() | 1 : unit);
-  }
-  if (real)
-    draw_real_coeffs(b,
-                     !wild                     ? 2
-                     : out == DISTSCAN_FLOAT16 ? 14
-                     : out == DISTSCAN_FLOAT64 ? 900
-                                               : 120,
-                     wild ? 3000 : 4);
-  for (uint64_t i = 0; o->constant_coeff && i < all; i++)
+  const bool wild = one_in(3) && !o->constant_coeff;
+  (ds_is_float(out) ? draw_real_recurrence : draw_integer_recurrence)(b, wild);
+  for (uint64_t i = 0; o->constant_coeff && i < b->scans * b->length; i++)
     set_element(out, b->coeffs, i, element_at(out, o->constant_coeff, 0));
 }
 

@@ -24,6 +24,21 @@ static uint32_t term(int replay, uint32_t index) {
   return replay == 1 ? 3 : 1 + index * (index + (uint32_t)replay) % 11;
 }
 
+static void expect_sums(const fixture *f, const distscan_options *options, int run,
+                        const uint32_t *shard, uint32_t total) {
+  const uint64_t first = (uint64_t)f->rank * COUNT, period = options->segment_length;
+  uint32_t sums[COLUMNS] = {0}, wrong = 0;
+  for (uint32_t i = 0; i < (uint32_t)f->ranks * COUNT; i++) {
+    uint32_t *sum = &sums[i % options->inner];
+    if (period && i / options->inner % period == 0) *sum = 0;
+    *sum += term(run, i);
+    wrong += i - first < COUNT && shard[i - first] != *sum;
+  }
+  const uint32_t expected = ds_has_many_offsets(options) ? 0 : sums[0];
+  EXPECT(wrong == 0 && total == expected, "%u wrong; the total is %u, not %u", wrong, total,
+         expected);
+}
+
 static void replay(const fixture *f, distscan_strategy strategy, uint32_t period, uint32_t inner,
                    cudaStream_t stream, void *values) {
   const distscan_options options = {.size = sizeof options,
@@ -51,15 +66,7 @@ static void replay(const fixture *f, distscan_strategy strategy, uint32_t period
     EXPECT_STATUS(distscan_wait(plan, &result),
                   overflows ? DISTSCAN_ERROR_OVERFLOW : DISTSCAN_SUCCESS);
     EXPECT_CUDA(cudaMemcpy(host, values, COUNT * sizeof *host, cudaMemcpyDefault));
-    uint32_t sums[COLUMNS] = {0}, wrong = 0;
-    for (uint32_t i = 0; i < (uint32_t)f->ranks * COUNT; i++) {
-      if (period && i / inner % period == 0) sums[i % inner] = 0;
-      sums[i % inner] += term(run, i);
-      wrong += i - first < COUNT && host[i - first] != sums[i % inner];
-    }
-    const uint32_t sum = period || inner > 1 ? 0 : sums[0];
-    EXPECT(wrong == 0 && result.total.u32 == sum, "%u wrong; the total is %u, not %u", wrong,
-           result.total.u32, sum);
+    expect_sums(f, &options, run, host, result.total.u32);
   }
   free(host);
   EXPECT_CUDA(cudaGraphExecDestroy(graph));

@@ -20,37 +20,41 @@ typedef bool ds_row_loop(const ds_row_block *block);
 
 // Defines NAME_row_loop. Needs DS_DEFINE_CARRY_FUNCTIONS(NAME) first.
 #define DS_DEFINE_ROW_LOOP(name)                                                                   \
+  DS_INLINE bool name##_column_loop(const ds_row_block own, size_t column, name##_acc init,        \
+                                    name##_out shown_init, name##_out coeff) {                     \
+    const bool reverse = own.job->reverse, exclusive = own.job->exclusive;                         \
+    const size_t step = reverse ? -own.width : own.width;                                          \
+    size_t i = (reverse ? own.rows - 1 : 0) * own.width + column;                                  \
+    name##_out *out = own.out;                                                                     \
+    name##_acc running;                                                                            \
+    memcpy(&running, own.carries[column].accumulator, sizeof running);                             \
+    bool any = false;                                                                              \
+    for (size_t row = 0; row < own.rows; row++, i += step) {                                       \
+      const name##_in term = ((const name##_in *)own.in)[i];                                       \
+      if (name##_traits & DS_RECURS && own.coeffs) coeff = ((const name##_out *)own.coeffs)[i];    \
+      const bool is_head = own.heads[i];                                                           \
+      if (is_head) running = init, own.carries[column].restarts = 1;                               \
+      const name##_acc before = running;                                                           \
+      running = name##_step(before, coeff, term, !out);                                            \
+      if (out && exclusive) out[i] = is_head ? shown_init : name##_lower(before);                  \
+      if (out && !exclusive) out[i] = name##_lower(running);                                       \
+      if (DS_CAN_OVERFLOW(name##_traits) && own.overflows)                                         \
+        any |= own.overflows[i] =                                                                  \
+            ds_step_overflows(name##_traits, (uint64_t)name##_lower(before), (uint64_t)coeff,      \
+                              (uint64_t)term, sizeof *out, own.job->check);                        \
+    }                                                                                              \
+    memcpy(own.carries[column].accumulator, &running, sizeof running);                             \
+    return any;                                                                                    \
+  }                                                                                                \
   static bool name##_row_loop(const ds_row_block *block) {                                         \
     const ds_row_block own = *block; /* stores cannot alias a copy */                              \
-    const bool reverse = own.job->reverse, exclusive = own.job->exclusive;                         \
     const name##_acc init = name##_value_of(&own.job->init);                                       \
-    name##_out shown_init, coeff, *out = own.out;                                                  \
+    name##_out shown_init, coeff;                                                                  \
     name##_to_output(&own.job->init, &shown_init);                                                 \
     memcpy(&coeff, &own.job->constant_coeff, sizeof coeff);                                        \
-    const bool checks = DS_CAN_OVERFLOW(name##_traits) && own.overflows;                           \
-    const size_t first = reverse ? (own.rows - 1) * own.width : 0;                                 \
-    const size_t step = reverse ? -own.width : own.width;                                          \
     bool any = false;                                                                              \
-    for (size_t column = 0; column < own.width; column++) {                                        \
-      ds_carry *carry = own.carries + column;                                                      \
-      name##_acc running;                                                                          \
-      memcpy(&running, carry->accumulator, sizeof running);                                        \
-      for (size_t row = 0, i = first + column; row < own.rows; row++, i += step) {                 \
-        const name##_in term = ((const name##_in *)own.in)[i];                                     \
-        if (name##_traits & DS_RECURS && own.coeffs) coeff = ((const name##_out *)own.coeffs)[i];  \
-        const bool is_head = own.heads[i];                                                         \
-        if (is_head) running = init, carry->restarts = 1;                                          \
-        const name##_acc before = running;                                                         \
-        running = name##_step(before, coeff, term, !out);                                          \
-        if (out && exclusive) out[i] = is_head ? shown_init : name##_lower(before);                \
-        if (out && !exclusive) out[i] = name##_lower(running);                                     \
-        if (checks)                                                                                \
-          any |= own.overflows[i] =                                                                \
-              ds_step_overflows(name##_traits, (uint64_t)name##_lower(before), (uint64_t)coeff,    \
-                                (uint64_t)term, sizeof *out, own.job->check);                      \
-      }                                                                                            \
-      memcpy(carry->accumulator, &running, sizeof running);                                        \
-    }                                                                                              \
+    for (size_t column = 0; column < own.width; column++)                                          \
+      any |= name##_column_loop(own, column, init, shown_init, coeff);                             \
     return any;                                                                                    \
   }
 

@@ -15,18 +15,17 @@ static int stages_that_fit(const ds_device *device, const ds_kernel *kernel, int
   return (smaller(share, device->block_shared_bytes) - fixed) / ring->stage_bytes;
 }
 
-static void lay_out_stage(const ds_worker *worker, int threads, ds_kernel *kernel) {
+// With no stages yet.
+static ds_ring ring_for(const ds_worker *worker, const ds_cuda_kernel *code) {
   const ds_method *method = &worker->method;
-  const ds_ring_layout *layout = &kernel->code.layout;
-  ds_ring *ring = &kernel->ring;
+  const ds_ring_layout *layout = &code->layout;
+  const int slices =
+      (code->threads / worker->device->sm.lanes - layout->helper_warps) / layout->warps_per_slice;
   const int slice_bytes = layout->slice_bytes + (method->reads_coeffs ? layout->coeff_bytes : 0);
-  ring->slices =
-      (threads / worker->device->sm.lanes - layout->helper_warps) / layout->warps_per_slice;
-  ring->stage_bytes = layout->head_bytes + ring->slices * slice_bytes;
-  if (method->mark_size)
-    ring->mark_bytes = layout->slice_items * (int)method->mark_size + 2 * DS_MARK_MARGIN;
-  kernel->code.threads = threads;
-  kernel->code.tile_items = ring->slices * layout->slice_items;
+  const int mark_bytes = layout->slice_items * (int)method->mark_size;
+  return (ds_ring){.slices = slices,
+                   .stage_bytes = layout->head_bytes + slices * slice_bytes,
+                   .mark_bytes = mark_bytes ? mark_bytes + 2 * DS_MARK_MARGIN : 0};
 }
 
 // Coefficients and marks take room, and a ring needs so many stages more than it does warps.
@@ -37,13 +36,17 @@ static int stages_before_warps(const ds_worker *worker) {
 static distscan_status fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   const ds_device *device = worker->device;
   const ds_shape wanted = worker->method.shape;
-  const ds_cuda_kernel *code = &kernel->code;
+  ds_cuda_kernel *code = &kernel->code;
   const ds_ring_layout *layout = &code->layout;
   ds_ring *ring = &kernel->ring;
-  lay_out_stage(worker, or_else(wanted.threads, layout->shape.threads), kernel);
+  code->threads = or_else(wanted.threads, layout->shape.threads);
+  *ring = ring_for(worker, code);
   while (worker->method.segmented && !wanted.threads && code->threads > DS_FEWEST_RING_THREADS &&
-         stages_that_fit(device, kernel, 1) < stages_before_warps(worker))
-    lay_out_stage(worker, code->threads - DS_RING_THREAD_STEP, kernel);
+         stages_that_fit(device, kernel, 1) < stages_before_warps(worker)) {
+    code->threads -= DS_RING_THREAD_STEP;
+    *ring = ring_for(worker, code);
+  }
+  code->tile_items = ring->slices * layout->slice_items;
 
   // A ring of one stage overlaps nothing: rather have fewer blocks.
   for (int blocks = wanted.stages ? 1 : layout->blocks_per_sm; blocks && ring->stages < 2; blocks--)

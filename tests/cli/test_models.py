@@ -148,7 +148,8 @@ class Occupancy(Models):
         kernels = self.json("occupancy --dtype int64")["kernels"]
         own = {k["name"]: k for k in kernels if (k["op"], k["dtype"]) == ("sum", "int64")}
         self.assertLess({"reduce", "reduce_tagging", "fixup", "closed_form"}, set(own))
-        (scan,) = (kernel for name, kernel in own.items() if name.startswith("scan"))
+        self.assertIn("scan_columns", own)
+        scan = own.get("scan_pipelined") or own["scan_portable"]
         blocks, _, occupancy, limiter = self.outcome(
             "--threads {threads} --registers {registers} --shared {shared_bytes}".format(**scan)
         )

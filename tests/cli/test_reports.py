@@ -93,7 +93,11 @@ class Reports(CommandTest):
             )
             self.assertAlmostEqual(row["of_copy"], row["copy_seconds"] / row["seconds"], places=5)
             self.assertEqual(row["vs_cub"] is not None, ON_GPU)
-        for op in ["prod", "logsumexp"]:
+        segmented = {row["name"]: row for row in bench["rows"] if row["dtype"] == "float32"}
+        self.assertEqual([segmented[f"axis_{k}"]["count"] for k in [0, 1]], [316**2] * 2)
+        for name in ["by_keys", "by_flags"]:
+            self.assertEqual(segmented[name]["vs_cub"] is not None, ON_GPU)
+        for op in ["prod", "logsumexp", "linear"]:
             self.assertIn(f" {op} ", self.scan(f"bench --count 9999 --op {op}", ranks=None).stdout)
         table = self.scan("bench --count 1000 --op max --dtype float32", ranks=None).stdout
         self.assertRegex(table, r"\nscan +max +float32")

@@ -101,7 +101,7 @@ class Segments(CommandTest):
         self.scan("--count 1000 --segment 10 --log log.json")
         log = read_json("log.json")
         self.assertEqual((log["strategy"], log["count"], log["total"]), ("seeded", 1000, None))
-        self.assertEqual([(rank["first"], rank["offset"]) for rank in log["ranks"]], [(None,) * 2] * 3)
+        self.assertEqual({(rank["first"], rank["offset"]) for rank in log["ranks"]}, {(None, None)})
 
     def test_an_overflow_is_named_by_its_index(self):
         np.save("in.npy", np.array([[1, 100], [1, 20], [1, 20]], "int8"))
