@@ -8,8 +8,8 @@
 static int or_else(int chosen, int otherwise) { return chosen ? chosen : otherwise; }
 static int smaller(int left, int right) { return left < right ? left : right; }
 
-static int stages_that_fit(const ds_device *device, const ds_kernel *kernel, int blocks_per_sm) {
-  const ds_ring *ring = &kernel->ring;
+static int stages_that_fit(const ds_device *device, const ds_kernel *kernel, const ds_ring *ring,
+                           int blocks_per_sm) {
   const int share = device->sm.shared_bytes / blocks_per_sm - device->sm.shared_reserved;
   const int fixed = kernel->shared_bytes + ring->slices * ring->mark_bytes;
   return (smaller(share, device->block_shared_bytes) - fixed) / ring->stage_bytes;
@@ -38,28 +38,28 @@ static distscan_status fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   const ds_shape wanted = worker->method.shape;
   ds_cuda_kernel *code = &kernel->code;
   const ds_ring_layout *layout = &code->layout;
-  ds_ring *ring = &kernel->ring;
   code->threads = or_else(wanted.threads, layout->shape.threads);
-  *ring = ring_for(worker, code);
+  ds_ring ring = ring_for(worker, code);
   while (worker->method.segmented && !wanted.threads && code->threads > DS_FEWEST_RING_THREADS &&
-         stages_that_fit(device, kernel, 1) < stages_before_warps(worker)) {
+         stages_that_fit(device, kernel, &ring, 1) < stages_before_warps(worker)) {
     code->threads -= DS_RING_THREAD_STEP;
-    *ring = ring_for(worker, code);
+    ring = ring_for(worker, code);
   }
-  code->tile_items = ring->slices * layout->slice_items;
+  code->tile_items = ring.slices * layout->slice_items;
 
   // A ring of one stage overlaps nothing: rather have fewer blocks.
-  for (int blocks = wanted.stages ? 1 : layout->blocks_per_sm; blocks && ring->stages < 2; blocks--)
-    ring->stages = smaller(stages_that_fit(device, kernel, blocks),
-                           or_else(wanted.stages, layout->shape.stages));
-  if (ring->stages < 2)
+  for (int blocks = wanted.stages ? 1 : layout->blocks_per_sm; blocks && ring.stages < 2; blocks--)
+    ring.stages = smaller(stages_that_fit(device, kernel, &ring, blocks),
+                          or_else(wanted.stages, layout->shape.stages));
+  if (ring.stages < 2)
     return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE,
                    "%s has too little shared memory for %s in blocks of %d threads", device->name,
                    code->name, code->threads);
   // A widening scan's loads are smaller; one more in flight gains it 1.4% on an H100.
   const int extra = layout->shape.loads > 0 && worker->op->in_size < worker->op->out_size;
-  ring->loads = smaller(or_else(wanted.loads, layout->shape.loads + extra), ring->stages - 1);
-  kernel->dynamic_bytes = ring->stages * ring->stage_bytes + ring->slices * ring->mark_bytes;
+  ring.loads = smaller(or_else(wanted.loads, layout->shape.loads + extra), ring.stages - 1);
+  kernel->ring = ring;
+  kernel->dynamic_bytes = ring.stages * ring.stage_bytes + ring.slices * ring.mark_bytes;
   // The limit belongs to the kernel, which another plan may launch with a larger ring.
   return ds_cuda_check(cudaFuncSetAttribute(code->entry,
                                             cudaFuncAttributeMaxDynamicSharedMemorySize,
