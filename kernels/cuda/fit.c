@@ -57,7 +57,9 @@ static distscan_status fit_ring(const ds_worker *worker, ds_kernel *kernel) {
                    code->name, code->threads);
   // A widening scan's loads are smaller; one more in flight gains it 1.4% on an H100.
   const int extra = layout->shape.loads > 0 && worker->op->in_size < worker->op->out_size;
-  ring.loads = smaller(or_else(wanted.loads, layout->shape.loads + extra), ring.stages - 1);
+  // With coefficients they are twice the size, and the ring has no stage to spare.
+  const int loads = worker->method.reads_coeffs ? 1 : layout->shape.loads + extra;
+  ring.loads = smaller(or_else(wanted.loads, loads), ring.stages - 1);
   kernel->ring = ring;
   kernel->dynamic_bytes = ring.stages * ring.stage_bytes + ring.slices * ring.mark_bytes;
   // The limit belongs to the kernel, which another plan may launch with a larger ring.

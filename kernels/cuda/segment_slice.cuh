@@ -66,7 +66,9 @@ template <class Op, int PACKETS> struct SegmentSlice : Slice<Segmented<Op>, PACK
     heads_of_run[lane_id()] = heads;
     bool is_done = false;
     if constexpr (IS_REAL)
-      is_done = first + ITEMS <= job.count && reduce_in_doubles(job, coeffs, heads, total);
+      if (first + ITEMS <= job.count) // the reducers set the pace, and most slices have no head
+        is_done = __any_sync(ALL_LANES, heads != 0) ? reduce_in_doubles(job, coeffs, heads, total)
+                                                    : reduce_in_doubles(job, coeffs, 0, total);
     if (!is_done) total = reduce_run(job, Run(job, first), coeffs, heads);
     const bool restarts = heads & bits_between(0, RUN_ITEMS);
     return this->share({total, restarts ? NEW_SEGMENT : 0U}, job.reverse, slice, slices,
