@@ -8,6 +8,8 @@
 #include <emmintrin.h>
 #endif
 
+#include "base/element.h"
+#include "kernels/carries.h"
 #include "kernels/job.h"
 
 typedef struct ds_block {
@@ -48,6 +50,28 @@ static inline void ds_store(void *to, const void *from, size_t size, bool bypass
   memcpy(to, from, size);
 }
 
+// The start of a float product's block, for as long as its scale stays 0: the same bits as the
+// general loop gives, with a fraction of the work. Advances `carry`, and gives how far it came.
+DS_ALWAYS_INLINE size_t ds_multiply_unscaled(distscan_dtype dtype, ds_block block,
+                                             ds_carry *carry) {
+  ds_scaled product = {1, 0};
+  if (carry->filled) memcpy(&product, carry->accumulator, sizeof product);
+  if (product.scale != 0) return 0;
+  double before = product.mantissa;
+  size_t i = 0;
+  for (; i < block.count; i++) {
+    const double after = before * ds_real_at(dtype, block.in, i);
+    if (!DS_LIKELY(fabs(after) <= 0x1p250 && fabs(after) >= 0x1p-250)) break;
+    ds_prefetch_ahead((const char *)block.in + i * ds_size_of(dtype));
+    ds_put_real(dtype, block.out, i, block.exclusive ? before : after);
+    before = after;
+  }
+  product.mantissa = before;
+  *carry = (ds_carry){.filled = true};
+  memcpy(carry->accumulator, &product, sizeof product);
+  return i;
+}
+
 #define DS_SUMS_APART(name) DS_HAS(name##_traits, DS_ADDS | DS_ROUNDS)
 
 // Defines NAME_portable_loops. Needs DS_DEFINE_CARRY_FUNCTIONS(NAME) first.
@@ -72,9 +96,12 @@ static inline void ds_store(void *to, const void *from, size_t size, bool bypass
     const ds_block own = *block; /* stores cannot alias a copy */                                  \
     const name##_in *in = own.in;                                                                  \
     name##_out *out = own.out;                                                                     \
+    size_t i = 0;                                                                                  \
+    if (DS_HAS(name##_traits, DS_MULTIPLIES | DS_ROUNDS) && sizeof *out >= 4)                      \
+      i = ds_multiply_unscaled(sizeof *out == 4 ? DISTSCAN_FLOAT32 : DISTSCAN_FLOAT64, own,        \
+                               carry);                                                             \
     const name##_acc before_block = name##_value_of(carry);                                        \
     name##_acc running = DS_SUMS_APART(name) ? name##_identity() : before_block;                   \
-    size_t i = 0;                                                                                  \
     for (; DS_HAS(name##_traits, DS_INTEGERS) && i + 4 <= own.count; i += 4) {                     \
       ds_prefetch_ahead(in + i);                                                                   \
       running = name##_scan_pair(running, in + i, out + i, own);                                   \
