@@ -26,6 +26,10 @@ static uint64_t output_row(const axis_view *view, bool reverse, uint64_t row) {
   return row + (reverse ? row : row + view->length - 1) / view->length;
 }
 
+uint64_t index_with_starts(const axis_view *view, bool reverse, uint64_t index) {
+  return index + (index / view->inner / view->length + !reverse) * view->inner;
+}
+
 distscan_status insert_starts(const axis_view *view, bool reverse, const distscan_value *start,
                               const shard *inclusive, shard *offsets) {
   const uint64_t inner = view->inner, rows = view->length + 1;

@@ -27,4 +27,7 @@ static inline uint64_t row_items(const axis_view *view) { return view->inner ? v
 distscan_status insert_starts(const axis_view *view, bool reverse, const distscan_value *start,
                               const shard *inclusive, shard *offsets);
 
+// Where that puts the element at `index` of the inclusive scan.
+uint64_t index_with_starts(const axis_view *view, bool reverse, uint64_t index);
+
 #endif

@@ -1,4 +1,5 @@
 // The main job: read or generate, scan, verify, write, report.
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "app/commands.h"
@@ -165,6 +166,10 @@ static distscan_status scan_shards(job *j) {
 
   if (status != DISTSCAN_ERROR_OVERFLOW) return status;
   const bool can_widen = distscan_dtype_size(j->scan.out_dtype) < sizeof(int64_t);
+  if (inserts_starts(j))
+    status = DS_FAIL(status, "the scan overflows %s at index %" PRIu64,
+                     distscan_dtype_name(j->scan.out_dtype),
+                     index_with_starts(&j->view, j->o->reverse, j->result.overflow_index));
   return DS_FAIL(status, "%s; %spass --wrap to let it wrap", distscan_last_error(),
                  can_widen ? "choose a wider --out-dtype, or " : "");
 }

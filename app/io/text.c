@@ -76,6 +76,13 @@ static bool next_cell(reader *r) {
   return false;
 }
 
+// The first cell may be a header.
+static bool starts_with_truth_value(reader r) {
+  for (int i = 0; i < 2 && next_cell(&r) && isalpha((unsigned char)*r.cell); i++)
+    if (strcasecmp(r.cell, "true") == 0 || strcasecmp(r.cell, "false") == 0) return true;
+  return false;
+}
+
 // A first cell that is a name, with values below it, is the column's header.
 static void skip_header(reader *r, distscan_dtype dtype) {
   reader ahead = *r;
@@ -131,7 +138,8 @@ distscan_status read_text(const char *name, FILE *file, distscan_dtype dtype, sh
   if (!status) {
     reader r = {.name = name, .next = text};
     if (strncmp(text, UTF8_MARK, strlen(UTF8_MARK)) == 0) r.next += strlen(UTF8_MARK);
-    skip_header(&r, dtype);
+    if (!dtype && starts_with_truth_value(r)) whole->dtype = DISTSCAN_BOOL;
+    skip_header(&r, whole->dtype);
     survey(r, whole);
     status = allocate_elements(whole->dtype, whole->count + 1, &whole->values);
     if (!status) status = parse_cells(r, whole);

@@ -7,7 +7,8 @@
 #include "app/shard.h"
 
 // Local: reads all of `file` into `whole`, whose values are to be freed. With no `dtype`, the type
-// is int64 if every value is written as an integer, else float64.
+// is bool if it starts with true or false, int64 if every value is written as an integer, else
+// float64.
 distscan_status read_text(const char *name, FILE *file, distscan_dtype dtype, shard *whole);
 
 // Local. Returns false, with errno set, if a write fails.

@@ -106,7 +106,8 @@ class Text(CommandTest):
 
     def test_true_and_false_are_bool(self):
         for text in ["True\nFalse\nTRUE\n", "kept\ntrue\n0\n1\n"]:
-            self.assertEqual(self.scan("- --dtype bool", stdin=text).stdout, "1\n1\n2\n")
+            for arguments in ["-", "- --dtype bool"]:
+                self.assertEqual(self.scan(arguments, stdin=text).stdout, "1\n1\n2\n")
         Path("in.txt").write_text("1\nFalse\n")
         self.fails("in.txt", 2, "line 2: 'False' .* pass --dtype bool")
 

@@ -37,10 +37,11 @@ class Segments(CommandTest):
         np.save("flags.npy", heads)
         (heads * 256).astype("uint32").tofile("flags.bin")
         np.savetxt("keys.txt", keys / 2)
+        Path("flags.csv").write_text("\n".join(["head", *map(str, heads)]))
         forward = in_segments(np.cumsum, values, heads)
         for marks in ["--keys keys.npy", "--keys keys.txt", "--flags flags.bin", "--segment 7500"]:
             self.expect(marks, forward)
-        self.expect("--flags flags.npy --exclusive --init 5", forward - values + 5, ranks=2)
+        self.expect("--flags flags.csv --exclusive --init 5", forward - values + 5, ranks=2)
         self.expect(
             "--flags flags.npy --reverse --op max",
             in_segments(backwards(np.maximum.accumulate), values, heads),
@@ -106,6 +107,7 @@ class Segments(CommandTest):
     def test_an_overflow_is_named_by_its_index(self):
         np.save("in.npy", np.array([[1, 100], [1, 20], [1, 20]], "int8"))
         self.fails("in.npy -o out.npy --axis 0 --out-dtype int8", 2, "overflow.* index 5")
+        self.fails("in.npy -o out.npy --axis 0 --out-dtype int8 --offsets", 2, "index 7;")
         self.expect("--axis 1 --out-dtype int8", np.array([[1, 101], [1, 21], [1, 21]], "int8"))
 
     @only_on_cpu
