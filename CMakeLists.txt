@@ -9,6 +9,7 @@ project(distscan VERSION ${version} DESCRIPTION "A distributed prefix scan" LANG
 set(DISTSCAN_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(DISTSCAN_NCCL AUTO CACHE STRING "Build the NCCL exchange: AUTO, ON or OFF")
 set(DISTSCAN_NVTX AUTO CACHE STRING "Mark the phases for profilers: AUTO, ON or OFF")
+set(DISTSCAN_HDF5 AUTO CACHE STRING "Let the command read and write HDF5: AUTO, ON or OFF")
 option(DISTSCAN_WERROR "Treat compiler warnings as errors" OFF)
 option(DISTSCAN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(DISTSCAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -29,7 +30,8 @@ add_library(distscan_objects OBJECT
   kernels/cpu/tally.c
   comm/agree.c comm/binding.c comm/exscan.c comm/offset.c comm/ranks.c
   engine/batch.c engine/batch_exchange.c engine/buffers.c engine/context.c engine/exchange.c
-  engine/method.c engine/plan.c engine/private.c engine/run.c engine/sized.c engine/workspace.c)
+  engine/method.c engine/plan.c engine/private.c engine/run.c engine/series.c engine/sized.c
+  engine/workspace.c)
 set_target_properties(distscan_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 set(system_libraries Threads::Threads m)
@@ -87,12 +89,19 @@ set_target_properties(distscan_shared PROPERTIES
 add_library(distscan_app STATIC
   app/alone.c app/arguments.c app/axis.c app/bench.c app/generate.c app/help.c app/info.c
   app/json.c app/launch.c app/number.c app/occupancy.c app/operands.c app/options.c
-  app/own_kernels.c app/placement.c app/report.c app/report_log.c app/report_table.c
-  app/report_trace.c app/scan.c app/shard.c app/threads.c app/tiles.c app/tune.c app/verify.c
-  app/verify_rows.c
-  app/io/array_read.c app/io/array_write.c app/io/binary.c app/io/format.c app/io/npy.c
-  app/io/target.c app/io/text.c
+  app/own_kernels.c app/placement.c app/progress.c app/report.c app/report_log.c
+  app/report_table.c app/report_trace.c app/rounds.c app/scan.c app/shard.c app/shortest.c
+  app/slot.c app/stream.c app/threads.c app/tiles.c app/tune.c app/verify.c app/verify_rows.c
+  app/io/binary.c app/io/boxes.c app/io/format.c app/io/groups.c app/io/lines.c app/io/npy.c
+  app/io/records.c app/io/sample.c app/io/sink.c app/io/source.c app/io/spool.c app/io/table.c
+  app/io/target.c app/io/text.c app/io/values.c
   bench/inputs.c bench/measure.c)
+if(have_hdf5)
+  target_sources(distscan_app PRIVATE app/io/h5_library.c app/io/h5_read.c app/io/h5_write.c)
+  target_link_libraries(distscan_app PRIVATE HDF5::HDF5)
+else()
+  target_sources(distscan_app PRIVATE app/io/h5_absent.c)
+endif()
 if(have_cuda)
   # A target of its own, so that Make compiles CUB beside the library and not after it.
   add_library(distscan_peers OBJECT bench/peer_cub.cu bench/add_rate.cu)

@@ -14,7 +14,7 @@ distscan_status view_along(const array_shape *shape, int axis, axis_view *view) 
   for (int i = 0; i < dimensions; i++) {
     if (i == view->axis) continue;
     // Only an empty array's header can promise so many.
-    if (__builtin_mul_overflow(scans, shape->extents[i], &scans) || scans > UINT64_C(1) << 56)
+    if (__builtin_mul_overflow(scans, shape->extents[i], &scans) || scans > MOST_ELEMENTS)
       return BAD_INPUT("the input has too many scans along axis %d", axis);
     *(i < view->axis ? &view->outer : &view->inner) *= shape->extents[i];
   }
@@ -30,27 +30,21 @@ uint64_t index_with_starts(const axis_view *view, bool reverse, uint64_t index) 
   return index + (index / view->inner / view->length + !reverse) * view->inner;
 }
 
-distscan_status insert_starts(const axis_view *view, bool reverse, const distscan_value *start,
-                              const shard *inclusive, shard *offsets) {
-  const uint64_t inner = view->inner, rows = view->length + 1;
-  *offsets = shard_of(inclusive->dtype, view->outer * rows * inner, row_items(view));
-  if (inclusive->whole_count > 0) {
-    offsets->first = output_row(view, reverse, inclusive->first / inner) * inner;
-    offsets->count =
-        output_row(view, reverse, (inclusive->first + inclusive->count) / inner) * inner -
-        offsets->first;
-  }
-  const distscan_status status = shard_allocate(offsets);
-  const size_t size = distscan_dtype_size(offsets->dtype);
-  const char *from = inclusive->values;
-  for (uint64_t at = 0; !status && at < offsets->count; at += inner) {
-    char *to = (char *)offsets->values + at * size;
-    if ((offsets->first + at) / inner % rows == (reverse ? view->length : 0)) {
-      for (uint64_t i = 0; i < inner; i++) memcpy(to + i * size, start, size);
+chunk insert_starts(const axis_view *view, bool reverse, const axis_starts *starts,
+                    const chunk *part, const void *inclusive) {
+  chunk longer = *part;
+  longer.first_row = output_row(view, reverse, part->first_row);
+  longer.rows = output_row(view, reverse, part->first_row + part->rows) - longer.first_row;
+  const size_t row_bytes = part->width * ds_size_of(starts->dtype);
+  const char *from = inclusive;
+  for (uint64_t row = 0; row < longer.rows; row++) {
+    char *to = (char *)starts->room + row * row_bytes;
+    if ((longer.first_row + row) % (view->length + 1) == (reverse ? view->length : 0)) {
+      fill_with(starts->dtype, to, &starts->value, part->width);
     } else {
-      memcpy(to, from, inner * size);
-      from += inner * size;
+      memcpy(to, from, row_bytes);
+      from += row_bytes;
     }
   }
-  return status;
+  return longer;
 }

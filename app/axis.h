@@ -22,10 +22,20 @@ static inline bool has_many_scans(const axis_view *view) {
 // The elements that a rank's part must be a multiple of.
 static inline uint64_t row_items(const axis_view *view) { return view->inner ? view->inner : 1; }
 
-// Local. Makes the offsets form of an inclusive scan: `start` goes before each scan, or in reverse
-// after it. Allocates `offsets`.
-distscan_status insert_starts(const axis_view *view, bool reverse, const distscan_value *start,
-                              const shard *inclusive, shard *offsets);
+typedef struct axis_starts {
+  distscan_dtype dtype;
+  distscan_value value;
+  void *room; // for a chunk with them
+} axis_starts;
+
+static inline uint64_t most_rows_with_starts(const axis_view *view, uint64_t rows) {
+  return rows + rows / view->length + 1;
+}
+
+// Local. Makes the offsets form of a chunk of an inclusive scan: the start goes before each scan,
+// or in reverse after it. Gives the chunk of the output that is then in `starts->room`.
+chunk insert_starts(const axis_view *view, bool reverse, const axis_starts *starts,
+                    const chunk *part, const void *inclusive);
 
 // Where that puts the element at `index` of the inclusive scan.
 uint64_t index_with_starts(const axis_view *view, bool reverse, uint64_t index);

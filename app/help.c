@@ -2,7 +2,8 @@
 
 #include "app/commands.h"
 
-static const char help[] =
+// In two parts, since C promises no longer string than 4095 bytes.
+static const char scan_help[] =
     "usage: distscan [INPUT] [-o OUTPUT] [options]\n"
     "       distscan bench | info | occupancy | tiles | tune [options]\n"
     "\n"
@@ -11,11 +12,14 @@ static const char help[] =
     "verifies them.\n"
     "\n"
     "Input and output\n"
-    "  INPUT                  .npy; raw .bin or .raw; one column in .txt, .csv or .tsv;\n"
-    "                         - is text on standard input\n"
+    "  INPUT                  .npy; raw .bin or .raw; FILE.h5:/dataset; text in .txt, .csv\n"
+    "                         or .tsv; - is text on standard input\n"
     "  -o, --output FILE      the same formats; text input goes to standard output by default\n"
-    "  --format F             npy, raw or text, whatever the input's extension\n"
+    "  --format F             npy, raw, text or hdf5, whatever the input's extension\n"
     "  --out-format F         the same, for the output\n"
+    "  --column C             the column of a table to scan: its name, or its place from 1\n"
+    "  --separator S          , ; | tab or space (default: found from the text)\n"
+    "  --decimal D            point or comma (default: found from the text)\n"
     "  --generate P           make the input: random, ones or iota\n"
     "  --count N              how many to make: 1000000, 1e9, 2^30 (default 2^24)\n"
     "  --seed S               for random (default 0)\n"
@@ -33,12 +37,14 @@ static const char help[] =
     "  --skip-nan             a sum takes NaN as 0 and prod as 1; the others pass over it\n"
     "  --init V               a value that goes before the first element\n"
     "  --wrap                 let integers wrap instead of stopping at an overflow\n"
+    "  --by C                 start again for each group of rows, by this column of the table\n"
     "  --keys FILE            start again at each change of key\n"
     "  --flags FILE           start again at each flag that is not zero\n"
     "  --segment N            start again every N elements\n"
     "  --axis K               scan along this axis of an N-d array, and keep its shape\n"
     "\n"
     "How it runs\n"
+    "  --memory SIZE          the most for a rank's buffers: 64M, 2G (default for a file: 256M)\n"
     "  --backend B            auto (default), cuda or cpu\n"
     "  --exchange E           auto (default), mpi or nccl\n"
     "  --strategy S           fixup or seeded (default: fixup, where it loses nothing)\n"
@@ -50,9 +56,10 @@ static const char help[] =
     "  --verify               check every element against a serial loop\n"
     "  --log FILE             write each rank's shard, times and kernels as JSON\n"
     "  --trace FILE           write a timeline with a row for each rank, for Perfetto\n"
-    "  --quiet                leave out the tables on standard error\n"
-    "  -h, --help, --version\n"
-    "\n"
+    "  --quiet                leave out the progress and the tables on standard error\n"
+    "  -h, --help, --version\n";
+
+static const char other_help[] =
     "Commands; all but info take --json\n"
     "  bench                  time the kernels beside a copy and CUB\n"
     "    --op, --dtype, --out-dtype, --count, --seed, --backend, --tile, --chain, --block-size\n"
@@ -74,7 +81,7 @@ static const char help[] =
 
 distscan_status run_help(const options *o) {
   (void)o;
-  if (world_rank() == 0) fputs(help, stdout);
+  if (world_rank() == 0) printf("%s\n%s", scan_help, other_help);
   return DISTSCAN_SUCCESS;
 }
 

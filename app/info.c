@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "app/commands.h"
+#include "app/io/h5.h"
 #include "app/placement.h"
 
 static void print_software(const distscan_context *context) {
@@ -17,6 +18,7 @@ static void print_software(const distscan_context *context) {
     printf("NCCL      none: %s\n", distscan_last_error());
   else
     printf("NCCL      %d.%d.%d\n", nccl / 10000, nccl / 100 % 100, nccl % 100);
+  printf("HDF5      %s\n", h5_version());
   const distscan_info info = info_of(context);
   printf("exchange  %s%s%s\n", exchange_name(info.exchange), *info.why_mpi ? ": " : "",
          info.why_mpi);

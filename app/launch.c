@@ -40,7 +40,8 @@ launch start_mpi(int *argc, char ***argv) {
   forewarn(&started);
   // Without a launcher, Open MPI 4 would otherwise look for ssh to start a daemon.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  MPI_Init(argc, argv);
+  // The command's other threads only read, write and verify.
+  MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &(int){0});
   return started;
 }
 

@@ -93,10 +93,15 @@ distscan_status check_total(const claim *scan, int ranks, const tally *expected)
 
 // In the order of the scan; MPI_PROC_NULL at its ends.
 typedef struct neighbours {
-  int previous, next, count;
+  int previous, next, last;
+  int count; // of the shards so far, in this round and the earlier ones
 } neighbours;
 
 neighbours neighbours_in(MPI_Comm comm, const claim *scan);
+
+static inline bool continues_earlier(const claim *scan) {
+  return scan->earlier && scan->earlier->rounds > 0;
+}
 
 distscan_status verify_rows(MPI_Comm comm, const claim *scan);
 

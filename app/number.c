@@ -1,16 +1,15 @@
 #include "app/number.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "app/shortest.h"
 #include "base/element.h"
-#include "engine/private.h"
 
 static bool is_digits(const char *text) { return *text && !text[strspn(text, "0123456789")]; }
 
@@ -56,7 +55,7 @@ static parsed parse_integer(const char *text, distscan_dtype dtype, distscan_val
 parsed parse_number(const char *text, distscan_dtype dtype, void *value) {
   distscan_value number = {0};
   const parsed result = (ds_is_float(dtype) ? parse_float : parse_integer)(text, dtype, &number);
-  if (result == PARSED) memcpy(value, &number, distscan_dtype_size(dtype));
+  if (result == PARSED) memcpy(value, &number, ds_size_of(dtype));
   return result;
 }
 
@@ -81,36 +80,80 @@ bool parse_count(const char *text, uint64_t *count) {
   return true;
 }
 
-// %g drops trailing zeros, so a normal number that needs fewer digits than its type always keeps
-// comes out short at the first try.
-static int first_digits_to_try(distscan_dtype dtype, double value) {
-  if (dtype == DISTSCAN_FLOAT64) return fabs(value) < DBL_MIN ? 1 : DBL_DIG;
-  if (dtype == DISTSCAN_FLOAT32) return fabs(value) < FLT_MIN ? 1 : FLT_DIG;
-  return 1;
+bool parse_size(const char *text, uint64_t *bytes) {
+  static const char units[] = "KMGT";
+  char *end = NULL;
+  double value = strtod(text, &end);
+  const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+  if (unit) {
+    value = ldexp(value, 10 * (int)(unit - units + 1));
+    end += 1 + (strcasecmp(end + 1, "iB") == 0);
+  }
+  if (!might_be_decimal(text) || (*end && strcasecmp(end, "B") != 0) ||
+      !(value >= 0 && value <= 0x1p62))
+    return false;
+  *bytes = (uint64_t)value;
+  return true;
 }
 
-static number_text format_float(distscan_dtype dtype, double value) {
-  number_text out = {"nan"};
-  if (isnan(value)) return out;
-  for (int digits = first_digits_to_try(dtype, value); digits <= DBL_DECIMAL_DIG; digits++) {
-    snprintf(out.text, sizeof out.text, "%.*g", digits, value);
-    if (read_real(out.text, dtype, NULL) == value) break;
+static char *put(char *at, const char *text, int length) {
+  memcpy(at, text, (size_t)length);
+  return at + length;
+}
+
+// Writes them so as to finish just before `end`, and gives the first.
+static char *digits_before(char *end, uint64_t number) {
+  for (; number >= 100; number /= 100) {
+    const unsigned pair = (unsigned)(number % 100);
+    *--end = (char)('0' + pair % 10);
+    *--end = (char)('0' + pair / 10);
   }
-  if (ds_size_of(dtype) == 2) // the same digits, but 300 in place of 3e+02
-    snprintf(out.text, sizeof out.text, "%g", strtod(out.text, NULL));
-  if (!strpbrk(out.text, ".ei")) memcpy(out.text + strlen(out.text), ".0", sizeof ".0");
-  return out;
+  *--end = (char)('0' + number % 10);
+  if (number >= 10) *--end = (char)('0' + number / 10);
+  return end;
+}
+
+static char *put_integer(char *at, uint64_t number) {
+  char room[20], *const end = room + sizeof room;
+  const char *digits = digits_before(end, number);
+  return put(at, digits, (int)(end - digits));
+}
+
+// Laid out as by %g, with the digits that the type always keeps as the least precision.
+static char *put_decimal(char *at, decimal number, int least_precision) {
+  static const char zeros[] = "0.000000000000000";
+  char room[20];
+  const char *digits = digits_before(room + sizeof room, number.digits);
+  const int count = (int)(room + sizeof room - digits), whole = count + number.exponent;
+  if (whole < -3 || (whole > count && whole > least_precision)) {
+    *at++ = *digits;
+    if (count > 1) at = put(put(at, ".", 1), digits + 1, count - 1);
+    at = put(at, whole > 0 ? "e+0" : "e-0", abs(whole - 1) < 10 ? 3 : 2);
+    return put_integer(at, (uint64_t)abs(whole - 1));
+  }
+  if (whole <= 0) return put(put(at, zeros, 2 - whole), digits, count);
+  if (whole >= count) return put(put(put(at, digits, count), zeros + 2, whole - count), ".0", 2);
+  return put(put(put(at, digits, whole), ".", 1), digits + whole, count - whole);
+}
+
+char *print_number(char *at, distscan_dtype dtype, const void *values, uint64_t i) {
+  if (!ds_is_float(dtype)) {
+    const uint64_t bits = ds_integer_at(dtype, values, i);
+    const bool negative = ds_is_signed_integer(dtype) && (int64_t)bits < 0;
+    return put_integer(put(at, "-", negative), negative ? 0 - bits : bits);
+  }
+  const double value = ds_real_at(dtype, values, i);
+  if (isnan(value)) return put(at, "nan", 3);
+  if (signbit(value)) *at++ = '-';
+  if (value == 0 || isinf(value)) return put(at, value == 0 ? "0.0" : "inf", 3);
+  return put_decimal(at, shortest_decimal(dtype, fabs(value)),
+                     dtype == DISTSCAN_FLOAT64 ? DBL_DIG : FLT_DIG);
 }
 
 number_text format_number(distscan_dtype dtype, const void *value) {
   distscan_value number = {0};
   memcpy(&number, value, ds_size_of(dtype));
-  if (ds_is_float(dtype)) return format_float(dtype, ds_real_at(dtype, &number, 0));
-  const uint64_t bits = ds_integer_at(dtype, &number, 0);
-  number_text out = {""};
-  if (ds_is_signed_integer(dtype))
-    snprintf(out.text, sizeof out.text, "%" PRId64, (int64_t)bits);
-  else
-    snprintf(out.text, sizeof out.text, "%" PRIu64, bits);
+  number_text out;
+  *print_number(out.text, dtype, &number, 0) = '\0';
   return out;
 }

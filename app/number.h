@@ -18,11 +18,19 @@ const char *parse_complaint(parsed result);
 // Takes 1000000, 1e9, 2.5e6 or 2^30.
 bool parse_count(const char *text, uint64_t *count);
 
+// Takes 65536, 64K, 1.5G or 2GiB; each unit is 1024 of the one before.
+bool parse_size(const char *text, uint64_t *bytes);
+
+enum { NUMBER_BYTES = 32 }; // room for any, and one character more
+
+// Writes values[i] with no NUL, and gives its end. A float gets as few digits as read back the
+// same, and always looks like a float.
+char *print_number(char *at, distscan_dtype dtype, const void *values, uint64_t i);
+
 typedef struct number_text {
-  char text[32];
+  char text[NUMBER_BYTES];
 } number_text;
 
-// A float gets as few digits as read back the same, and always looks like a float.
 number_text format_number(distscan_dtype dtype, const void *value);
 
 #endif

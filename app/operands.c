@@ -2,80 +2,70 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
-#include "app/io/array.h"
 #include "app/number.h"
 #include "base/element.h"
 
-static distscan_status replace_values(shard *old, shard *fresh, distscan_status status) {
-  free(old->values);
-  *old = *fresh;
-  return agree(status);
-}
-
 // ---- One value for each element, or for each place along the axis ----
 
-// Collective. Gives every rank all of a sharded array.
-static distscan_status gather_everywhere(shard *part, uint64_t grain) {
-  const size_t size = distscan_dtype_size(part->dtype);
-  shard whole = {part->dtype, NULL, 0, part->whole_count, part->whole_count};
-  const distscan_status status = agree(shard_allocate(&whole));
-  if (!status) memcpy((char *)whole.values + part->first * size, part->values, part->count * size);
-  for (int rank = 0; rank < world_size() && !status; rank++) {
-    const uint64_t end = shard_start(whole.count, grain, rank + 1);
-    for (uint64_t at = shard_start(whole.count, grain, rank); at < end; at += PIECE_ITEMS)
-      MPI_Bcast((char *)whole.values + at * size, (int)(next_piece(end - at) * size), MPI_BYTE,
-                rank, MPI_COMM_WORLD);
-  }
-  return replace_values(part, &whole, status);
-}
-
-static distscan_status fit_to_input(const char *path, const axis_view *view, const shard *in,
-                                    shard *array) {
-  if (array->whole_count == in->whole_count) return DISTSCAN_SUCCESS;
-  if (!has_many_scans(view) || array->whole_count != view->length)
-    return BAD_INPUT("%s has %" PRIu64 " elements, but the input has %" PRIu64 "%s", path,
-                     array->whole_count, in->whole_count,
-                     has_many_scans(view) ? "; one for each place along the axis would do too"
-                                          : "");
-  distscan_status status = gather_everywhere(array, row_items(view));
-  if (status) return status;
-  shard spread = {array->dtype, NULL, in->first, in->count, in->whole_count};
-  status = shard_allocate(&spread);
-  const size_t size = distscan_dtype_size(array->dtype);
-  for (uint64_t i = 0; !status && i < in->count; i++)
-    ds_put_bits(size, spread.values, i,
-                ds_bits_at(size, array->values, (in->first + i) / view->inner % view->length));
-  return replace_values(array, &spread, status);
-}
-
-// As many elements in another shape would pair up wrongly along an axis.
-static distscan_status check_shape(const array_source *source, const axis_view *view) {
-  if (source->kind != FORMAT_NPY || !has_many_scans(view)) return DISTSCAN_SUCCESS;
-  array_shape shape;
-  const distscan_status status = read_shape(source, &shape);
-  if (status || shape.dimensions < 2) return status;
-  const bool same = shape.dimensions == view->shape.dimensions &&
-                    memcmp(shape.extents, view->shape.extents,
-                           (size_t)shape.dimensions * sizeof *shape.extents) == 0;
-  return same ? DISTSCAN_SUCCESS
-              : BAD_INPUT("%s must have the input's shape, or one dimension", source->path);
-}
-
-static distscan_status open_source(const char *path, const axis_view *view, array_source *source) {
-  *source = (array_source){.path = path, .grain = row_items(view)};
-  if (is_standard_stream(path) || format_of_path(path, "", &source->kind))
+static distscan_status request_for(const options *o, const char *path, source_request *request) {
+  *request = (source_request){.path = path, .memory = file_memory(o)};
+  if (is_standard_stream(path) || format_of_path(path, "", &request->kind))
     return BAD_INPUT("%s: keys, flags and coefficients come from a file whose name ends in .npy, "
-                     ".bin, .raw, .txt, .csv or .tsv",
+                     ".bin, .raw, .txt, .csv, .tsv or .h5:/dataset",
                      path);
   return DISTSCAN_SUCCESS;
 }
 
-static distscan_status read_beside(const array_source *source, const axis_view *view,
-                                   shard *array) {
-  const distscan_status status = check_shape(source, view);
-  return status ? status : read_array(source, array, &(ds_span){0});
+// As many elements in another shape would pair up wrongly along an axis.
+static bool pairs_up(const array_shape *shape, const axis_view *view) {
+  return !has_many_scans(view) || shape->dimensions < 2 ||
+         (shape->dimensions == view->shape.dimensions &&
+          memcmp(shape->extents, view->shape.extents,
+                 (size_t)shape->dimensions * sizeof *shape->extents) == 0);
+}
+
+static distscan_status fit_to_input(const axis_view *view, uint64_t count, operand *array) {
+  const layout *stored = &array->from.stored;
+  if (!pairs_up(&stored->shape, view))
+    return BAD_INPUT("%s must have the input's shape, or one dimension", array->from.name);
+  array->along_axis = stored->count != count;
+  if (!array->along_axis || (has_many_scans(view) && stored->count == view->length))
+    return DISTSCAN_SUCCESS;
+  return BAD_INPUT("%s has %" PRIu64 " elements, but the input has %" PRIu64 "%s", array->from.name,
+                   stored->count, count,
+                   has_many_scans(view) ? "; one for each place along the axis would do too" : "");
+}
+
+// Fills `part` with the source's elements, as the scan takes them.
+typedef distscan_status operand_reader(source *from, const shard *part);
+
+static distscan_status read_along_axis(operand *array, operand_reader *read, uint64_t length,
+                                       const chunk *part, char *values) {
+  const size_t size = ds_size_of(array->dtype);
+  const uint64_t first = part->first_row % length, distinct = at_most(part->rows, length);
+  const uint64_t to_end = at_most(distinct, length - first);
+  distscan_status status = read(&array->from, &(shard){array->dtype, values, first, to_end});
+  if (!status)
+    status =
+        read(&array->from, &(shard){array->dtype, values + to_end * size, 0, distinct - to_end});
+  // From the last, so that no value is overwritten before it is spread.
+  for (uint64_t row = part->rows; row-- > 0 && !status;)
+    fill_with(array->dtype, values + row * part->width * size, values + row % length * size,
+              part->width);
+  return status;
+}
+
+static distscan_status read_operand(operand *array, operand_reader *read, const axis_view *view,
+                                    const chunk *part, void *values) {
+  if (array->along_axis && part->rows > 0)
+    return read_along_axis(array, read, view->length, part, values);
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (uint64_t i = 0; i < count_runs(part) && !status; i++) {
+    const shard run = run_of(part, i, array->dtype, values);
+    status = read(&array->from, &run);
+  }
+  return status;
 }
 
 // ---- Keys and flags ----
@@ -86,24 +76,34 @@ static distscan_dtype unsigned_of_size(uint64_t size) {
   return size < DS_LENGTH(types) ? types[size] : DISTSCAN_DTYPE_DEFAULT;
 }
 
-// A raw file's marks are as wide as its size says.
-static distscan_status find_raw_type(array_source *source, uint64_t count) {
-  array_shape bytes;
-  source->dtype = DISTSCAN_UINT8;
-  const distscan_status status = read_shape(source, &bytes);
-  if (status || count == 0) return status;
-  source->dtype = bytes.extents[0] % count ? 0 : unsigned_of_size(bytes.extents[0] / count);
-  return source->dtype
-             ? DISTSCAN_SUCCESS
-             : BAD_INPUT("%s: its %" PRIu64
-                         " bytes are not 1, 2, 4 or 8 for each of the input's %" PRIu64 " elements",
-                         source->path, bytes.extents[0], count);
+// A raw file's marks are as wide as its size says. It was opened as bytes.
+static distscan_status find_raw_type(source *marks, uint64_t count) {
+  const uint64_t bytes = marks->stored.count;
+  if (count == 0) return DISTSCAN_SUCCESS;
+  const distscan_dtype dtype = bytes % count ? 0 : unsigned_of_size(bytes / count);
+  if (dtype) return raw_layout(marks->name, bytes, dtype, &marks->stored);
+  return BAD_INPUT("%s: its %" PRIu64 " bytes are not 1, 2, 4 or 8 for each of the input's %" PRIu64
+                   " elements",
+                   marks->name, bytes, count);
+}
+
+static distscan_status open_marks(const options *o, const axis_view *view, uint64_t count,
+                                  operand *marks) {
+  source_request request;
+  distscan_status status = request_for(o, o->keys ? o->keys : o->flags, &request);
+  if (request.kind == FORMAT_RAW) request.dtype = DISTSCAN_UINT8;
+  if (!status) status = source_open(&request, &marks->from, NULL);
+  if (!status && request.kind == FORMAT_RAW) status = find_raw_type(&marks->from, count);
+  marks->dtype = unsigned_of_size(ds_size_of(marks->from.stored.dtype));
+  return status ? status : fit_to_input(view, count, marks);
 }
 
 // The library compares bits. Here both zeros are one value, as are all NaNs, and all that is true.
-static void settle_bits(shard *marks) {
-  const distscan_dtype dtype = marks->dtype;
-  const size_t size = distscan_dtype_size(dtype);
+static distscan_status read_settled(source *from, const shard *marks) {
+  const distscan_dtype dtype = from->stored.dtype;
+  const size_t size = ds_size_of(dtype);
+  const distscan_status status = source_read(from, marks);
+  if (status) return status;
   for (uint64_t i = 0; dtype == DISTSCAN_BOOL && i < marks->count; i++)
     ds_put_bits(size, marks->values, i, ds_integer_at(dtype, marks->values, i));
   for (uint64_t i = 0; ds_is_float(dtype) && i < marks->count; i++) {
@@ -111,45 +111,30 @@ static void settle_bits(shard *marks) {
     if (value == 0 || isnan(value))
       ds_put_bits(size, marks->values, i, value == 0 ? 0 : UINT64_MAX);
   }
-  marks->dtype = unsigned_of_size(size);
+  return DISTSCAN_SUCCESS;
 }
 
-static distscan_status read_marks(const char *path, const axis_view *view, const shard *in,
-                                  shard *marks) {
-  array_source source;
-  distscan_status status = open_source(path, view, &source);
-  if (!status && source.kind == FORMAT_RAW) status = find_raw_type(&source, in->whole_count);
-  if (!status) status = read_beside(&source, view, marks);
-  if (status) return status;
-  settle_bits(marks);
-  return fit_to_input(path, view, in, marks);
+distscan_status read_marks(operands *beside, const axis_view *view, const chunk *part,
+                           void *values) {
+  if (!beside->period) return read_operand(&beside->marks, read_settled, view, part, values);
+  for (uint64_t row = 0; row < part->rows; row++)
+    memset((char *)values + row * part->width,
+           (part->first_row + row) % view->length % beside->period == 0, part->width);
+  return DISTSCAN_SUCCESS;
 }
 
-// For --segment along an axis that it does not divide, where one period cannot say both.
-static distscan_status flag_segments(const axis_view *view, uint64_t period, const shard *in,
-                                     shard *flags) {
-  *flags = (shard){DISTSCAN_UINT8, NULL, in->first, in->count, in->whole_count};
-  const distscan_status status = shard_allocate(flags);
-  for (uint64_t i = 0; !status && i < in->count; i++)
-    ((uint8_t *)flags->values)[i] = (in->first + i) / view->inner % view->length % period == 0;
-  return agree(status);
-}
-
-static distscan_status attach_segments(const options *o, const axis_view *view, const shard *in,
-                                       shard *marks, distscan_options *scan) {
-  const bool many_outer = has_many_scans(view) && view->outer > 1 && in->whole_count > 0;
+static distscan_status attach_segments(const options *o, const axis_view *view, uint64_t count,
+                                       operands *beside, distscan_options *scan) {
+  const bool many_outer = has_many_scans(view) && view->outer > 1 && count > 0;
   const bool one_period = !many_outer || (o->segment && view->length % o->segment == 0);
   scan->inner = row_items(view);
   scan->segment_length = one_period ? o->segment : view->length;
-  distscan_status status = DISTSCAN_SUCCESS;
-  if (o->keys || o->flags)
-    status = read_marks(o->keys ? o->keys : o->flags, view, in, marks);
-  else if (o->segment && !one_period)
-    status = flag_segments(view, o->segment, in, marks);
-  if (o->keys)
-    scan->keys = marks->values, scan->key_dtype = marks->dtype;
-  else
-    scan->flags = marks->values, scan->flag_dtype = marks->dtype;
+  // Along an axis that --segment does not divide, one period cannot say both.
+  if (!one_period) beside->period = o->segment;
+  if (o->table.by || beside->period) beside->marks.dtype = DISTSCAN_UINT8;
+  const distscan_status status =
+      o->keys || o->flags ? open_marks(o, view, count, &beside->marks) : DISTSCAN_SUCCESS;
+  *(o->keys ? &scan->key_dtype : &scan->flag_dtype) = beside->marks.dtype;
   return status;
 }
 
@@ -159,18 +144,18 @@ static bool is_constant(const char *coeff) {
   return parse_number(coeff, DISTSCAN_FLOAT64, &(double){0}) != NOT_A_NUMBER;
 }
 
-distscan_status read_coeffs(const options *o, const axis_view *view, operands *beside) {
+distscan_status open_coeffs(const options *o, operands *beside) {
   if (!o->coeff || is_constant(o->coeff)) return DISTSCAN_SUCCESS;
-  array_source source;
-  const distscan_status status = open_source(o->coeff, view, &source);
+  source_request request;
+  const distscan_status status = request_for(o, o->coeff, &request);
   const distscan_dtype named = o->out_dtype ? o->out_dtype : o->dtype;
-  if (source.kind == FORMAT_RAW || named == DISTSCAN_UINT64) source.text_dtype = named;
-  if (source.kind == FORMAT_RAW || named == DISTSCAN_BFLOAT16) source.dtype = named;
-  return status ? status : read_beside(&source, view, &beside->coeffs);
+  if (named == DISTSCAN_UINT64) request.text_dtype = named;
+  if (request.kind == FORMAT_RAW || named == DISTSCAN_BFLOAT16) request.dtype = named;
+  return status ? status : source_open(&request, &beside->coeffs.from, NULL);
 }
 
 bool has_real_coeffs(const options *o, const operands *beside) {
-  if (beside->coeffs.dtype) return ds_is_float(beside->coeffs.dtype);
+  if (beside->coeffs.from.home) return ds_is_float(beside->coeffs.from.stored.dtype);
   return o->coeff && parse_number(o->coeff, DISTSCAN_INT64, &(int64_t){0}) == NOT_AN_INTEGER;
 }
 
@@ -181,40 +166,56 @@ static long double number_at(const shard *array, uint64_t i) {
 }
 
 // Text is rounded to a float type, as it would be if it were read as one. Nothing else may change.
-static distscan_status convert_coeffs(const char *path, distscan_dtype dtype, shard *coeffs) {
-  if (coeffs->dtype == dtype) return DISTSCAN_SUCCESS;
-  format kind = FORMAT_UNKNOWN;
-  format_of_path(path, "", &kind);
-  shard converted = {dtype, NULL, coeffs->first, coeffs->count, coeffs->whole_count};
-  distscan_status status = shard_allocate(&converted);
-  for (uint64_t i = 0; !status && i < coeffs->count; i++) {
+static distscan_status convert_coeffs(const source *from, const shard *coeffs,
+                                      const shard *converted) {
+  const distscan_dtype dtype = converted->dtype;
+  for (uint64_t i = 0; i < coeffs->count; i++) {
     const long double given = number_at(coeffs, i);
     if (ds_is_float(dtype))
-      ds_put_real(dtype, converted.values, i, (double)given);
+      ds_put_real(dtype, converted->values, i, (double)given);
     else
-      ds_put_bits(ds_size_of(dtype), converted.values, i,
+      ds_put_bits(ds_size_of(dtype), converted->values, i,
                   fabsl(given) < 0x1p64L ? (given < 0 ? 0 - (uint64_t)-given : (uint64_t)given)
                                          : 0);
-    const long double kept = number_at(&converted, i);
+    const long double kept = number_at(converted, i);
     if (kept != given &&
-        !(ds_is_float(dtype) && (isnan(given) || (kind == FORMAT_TEXT && isfinite(kept)))))
-      status = BAD_INPUT(
-          "%s: coefficient %" PRIu64 ", %s, is no %s, the output's type; %s", path,
+        !(ds_is_float(dtype) && (isnan(given) || (from->kind == FORMAT_TEXT && isfinite(kept)))))
+      return BAD_INPUT(
+          "%s: coefficient %" PRIu64 ", %s, is no %s, the output's type; %s", from->name,
           coeffs->first + i,
           format_number(coeffs->dtype, (char *)coeffs->values + i * ds_size_of(coeffs->dtype)).text,
           distscan_dtype_name(dtype),
           ds_is_float(dtype) ? "choose a wider --out-dtype" : "scan floats, or a wider type");
   }
-  return replace_values(coeffs, &converted, status);
+  return DISTSCAN_SUCCESS;
 }
 
-static distscan_status attach_coeffs(const options *o, const axis_view *view, const shard *in,
+static distscan_status read_converted(source *from, const shard *part) {
+  enum { PIECE_ITEMS = 8192 };
+  if (from->stored.dtype == part->dtype) return source_read(from, part);
+  uint64_t piece[PIECE_ITEMS];
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (uint64_t done = 0; done < part->count && !status; done += PIECE_ITEMS) {
+    const shard stored = {from->stored.dtype, piece, part->first + done,
+                          at_most(part->count - done, PIECE_ITEMS)};
+    const shard converted = {.dtype = part->dtype,
+                             .values = (char *)part->values + done * ds_size_of(part->dtype)};
+    status = source_read(from, &stored);
+    if (!status) status = convert_coeffs(from, &stored, &converted);
+  }
+  return status;
+}
+
+distscan_status read_coeffs(operands *beside, const axis_view *view, const chunk *part,
+                            void *values) {
+  return read_operand(&beside->coeffs, read_converted, view, part, values);
+}
+
+static distscan_status attach_coeffs(const options *o, const axis_view *view, uint64_t count,
                                      operands *beside, distscan_options *scan) {
   if (!is_constant(o->coeff)) {
-    distscan_status status = convert_coeffs(o->coeff, scan->out_dtype, &beside->coeffs);
-    if (!status) status = fit_to_input(o->coeff, view, in, &beside->coeffs);
-    scan->coeffs = beside->coeffs.values;
-    return status;
+    beside->coeffs.dtype = scan->out_dtype;
+    return fit_to_input(view, count, &beside->coeffs);
   }
   scan->constant_coeff = &beside->constant_coeff;
   const parsed result = parse_number(o->coeff, scan->out_dtype, &beside->constant_coeff);
@@ -224,8 +225,8 @@ static distscan_status attach_coeffs(const options *o, const axis_view *view, co
                                parse_complaint(result), distscan_dtype_name(scan->out_dtype)));
 }
 
-distscan_status attach_operands(const options *o, const axis_view *view, const shard *in,
+distscan_status attach_operands(const options *o, const axis_view *view, uint64_t count,
                                 operands *beside, distscan_options *scan) {
-  const distscan_status status = attach_segments(o, view, in, &beside->marks, scan);
-  return status || !o->coeff ? status : attach_coeffs(o, view, in, beside, scan);
+  const distscan_status status = attach_segments(o, view, count, beside, scan);
+  return status || !o->coeff ? status : attach_coeffs(o, view, count, beside, scan);
 }

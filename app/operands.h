@@ -3,21 +3,35 @@
 #define APP_OPERANDS_H
 
 #include "app/axis.h"
+#include "app/io/source.h"
 #include "app/options.h"
 
+typedef struct operand {
+  source from;
+  distscan_dtype dtype; // as the scan gets it; 0 if there is no such array
+  bool along_axis;      // it has a value for each place along the axis, not for each element
+} operand;
+
 typedef struct operands {
-  shard marks, coeffs; // with no dtype if there are none
+  operand marks, coeffs;
+  uint64_t period; // of flags that stand for --segment
   distscan_value constant_coeff;
 } operands;
 
 // Collective. Before the input, whose type they may decide.
-distscan_status read_coeffs(const options *o, const axis_view *view, operands *beside);
+distscan_status open_coeffs(const options *o, operands *beside);
 // Whether --coeff has any value that is not written as an integer.
 bool has_real_coeffs(const options *o, const operands *beside);
 
-// Collective. Reads the marks, fits both arrays to the input, and enters them and the axis in
-// `scan`, whose types are set.
-distscan_status attach_operands(const options *o, const axis_view *view, const shard *in,
+// Collective. Opens the marks, checks both arrays against an input of `count` elements, and enters
+// them and the axis in `scan`, whose types are set.
+distscan_status attach_operands(const options *o, const axis_view *view, uint64_t count,
                                 operands *beside, distscan_options *scan);
+
+// As source_read_chunk, with a value for each element of the input's `part`.
+distscan_status read_marks(operands *beside, const axis_view *view, const chunk *part,
+                           void *values);
+distscan_status read_coeffs(operands *beside, const axis_view *view, const chunk *part,
+                            void *values);
 
 #endif

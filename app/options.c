@@ -21,8 +21,10 @@ DEFINE_WORDS(form_name, distscan_form, "inclusive", "exclusive", "offsets")
 
 static const char *pattern_name(pattern value);
 static const char *format_name(format value);
+static const char *decimal_name(unsigned value);
+DEFINE_WORDS(decimal_name, unsigned, NULL, "point", "comma")
 DEFINE_WORDS(pattern_name, pattern, "random", "ones", "iota")
-DEFINE_WORDS(format_name, format, NULL, "npy", "raw", "text")
+DEFINE_WORDS(format_name, format, NULL, "npy", "raw", "text", "hdf5")
 
 void add_to_list(char *list, size_t bytes, const char *word) {
   const size_t used = strlen(list);
@@ -36,6 +38,7 @@ static const char *word_for(option_id id, unsigned value) {
   case GENERATE: return pattern_name(value);
   case DTYPE:
   case OUT_DTYPE: return distscan_dtype_name(value);
+  case DECIMAL: return decimal_name(value);
   case OP: return distscan_op_name(value);
   case BACKEND: return backend_name(value);
   case EXCHANGE: return exchange_name(value);
@@ -138,7 +141,9 @@ static distscan_status settle_operands(const given_texts given, options *o) {
   if (o->op != DISTSCAN_LINEAR && o->coeff) return BAD_INPUT("--coeff is only for --op linear");
   if (count_given(given, KEYS, SEGMENT) > 1)
     return BAD_INPUT("choose one of --keys, --flags and --segment");
-  if (count_given(given, KEYS, SEGMENT) && given[OFFSETS])
+  if (count_given(given, BY, SEGMENT) > 1)
+    return BAD_INPUT("--by makes the segments, so --keys, --flags and --segment cannot");
+  if (count_given(given, BY, SEGMENT) && given[OFFSETS])
     return BAD_INPUT("segments have no --offsets: each would need a value more; see --exclusive");
   if (given[SEGMENT] && (!parse_count(given[SEGMENT], &o->segment) || o->segment == 0))
     return BAD_INPUT("--segment cannot be '%s'; it takes a whole number from 1 up", given[SEGMENT]);
@@ -150,22 +155,53 @@ static distscan_status settle_operands(const given_texts given, options *o) {
   return DISTSCAN_SUCCESS;
 }
 
+static distscan_status settle_table(const given_texts given, format kind, table_request *t) {
+  if (count_given(given, COLUMN, BY) && kind != FORMAT_TEXT)
+    return BAD_INPUT("--column, --by, --separator and --decimal are for an input of text; for an "
+                     "array, see --axis and --keys");
+  distscan_status status = DISTSCAN_SUCCESS;
+  *t = (table_request){given[COLUMN], given[BY],
+                       .decimal_mark = "\0.,"[choose(given, DECIMAL, &status)]};
+  const char *named = given[SEPARATOR];
+  if (!named) return status;
+  if (strcmp(named, "tab") == 0 || strcmp(named, "\\t") == 0) named = "\t";
+  if (strcmp(named, "space") == 0) named = " ";
+  t->separator = *named;
+  return !named[1] && strchr(SEPARATORS, *named)
+             ? status
+             : BAD_INPUT("--separator cannot be '%s'; it takes one of: , ; | tab space", named);
+}
+
+static distscan_status settle_output(const given_texts given, options *o) {
+  if (o->in_format == FORMAT_TEXT && !o->output) o->output = STANDARD_STREAM;
+  if (!o->output)
+    return given[OUT_FORMAT] ? BAD_INPUT("--out-format needs an output; name one with -o")
+                             : DISTSCAN_SUCCESS;
+  const distscan_status status =
+      o->out_format ? DISTSCAN_SUCCESS : format_of_path(o->output, "--out-format", &o->out_format);
+  if (o->out_format != FORMAT_HDF5) return status;
+  const char *dataset = locate(o->output, FORMAT_HDF5).dataset;
+  return dataset[strspn(dataset, "/")]
+             ? status
+             : BAD_INPUT("%s: name the dataset to write, as in FILE.h5:/sums", o->output);
+}
+
 static distscan_status settle_scan(const given_texts given, options *o) {
   if (given[EXCLUSIVE] && given[OFFSETS])
     return BAD_INPUT("choose one of --exclusive and --offsets");
   if (o->input && (given[GENERATE] || given[COUNT] || given[SEED]))
     return BAD_INPUT("--generate, --count and --seed make input, but '%s' is the input", o->input);
   if (!o->input && given[FORMAT]) return BAD_INPUT("--format needs an input; see --out-format");
+  if (o->count > MOST_ELEMENTS) return BAD_INPUT("--count is over the limit of 2^56 elements");
+  if (given[MEMORY] && (!parse_size(given[MEMORY], &o->memory) || o->memory < 1024))
+    return BAD_INPUT("--memory cannot be '%s'; it takes a size from 1K up, such as 64M or 2G",
+                     given[MEMORY]);
 
   distscan_status status = settle_operands(given, o);
   if (!status && o->input && !o->in_format)
     status = format_of_path(o->input, "--format", &o->in_format);
-  if (o->in_format == FORMAT_TEXT && !o->output) o->output = STANDARD_STREAM;
-  if (!status && o->output && !o->out_format)
-    status = format_of_path(o->output, "--out-format", &o->out_format);
-  if (!status && !o->output && given[OUT_FORMAT])
-    return BAD_INPUT("--out-format needs an output; name one with -o");
-  return status;
+  if (!status) status = settle_table(given, o->in_format, &o->table);
+  return status ? status : settle_output(given, o);
 }
 
 static distscan_status settle_occupancy(const given_texts given, options *o) {
@@ -204,7 +240,7 @@ static distscan_status settle_occupancy(const given_texts given, options *o) {
   return DISTSCAN_SUCCESS;
 }
 
-// The library checks the rest: types, operator, form, init, strategy, tile, chain and exchange.
+// The library checks the rest: init, strategy, tile, chain and exchange.
 static distscan_status agree_on_job(const options *o) {
   const ds_setting settings[] = {
       {"the command", o->command},
@@ -225,9 +261,16 @@ static distscan_status agree_on_job(const options *o) {
       {"--segment", o->segment},
       {"--axis", o->has_axis},
       {"--axis", (uint64_t)o->axis},
-      // These steer the command too, once there is an array beside the input or an axis.
-      {"--out-dtype", o->coeff ? o->out_dtype : 0},
-      {"--offsets", o->has_axis && o->form == DISTSCAN_OFFSETS},
+      {"--column", ds_text_setting(o->table.column)},
+      {"--by", ds_text_setting(o->table.by)},
+      {"--separator", (uint64_t)o->table.separator},
+      {"--decimal", (uint64_t)o->table.decimal_mark},
+      {"--memory", o->memory},
+      // The library would check these too, but they steer the command before it is called.
+      {"op", o->op},
+      {"form", o->form},
+      {"reverse", o->reverse},
+      {"out_dtype", o->out_dtype},
   };
   return ds_agree_on_settings(MPI_COMM_WORLD, settings, (int)DS_LENGTH(settings));
 }

@@ -4,6 +4,7 @@
 
 #include "app/generate.h"
 #include "app/io/format.h"
+#include "app/io/table.h"
 
 typedef enum command {
   COMMAND_SCAN,
@@ -28,6 +29,7 @@ typedef struct options {
   command command;
   const char *input, *output, *log, *trace; // NULL if there is none
   format in_format, out_format;
+  table_request table;
   pattern pattern; // with no input
   uint64_t count, seed;
   distscan_dtype dtype, out_dtype; // 0 if not given
@@ -38,6 +40,7 @@ typedef struct options {
   uint64_t segment; // 0 for none
   int axis;
   bool has_axis;
+  uint64_t memory; // 0 if not given
   distscan_backend backend;
   distscan_exchange exchange;
   distscan_strategy strategy;
@@ -53,6 +56,9 @@ typedef struct options {
 
 // Collective: also checks that the ranks were given the same job.
 distscan_status parse_options(int argc, char **argv, options *parsed_options);
+
+// The cap on a rank's buffers when it scans a file.
+static inline uint64_t file_memory(const options *o) { return o->memory ? o->memory : 256 << 20; }
 
 // Appends to "a, b".
 void add_to_list(char *list, size_t bytes, const char *word);

@@ -76,6 +76,19 @@ device_label label_of(const placement *where) {
   return label;
 }
 
+int ranks_on_node(void) {
+  MPI_Comm node;
+  int count = 1;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Comm_size(node, &count);
+  MPI_Comm_free(&node);
+  return count;
+}
+
+uint64_t node_memory(void) {
+  return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
 distscan_status gather_records(const void *mine, size_t size, void **all) {
   const bool root = world_rank() == 0;
   *all = root ? calloc((size_t)world_size(), size) : NULL;

@@ -2,18 +2,27 @@
 #include "app/report.h"
 
 #include <math.h>
+#include <string.h>
 
 const char *phase_name(int phase) {
   if (phase == PHASE_READ) return "read";
   return phase == PHASE_WRITE ? "write" : ds_phase_name((ds_phase)(phase - FIRST_LIBRARY_PHASE));
 }
 
-ds_span phase_span(const rank_log *log, int phase) {
-  if (phase == PHASE_READ) return log->read;
-  return phase == PHASE_WRITE ? log->write : log->profile.phases[phase - FIRST_LIBRARY_PHASE];
+void add_profile(rank_log *log, round_log *round, const ds_profile *profile) {
+  memcpy(round->steps + FIRST_LIBRARY_PHASE, profile->phases, sizeof profile->phases);
+  for (ds_tag tag = 0; tag < DS_TAG_COUNT; tag++)
+    log->profile.tagged_items[tag] += profile->tagged_items[tag];
+  if (profile->kernel_count <= log->profile.kernel_count) return;
+  memcpy(log->profile.kernels, profile->kernels, sizeof profile->kernels);
+  log->profile.kernel_count = profile->kernel_count;
 }
 
-double phase_seconds(const rank_log *log, int phase) { return phase_span(log, phase).seconds; }
+void add_round(rank_log *log, const round_log *round) {
+  log->count += round->count;
+  for (int phase = 0; phase < PHASE_COUNT; phase++)
+    log->seconds[phase] += round->steps[phase].seconds;
+}
 
 size_t bytes_read(const distscan_options *scan) {
   if (scan->affine_base) return 0;
@@ -33,16 +42,18 @@ static size_t bytes_per_element(const distscan_options *scan, int phase) {
   return phase == PHASE_WRITE ? out : in_library[phase - FIRST_LIBRARY_PHASE];
 }
 
+double rate_of(const report *r, int phase, uint64_t count, double seconds) {
+  return seconds > 0 ? 1e-9 * (double)(count * bytes_per_element(r->scan, phase)) / seconds : 0;
+}
+
 double phase_rate(const report *r, const rank_log *log, int phase) {
-  const double seconds = phase_seconds(log, phase);
-  return seconds > 0 ? 1e-9 * (double)(log->count * bytes_per_element(r->scan, phase)) / seconds
-                     : 0;
+  return rate_of(r, phase, log->count, log->seconds[phase]);
 }
 
 static double busy_seconds(const rank_log *log) {
   double seconds = 0;
   for (int phase = 0; phase < PHASE_COUNT; phase++)
-    if (phase != FIRST_LIBRARY_PHASE + DS_PHASE_EXCHANGE) seconds += phase_seconds(log, phase);
+    if (phase != FIRST_LIBRARY_PHASE + DS_PHASE_EXCHANGE) seconds += log->seconds[phase];
   return seconds;
 }
 

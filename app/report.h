@@ -10,15 +10,34 @@
 // The library's phases, between the command's own read and write.
 enum { PHASE_READ = 0, FIRST_LIBRARY_PHASE = 1, PHASE_WRITE = 1 + DS_PHASE_COUNT, PHASE_COUNT };
 
+// The timeline shows these too.
+enum { STEP_SETUP = PHASE_COUNT, STEP_VERIFY, STEP_COUNT };
+
+typedef struct round_log {
+  uint64_t count;
+  ds_span steps[STEP_COUNT];
+} round_log;
+
+enum { MOST_TRACED_ROUNDS = 128 };
+
+typedef struct timeline {
+  double origin;        // where it starts, on this rank's clock
+  ds_span spool, setup; // before the rounds
+  round_log rounds[MOST_TRACED_ROUNDS];
+} timeline;
+
 typedef struct rank_log {
   placement where;
-  uint64_t first, count;
-  distscan_value offset;
-  double origin; // where the timeline starts, on this rank's clock
-  ds_span read, setup, verify, write;
-  double wall_seconds; // from the scan's start to the end of its wait
-  ds_profile profile;
+  uint64_t first;        // in the first round
+  distscan_value offset; // likewise
+  uint64_t count;        // in all rounds, as are the rest
+  double seconds[PHASE_COUNT];
+  double wall_seconds; // from each scan's start to the end of its wait
+  ds_profile profile;  // less its phases
 } rank_log;
+
+void add_profile(rank_log *log, round_log *round, const ds_profile *profile);
+void add_round(rank_log *log, const round_log *round);
 
 typedef struct report {
   const distscan_options *scan;
@@ -27,14 +46,17 @@ typedef struct report {
   const distscan_value *total; // NULL with segments or an axis, which have no one offset either
   distscan_exchange exchange;
   bool verified;
+  uint64_t rounds;
+  bool overlapped;        // reading and writing had threads of their own
+  double elapsed_seconds; // from opening the files to the last write
   const rank_log *ranks;
+  const timeline *timelines; // only for print_trace
   int rank_count;
 } report;
 
 const char *phase_name(int phase);
-ds_span phase_span(const rank_log *log, int phase);
-double phase_seconds(const rank_log *log, int phase);
 // Bytes read plus bytes written, in GB/s; 0 if the phase did not run or moves next to nothing.
+double rate_of(const report *r, int phase, uint64_t count, double seconds);
 double phase_rate(const report *r, const rank_log *log, int phase);
 // By the time outside the exchange, in which the others wait for it.
 int slowest_rank(const report *r);
@@ -58,7 +80,7 @@ void print_tables(FILE *file, const report *r);
 void print_log(FILE *file, const report *r);
 void print_trace(FILE *file, const report *r);
 
-// Collective. The same moment on every rank's own clock, for rank_log.origin.
+// Collective. The same moment on every rank's own clock, for timeline.origin.
 double agree_on_origin(void);
 
 #endif

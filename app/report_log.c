@@ -57,7 +57,7 @@ static void log_rank(json *out, const report *r, int rank) {
 
   json_open(out, "seconds", '{');
   for (int phase = 0; phase < PHASE_COUNT; phase++)
-    json_real(out, phase_name(phase), phase_seconds(log, phase));
+    json_real(out, phase_name(phase), log->seconds[phase]);
   json_close(out, '}');
   json_open(out, "gb_per_second", '{');
   for (int phase = 0; phase < PHASE_COUNT; phase++)
@@ -94,6 +94,8 @@ void print_log(FILE *file, const report *r) {
   log_if_single(&out, "total", r, r->total);
   json_bool(&out, "verified", r->verified);
   json_real(&out, "seconds", wall_seconds(r));
+  json_integer(&out, "rounds", (int64_t)r->rounds);
+  json_real(&out, "elapsed_seconds", r->elapsed_seconds);
   json_integer(&out, "slowest_rank", slowest_rank(r));
   json_text(&out, "occupancy_kind", "theoretical");
   json_open(&out, "ranks", '[');

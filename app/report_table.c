@@ -11,13 +11,16 @@ void print_summary(FILE *file, const report *r) {
   const double seconds = wall_seconds(r);
   bool staged = false;
   for (int rank = 0; rank < r->rank_count; rank++)
-    staged |= r->ranks[rank].profile.phases[DS_PHASE_DOWNLOAD].seconds > 0;
+    staged |= r->ranks[rank].seconds[FIRST_LIBRARY_PHASE + DS_PHASE_DOWNLOAD] > 0;
   fprintf(file, "count       %" PRIu64 "\n", r->count);
   if (r->total) fprintf(file, "total       %s\n", format_number(r->scan->out_dtype, r->total).text);
   fprintf(file, "time        %.3f ms%s\n", 1e3 * seconds,
           staged ? ", with the copies to and from the GPU" : "");
   fprintf(file, "throughput  %.2f GB/s\n",
           seconds > 0 ? 1e-9 * (double)(r->count * bytes) / seconds : 0);
+  if (r->rounds > 1)
+    fprintf(file, "elapsed     %.3f s, with reading and writing, in %" PRIu64 " rounds\n",
+            r->elapsed_seconds, r->rounds);
   if (r->verified) fputs("verified    every element\n", file);
 }
 
@@ -56,8 +59,7 @@ static void print_times(FILE *file, const report *r) {
   int phases[PHASE_COUNT], shown = 0; // those that some rank ran
   for (int phase = 0; phase < PHASE_COUNT; phase++) {
     bool ran = false;
-    for (int rank = 0; rank < r->rank_count; rank++)
-      ran |= phase_seconds(&r->ranks[rank], phase) > 0;
+    for (int rank = 0; rank < r->rank_count; rank++) ran |= r->ranks[rank].seconds[phase] > 0;
     if (ran) phases[shown++] = phase;
   }
   fputs("\n    ", file);
@@ -68,7 +70,7 @@ static void print_times(FILE *file, const report *r) {
     const rank_log *log = &r->ranks[rank];
     fprintf(file, "\n%4d", rank);
     for (int i = 0; i < shown; i++)
-      print_phase(file, phase_seconds(log, phases[i]), phase_rate(r, log, phases[i]));
+      print_phase(file, log->seconds[phases[i]], phase_rate(r, log, phases[i]));
   }
   fprintf(file, "\nslowest: rank %d\n", slowest_rank(r));
 }

@@ -1,48 +1,55 @@
-// The main job: read or generate, scan, verify, write, report.
-#include <inttypes.h>
+// The main job: open the files, describe the scan, run its rounds, and report.
+#include <signal.h>
 #include <stdlib.h>
 
 #include "app/commands.h"
-#include "app/io/array.h"
+#include "app/job.h"
 #include "app/number.h"
-#include "app/operands.h"
-#include "app/report.h"
-#include "app/verify.h"
+#include "app/progress.h"
 
 enum { OUTPUT, LOG, TRACE, TARGET_COUNT };
 
-typedef struct job {
-  const options *o;
-  distscan_context *context;
-  target targets[TARGET_COUNT];
-  shard in, out; // one buffer where the scan can run in place
-  axis_view view;
-  operands beside;
-  distscan_options scan;
-  distscan_value init, affine_base;
-  distscan_result result;
-  rank_log log;
-} job;
+// The datasets of one HDF5 file do not overwrite each other.
+static bool overwrites(const location *written, const char *read, format kind) {
+  if (!read || is_standard_stream(read)) return false;
+  if (!kind) format_of_path(read, "", &kind);
+  const location other = locate(read, kind);
+  const char *ours = written->dataset, *theirs = other.dataset;
+  return same_file(written->file, other.file) &&
+         (!*ours || !*theirs ||
+          strcmp(ours + strspn(ours, "/"), theirs + strspn(theirs, "/")) == 0);
+}
 
-// On rank 0. Only the output may replace the input.
-static distscan_status open_targets(job *j) {
-  const char *const paths[] = {j->o->output, j->o->log, j->o->trace};
+// Only the output may replace the input.
+static distscan_status check_targets(const options *o, const location places[TARGET_COUNT]) {
   static const char *const roles[] = {"output", "log", "trace"};
+  static const char *const contents[] = {"input", "keys", "flags", "coefficients"};
   for (int id = 0; id < TARGET_COUNT; id++) {
-    if (!paths[id]) continue;
-    const char *const read[] = {id == OUTPUT ? NULL : j->o->input, j->o->keys, j->o->flags,
-                                j->o->coeff};
-    static const char *const contents[] = {"input", "keys", "flags", "coefficients"};
+    const char *path = places[id].file;
+    if (!places[id].dataset) continue;
+    const char *const read[] = {id == OUTPUT ? NULL : o->input, o->keys, o->flags, o->coeff};
     for (size_t i = 0; i < DS_LENGTH(read); i++)
-      if (read[i] && !is_standard_stream(read[i]) && same_file(paths[id], read[i]))
-        return BAD_INPUT("%s: the %s would overwrite the %s", paths[id], roles[id], contents[i]);
+      if (overwrites(&places[id], read[i], i == 0 ? o->in_format : FORMAT_UNKNOWN))
+        return BAD_INPUT("%s: the %s would overwrite the %s", path, roles[id], contents[i]);
     for (int other = 0; other < id; other++)
-      if (paths[other] && same_file(paths[id], paths[other]))
-        return BAD_INPUT("%s: the %s would overwrite the %s", paths[id], roles[id], roles[other]);
+      if (places[other].dataset && same_file(path, places[other].file))
+        return BAD_INPUT("%s: the %s would overwrite the %s", path, roles[id], roles[other]);
   }
+  return DISTSCAN_SUCCESS;
+}
+
+// Collective.
+static distscan_status open_targets(const options *o, target targets[TARGET_COUNT]) {
+  const char *const names[] = {o->output, o->log, o->trace};
+  location places[TARGET_COUNT] = {0}; // with no dataset, not even "", if there is no such target
+  for (int id = 0; id < TARGET_COUNT; id++)
+    if (names[id]) places[id] = locate(names[id], id == OUTPUT ? o->out_format : FORMAT_UNKNOWN);
   distscan_status status = DISTSCAN_SUCCESS;
-  for (int id = 0; id < TARGET_COUNT && !status; id++)
-    if (paths[id]) status = target_open(paths[id], &j->targets[id]);
+  if (world_rank() == 0) status = check_targets(o, places);
+  for (int id = 0; id < TARGET_COUNT && !status && world_rank() == 0; id++)
+    if (names[id]) status = target_open(places[id].file, &targets[id]);
+  status = agree(status);
+  for (int id = 0; id < TARGET_COUNT && !status; id++) target_share(&targets[id]);
   return status;
 }
 
@@ -52,36 +59,27 @@ static bool has_closed_form(const options *o, distscan_dtype dtype) {
          !o->segment;
 }
 
-static distscan_status find_axis(job *j) {
-  const options *o = j->o;
-  array_shape shape = {1, {0}}; // a flat array's length is not known yet, or needed
-  const distscan_status status =
-      o->in_format == FORMAT_NPY
-          ? read_shape(&(array_source){o->input, o->in_format, .dtype = o->dtype}, &shape)
-          : DISTSCAN_SUCCESS;
-  return status ? status : view_along(&shape, o->axis, &j->view);
-}
-
-static distscan_status load_input(job *j) {
+static distscan_status open_input(job *j) {
   const options *o = j->o;
   // A column of whole numbers is as good an input to a float operator as any.
   const bool real =
       ds_needs_floats(o->op) || has_real_coeffs(o, &j->beside) || (o->coeff && !o->input);
   const distscan_dtype likely = o->out_dtype || !real ? o->out_dtype : DISTSCAN_FLOAT64;
-  if (o->input)
-    return read_array(
-        &(array_source){o->input, o->in_format, o->dtype, likely, row_items(&j->view)}, &j->in,
-        &j->log.read);
-  distscan_dtype dtype = o->dtype ? o->dtype : likely;
-  if (!dtype) dtype = DISTSCAN_INT64;
-  distscan_status status = check_pattern(o->pattern, dtype, o->count);
-  j->in = shard_of(dtype, o->count, 1);
-  if (has_closed_form(o, dtype) && !o->verify) return agree(status);
-  if (!status) status = shard_allocate(&j->in);
-  ds_begin_span(&j->log.read, "read");
-  if (!status) generate(o->pattern, o->seed, &j->in);
-  ds_end_span(&j->log.read);
-  return agree(status);
+  if (!o->input) {
+    distscan_dtype dtype = o->dtype ? o->dtype : likely;
+    if (!dtype) dtype = DISTSCAN_INT64;
+    j->in = generated_source(o->pattern, o->seed, dtype, o->count);
+    return agree(check_pattern(o->pattern, dtype, o->count));
+  }
+  const source_request request = {o->input,       o->in_format, o->dtype,
+                                  file_memory(o), likely,       o->table};
+  ds_span opening;
+  ds_begin_span(&opening, "open");
+  const distscan_status status = source_open(&request, &j->in, &j->beside.marks.from);
+  ds_end_span(&opening);
+  if (j->in.home == ON_RANK_0) j->times.spool = opening;
+  j->log.seconds[PHASE_READ] = j->times.spool.seconds;
+  return status;
 }
 
 // As numpy.cumsum, numpy.cumprod and numpy.minimum.accumulate have it.
@@ -100,28 +98,23 @@ static distscan_strategy default_strategy(const distscan_options *scan) {
              : DISTSCAN_STRATEGY_SEEDED;
 }
 
-// Along an axis, the command makes that form from the inclusive one.
-static bool inserts_starts(const job *j) {
-  return j->o->form == DISTSCAN_OFFSETS && has_many_scans(&j->view);
-}
-
 static distscan_status describe_scan(job *j) {
   const options *o = j->o;
   distscan_options *scan = &j->scan;
-  *scan = (distscan_options){.size = sizeof *scan,
-                             .dtype = j->in.dtype,
-                             .out_dtype = o->out_dtype ? o->out_dtype
-                                                       : default_out_dtype(o->op, j->in.dtype),
-                             .op = o->op,
-                             .form = inserts_starts(j) ? DISTSCAN_INCLUSIVE : o->form,
-                             .strategy = o->strategy,
-                             .check_overflow = !o->wrap,
-                             .init = o->init ? &j->init : NULL,
-                             .tile = o->tile,
-                             .chain = o->chain,
-                             .block_size = o->block_size,
-                             .reverse = o->reverse,
-                             .skip_nan = o->skip_nan};
+  *scan = (distscan_options){
+      .size = sizeof *scan,
+      .dtype = j->in.stored.dtype,
+      .out_dtype = o->out_dtype ? o->out_dtype : default_out_dtype(o->op, j->in.stored.dtype),
+      .op = o->op,
+      .form = inserts_starts(j) ? DISTSCAN_INCLUSIVE : o->form,
+      .strategy = o->strategy,
+      .check_overflow = !o->wrap,
+      .init = o->init ? &j->init : NULL,
+      .tile = o->tile,
+      .chain = o->chain,
+      .block_size = o->block_size,
+      .reverse = o->reverse,
+      .skip_nan = o->skip_nan};
   if (has_closed_form(o, scan->dtype)) describe_as_affine(o->pattern, &j->affine_base, scan);
   const parsed init = o->init ? parse_number(o->init, scan->out_dtype, &j->init) : PARSED;
   if (init != PARSED)
@@ -130,110 +123,54 @@ static distscan_status describe_scan(job *j) {
   return ds_check_types(scan->op, scan->dtype, scan->out_dtype);
 }
 
-static distscan_status allocate_output(job *j) {
-  const distscan_dtype dtype = j->scan.out_dtype;
-  j->out = j->in;
-  j->out.dtype = dtype;
-  const bool in_place = !j->o->verify && j->in.values &&
-                        distscan_dtype_size(dtype) == distscan_dtype_size(j->in.dtype);
-  return in_place ? DISTSCAN_SUCCESS : shard_allocate(&j->out);
-}
-
-static distscan_status set_up(job *j, distscan_plan **plan) {
-  ds_begin_span(&j->log.setup, "setup");
-  const void *in = j->scan.affine_base ? NULL : j->in.values;
+static distscan_status prepare(job *j) {
+  const options *o = j->o;
+  distscan_status status = open_coeffs(o, &j->beside);
+  if (!status) status = open_input(j);
+  if (!status && o->has_axis) status = view_along(&j->in.stored.shape, o->axis, &j->view);
+  if (!status) status = agree(describe_scan(j));
+  if (!status) status = attach_operands(o, &j->view, j->in.stored.count, &j->beside, &j->scan);
   if (!j->scan.strategy && !j->scan.affine_base) j->scan.strategy = default_strategy(&j->scan);
-  distscan_status status = open_context(MPI_COMM_WORLD, j->o, &j->context);
-  if (!status)
-    status = distscan_plan_create(j->context, in, j->out.values, j->in.count / row_items(&j->view),
-                                  &j->scan, plan);
-  ds_end_span(&j->log.setup);
   return status;
 }
 
-static distscan_status scan_shards(job *j) {
-  distscan_plan *plan = NULL;
-  distscan_status status = set_up(j, &plan);
-  if (status) return status;
-  ds_plan_time_phases(plan);
-  j->result.size = sizeof j->result;
+static layout output_layout(const job *j) {
+  const bool longer = j->o->form == DISTSCAN_OFFSETS;
+  layout out = {.dtype = j->scan.out_dtype, .count = j->in.stored.count, .shape = j->view.shape};
+  if (longer) out.count += inserts_starts(j) ? j->view.outer * j->view.inner : 1;
+  out.shape.extents[j->view.axis] += longer;
+  if (out.shape.dimensions < 2) out.shape = (array_shape){1, {out.count}};
+  return out;
+}
+
+static distscan_status scan_into(job *j, target *output) {
+  const options *o = j->o;
+  if (o->output) j->out = sink_for(output, o->out_format, output_layout(j));
+  distscan_status status = choose_rounds(j);
+  const bool in_order = j->rounds.strips == 1 && (!o->reverse || j->rounds.rounds_in_strip == 1);
+  if (!status && o->output) status = sink_open(o->output, in_order, &j->out);
+  if (!status) status = run_rounds(j);
+  if (status || !o->output) return status;
   const double began = ds_now();
-  status = distscan_start(plan);
-  if (!status) status = distscan_wait(plan, &j->result);
-  j->log.wall_seconds = ds_now() - began;
-  if (!status) status = agree(ds_plan_profile(plan, &j->log.profile));
-  distscan_plan_destroy(plan);
-
-  if (status != DISTSCAN_ERROR_OVERFLOW) return status;
-  const bool can_widen = distscan_dtype_size(j->scan.out_dtype) < sizeof(int64_t);
-  if (inserts_starts(j))
-    status = DS_FAIL(status, "the scan overflows %s at index %" PRIu64,
-                     distscan_dtype_name(j->scan.out_dtype),
-                     index_with_starts(&j->view, j->o->reverse, j->result.overflow_index));
-  return DS_FAIL(status, "%s; %spass --wrap to let it wrap", distscan_last_error(),
-                 can_widen ? "choose a wider --out-dtype, or " : "");
-}
-
-static distscan_status verify_output(job *j) {
-  const claim scan = {.options = &j->scan,
-                      .in = j->in.values,
-                      .out = j->out.values,
-                      .first = j->in.first / row_items(&j->view),
-                      .count = j->in.count / row_items(&j->view),
-                      .total = &j->result.total,
-                      .rounded_twice = j->scan.strategy == DISTSCAN_STRATEGY_FIXUP};
-  ds_begin_span(&j->log.verify, "verify");
-  const distscan_status status = verify(MPI_COMM_WORLD, &scan);
-  ds_end_span(&j->log.verify);
-  return status;
-}
-
-// Collective. What an empty scan comes to.
-static distscan_status find_start(const job *j, distscan_value *start) {
-  distscan_options empty = {.size = sizeof empty,
-                            .dtype = j->scan.dtype,
-                            .out_dtype = j->scan.out_dtype,
-                            .op = j->scan.op,
-                            .init = j->scan.init};
-  distscan_result result = {.size = sizeof result};
-  const distscan_status status = distscan_scan(j->context, NULL, NULL, 0, &empty, &result);
-  *start = result.total;
-  return status;
-}
-
-static distscan_status write_output(job *j) {
-  shard part = j->out;
-  distscan_status status = DISTSCAN_SUCCESS;
-  if (inserts_starts(j)) {
-    distscan_value start;
-    status = find_start(j, &start);
-    if (!status) status = agree(insert_starts(&j->view, j->o->reverse, &start, &j->out, &part));
-  } else if (j->o->form == DISTSCAN_OFFSETS) {
-    // Each rank holds one extra, but all except the last rank's repeat the next rank's first.
-    part.whole_count++;
-    part.count += world_rank() == world_size() - 1;
-  }
-  array_shape shape = j->view.shape;
-  shape.extents[j->view.axis] += j->o->form == DISTSCAN_OFFSETS;
-  if (shape.dimensions < 2) shape = (array_shape){1, {part.whole_count}};
-  if (!status)
-    status = write_array(&j->targets[OUTPUT], j->o->out_format, &shape, &part, &j->log.write);
-  if (part.values != j->out.values) free(part.values);
-  return status;
+  status = sink_finish(&j->out);
+  const double seconds = ds_now() - began;
+  j->log.seconds[PHASE_WRITE] += seconds;
+  const uint64_t last = count_rounds(&j->rounds) - 1;
+  if (last < MOST_TRACED_ROUNDS) j->times.rounds[last].steps[PHASE_WRITE].seconds += seconds;
+  return agree(status);
 }
 
 // On rank 0. No file takes its name until all are safely written.
-static distscan_status publish(job *j, const report *r) {
-  const options *o = j->o;
-  if (o->log) print_log(j->targets[LOG].file, r);
-  if (o->trace) print_trace(j->targets[TRACE].file, r);
+static distscan_status publish(const options *o, target targets[TARGET_COUNT], const report *r) {
+  if (o->log) print_log(targets[LOG].file, r);
+  if (o->trace) print_trace(targets[TRACE].file, r);
   distscan_status status = DISTSCAN_SUCCESS;
   bool stdout_is_taken = false;
   for (int id = 0; id < TARGET_COUNT && !status; id++) {
-    stdout_is_taken |= j->targets[id].file == stdout;
-    status = target_flush(&j->targets[id]);
+    stdout_is_taken |= targets[id].file == stdout;
+    status = target_flush(&targets[id]);
   }
-  for (int id = 0; id < TARGET_COUNT && !status; id++) status = target_commit(&j->targets[id]);
+  for (int id = 0; id < TARGET_COUNT && !status; id++) status = target_commit(&targets[id]);
   if (status) return status;
 
   // The short part first: mpirun forwards the two streams apart, and would cut into the long one.
@@ -243,49 +180,49 @@ static distscan_status publish(job *j, const report *r) {
   return DISTSCAN_SUCCESS;
 }
 
-static distscan_status gather_and_publish(job *j) {
+static distscan_status gather_and_publish(job *j, target targets[TARGET_COUNT], double began) {
   j->log.where = placement_of(j->context);
-  j->log.first = j->in.first;
-  j->log.count = j->in.count;
-  j->log.offset = j->result.offset;
   const bool has_total = !ds_has_many_offsets(&j->scan) && !has_many_scans(&j->view);
-  void *logs = NULL;
+  void *logs = NULL, *timelines = NULL;
   distscan_status status = gather_records(&j->log, sizeof j->log, &logs);
+  if (!status && j->o->trace) status = gather_records(&j->times, sizeof j->times, &timelines);
   if (!status && logs)
-    status = publish(j, &(report){.scan = &j->scan,
-                                  .form = j->o->form,
-                                  .count = j->in.whole_count,
-                                  .total = has_total ? &j->result.total : NULL,
-                                  .exchange = info_of(j->context).exchange,
-                                  .verified = j->o->verify,
-                                  .ranks = logs,
-                                  .rank_count = world_size()});
+    status = publish(j->o, targets,
+                     &(report){.scan = &j->scan,
+                               .form = j->o->form,
+                               .count = j->in.stored.count,
+                               .total = has_total ? &j->total : NULL,
+                               .exchange = info_of(j->context).exchange,
+                               .verified = j->o->verify,
+                               .rounds = count_rounds(&j->rounds),
+                               .overlapped = j->rounds.slots > 1,
+                               .elapsed_seconds = ds_now() - began,
+                               .ranks = logs,
+                               .timelines = timelines,
+                               .rank_count = world_size()});
   free(logs);
+  free(timelines);
   return agree(status);
 }
 
 distscan_status run_scan(const options *o) {
-  job j = {.o = o, .targets[OUTPUT].name = o->output};
-  if (o->trace) j.log.origin = agree_on_origin();
+  job j = {.o = o};
+  target targets[TARGET_COUNT] = {0};
+  signal(SIGXFSZ, SIG_IGN); // a limit on a file's size is then an error like any other
+  if (o->trace) j.times.origin = agree_on_origin();
+  const double began = ds_now();
   // First, so that a bad path costs no waiting.
-  distscan_status status = agree(world_rank() == 0 ? open_targets(&j) : DISTSCAN_SUCCESS);
-  for (int id = 0; id < TARGET_COUNT && !status; id++) target_share(&j.targets[id]);
-  if (!status && o->has_axis) status = find_axis(&j);
-  if (!status) status = read_coeffs(o, &j.view, &j.beside);
-  if (!status) status = load_input(&j);
-  if (!status) status = agree(describe_scan(&j));
-  if (!status) status = attach_operands(o, &j.view, &j.in, &j.beside, &j.scan);
-  if (!status) status = agree(allocate_output(&j));
-  if (!status) status = scan_shards(&j);
-  if (!status && o->verify) status = verify_output(&j);
-  if (!status && o->output) status = write_output(&j);
-  if (!status) status = gather_and_publish(&j);
+  distscan_status status = open_targets(o, targets);
+  if (world_rank() == 0 && !o->quiet) progress_enable(targets[OUTPUT].file == stdout);
+  if (!status) status = prepare(&j);
+  if (!status) status = scan_into(&j, &targets[OUTPUT]);
+  if (!status) status = gather_and_publish(&j, targets, began);
 
-  for (int id = 0; id < TARGET_COUNT; id++) target_close(&j.targets[id]);
+  sink_close(&j.out);
+  for (int id = 0; id < TARGET_COUNT; id++) target_close(&targets[id]);
   distscan_context_destroy(j.context);
-  if (j.out.values != j.in.values) free(j.out.values);
-  free(j.in.values);
-  free(j.beside.marks.values);
-  free(j.beside.coeffs.values);
+  source_close(&j.in);
+  source_close(&j.beside.marks.from);
+  source_close(&j.beside.coeffs.from);
   return status;
 }

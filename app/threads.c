@@ -1,6 +1,9 @@
+#define _GNU_SOURCE // NOLINT: the C library's own name, for sched_getaffinity
+
 #include "app/threads.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <unistd.h>
 
@@ -8,6 +11,11 @@ int count_cores(void) {
   const long cores = sysconf(_SC_NPROCESSORS_ONLN);
   if (cores < 1) return 1;
   return cores < MOST_THREADS ? (int)cores : MOST_THREADS;
+}
+
+int usable_cores(void) {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 void run_together(void *(*work)(void *), void *tasks, size_t task_bytes, int count) {

@@ -1,10 +1,12 @@
 #include "app/verify.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "app/match.h"
 #include "app/number.h"
+#include "app/shard.h"
 #include "app/threads.h"
 
 static distscan_status report_mismatch(distscan_op op, distscan_dtype dtype, tally expected,
@@ -38,8 +40,10 @@ neighbours neighbours_in(MPI_Comm comm, const claim *scan) {
   MPI_Comm_size(comm, &ranks);
   const int below = rank > 0 ? rank - 1 : MPI_PROC_NULL,
             above = rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL;
-  return scan->options->reverse ? (neighbours){above, below, ranks}
-                                : (neighbours){below, above, ranks};
+  const uint64_t shards = (uint64_t)ranks * (scan->earlier ? scan->earlier->rounds + 1 : 1);
+  const int count = (int)at_most(shards, INT_MAX / 2);
+  return scan->options->reverse ? (neighbours){above, below, 0, count}
+                                : (neighbours){below, above, ranks - 1, count};
 }
 
 // Advances `state` over the shard, checking the output as it goes.
@@ -87,7 +91,7 @@ static distscan_status check_shard(const claim *scan, int ranks, tally *state) {
 // A shard is checked in pieces, each of which is first tallied alone. So only the short hand-over
 // from piece to piece, and from rank to rank, is serial.
 typedef struct piece {
-  tally own, state;
+  tally own, state, end;
   claim scan;
   int ranks;
   distscan_status status;
@@ -103,9 +107,9 @@ static void *tally_piece(void *argument) {
 
 static void *check_piece(void *argument) {
   piece *p = argument;
-  tally state = p->state;
-  p->status = check_shard(&p->scan, p->ranks, &state);
-  if (!p->status && p->scan.total) p->status = check_total(&p->scan, p->ranks, &state);
+  p->end = p->state;
+  p->status = check_shard(&p->scan, p->ranks, &p->end);
+  if (!p->status && p->scan.total) p->status = check_total(&p->scan, p->ranks, &p->end);
   return NULL;
 }
 
@@ -127,6 +131,7 @@ static void cut_into_pieces(const claim *scan, int ranks, piece *pieces, uint64_
 static void hand_over(MPI_Comm comm, int previous, int next, piece *pieces, int count) {
   const distscan_options *options = pieces->scan.options;
   tally sofar = options->init ? tally_of(options->out_dtype, options->init, 0) : start_of(options);
+  if (continues_earlier(&pieces->scan)) sofar = *(tally *)pieces->scan.earlier->state;
   MPI_Recv(&sofar, (int)sizeof sofar, MPI_BYTE, previous, 0, comm, MPI_STATUS_IGNORE);
   for (piece *p = pieces; p < pieces + count; p++) {
     p->state = sofar;
@@ -135,13 +140,7 @@ static void hand_over(MPI_Comm comm, int previous, int next, piece *pieces, int 
   MPI_Send(&sofar, (int)sizeof sofar, MPI_BYTE, next, 0, comm);
 }
 
-distscan_status verify(MPI_Comm comm, const claim *scan) {
-  if (ds_has_many_offsets(scan->options) || scan->options->op == DISTSCAN_LINEAR) {
-    claim rows = *scan;
-    rows.serial_sums = true;
-    if (ds_has_many_offsets(scan->options)) rows.total = NULL;
-    return verify_rows(comm, &rows);
-  }
+static distscan_status verify_plain(MPI_Comm comm, const claim *scan) {
   const neighbours ranks = neighbours_in(comm, scan);
   const int count = scan->threads > 1 ? scan->threads : 1, is_last = ranks.next == MPI_PROC_NULL;
   piece pieces[MOST_THREADS];
@@ -154,5 +153,19 @@ distscan_status verify(MPI_Comm comm, const claim *scan) {
   piece *failed = pieces;
   while (!failed->status && failed < pieces + count - 1) failed++;
   if (failed->status) check_piece(failed); // its message stayed with its thread
+  if (scan->earlier) {
+    *(tally *)scan->earlier->state = pieces[count - 1].end;
+    MPI_Bcast(scan->earlier->state, (int)sizeof(tally), MPI_BYTE, ranks.last, comm);
+  }
   return ds_agree(comm, failed->status);
+}
+
+distscan_status verify(MPI_Comm comm, const claim *scan) {
+  const bool has_many = ds_has_many_offsets(scan->options);
+  claim checked = *scan;
+  checked.serial_sums = has_many || scan->options->op == DISTSCAN_LINEAR;
+  if (has_many) checked.total = NULL;
+  const distscan_status status = (checked.serial_sums ? verify_rows : verify_plain)(comm, &checked);
+  if (scan->earlier) scan->earlier->rounds++;
+  return status;
 }

@@ -4,6 +4,14 @@
 
 #include "app/world.h"
 
+// What the verifier keeps of the earlier rounds of a scan.
+typedef struct history {
+  void *state;     // to be freed
+  uint64_t rounds; // set it to 0 to start another scan
+} history;
+
+distscan_status history_allocate(history *earlier, uint64_t most_columns);
+
 typedef struct claim {
   const distscan_options *options; // with out_dtype set, arrays on the host, and no `outer`
   const void *in;
@@ -14,6 +22,8 @@ typedef struct claim {
   bool no_wider_carry;         // a peer's, which works in the output's type
   bool serial_sums;            // set by verify: segments and columns may add in one long chain
   int threads;                 // to check the shard with; 0 for this one alone
+  history *earlier;            // NULL unless the shards are one round's
+  uint64_t first_column, columns_left_out; // if the rows are a strip of wider ones
 } claim;
 
 // Collective over `comm`, whose ranks hold the shards in order. Names the first wrong element.

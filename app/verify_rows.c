@@ -25,6 +25,12 @@ typedef struct piece {
   distscan_status status;
 } piece;
 
+// A plain scan keeps its tally where a column's would be.
+distscan_status history_allocate(history *earlier, uint64_t most_columns) {
+  *earlier = (history){.state = calloc(most_columns, sizeof(column))};
+  return earlier->state ? DISTSCAN_SUCCESS : DS_OUT_OF_MEMORY();
+}
+
 static uint64_t inner_of(const claim *scan) {
   return scan->options->inner ? scan->options->inner : 1;
 }
@@ -86,10 +92,12 @@ static void enter_element(const claim *scan, column *c, uint64_t i, bool on_peri
 static distscan_status check_output(const piece *p, const column *c, uint64_t row, uint64_t at) {
   const claim *scan = p->scan;
   const uint64_t outputs = scan->count + (scan->options->form == DISTSCAN_OFFSETS);
-  const uint64_t i = place_of(scan, row, outputs) * inner_of(scan) + p->first_column + at;
+  const uint64_t place = place_of(scan, row, outputs),
+                 i = place * inner_of(scan) + p->first_column + at;
   if (matches(scan, p->ranks, &c->sofar, scan->out, i)) return DISTSCAN_SUCCESS;
+  const uint64_t row_start = (scan->first + place) * (inner_of(scan) + scan->columns_left_out);
   return report_element(scan->options->op, scan->options->out_dtype, c->sofar,
-                        scan->first * inner_of(scan) + i, scan->out, i);
+                        row_start + scan->first_column + p->first_column + at, scan->out, i);
 }
 
 // Advances `columns` over the piece.
@@ -158,8 +166,12 @@ static void follow(const distscan_options *options, column *sofar, const column 
 static void hand_over(MPI_Comm comm, neighbours ranks, piece *pieces, int count) {
   const distscan_options *options = pieces->scan->options;
   const int bytes = (int)(pieces->width * sizeof(column));
+  const history *earlier = pieces->scan->earlier;
+  column *kept = earlier ? (column *)earlier->state + pieces->first_column : NULL;
   for (uint64_t at = 0; at < pieces->width; at++)
-    pieces->state[at] = (column){.sofar = opening_tally(options)};
+    pieces->state[at] = kept && continues_earlier(pieces->scan)
+                            ? kept[at]
+                            : (column){.sofar = opening_tally(options)};
   MPI_Recv(pieces->state, bytes, MPI_BYTE, ranks.previous, 0, comm, MPI_STATUS_IGNORE);
   for (piece *p = pieces; p < pieces + count; p++) {
     if (p > pieces) memcpy(p->state, p[-1].own, (size_t)bytes);
@@ -170,6 +182,9 @@ static void hand_over(MPI_Comm comm, neighbours ranks, piece *pieces, int count)
     }
   }
   MPI_Send(pieces[count - 1].own, bytes, MPI_BYTE, ranks.next, 0, comm);
+  if (!kept) return;
+  memcpy(kept, pieces[count - 1].own, (size_t)bytes);
+  MPI_Bcast(kept, bytes, MPI_BYTE, ranks.last, comm);
 }
 
 static distscan_status check_strip(MPI_Comm comm, const claim *scan, uint64_t first_column,
@@ -203,7 +218,7 @@ static distscan_status check_strip(MPI_Comm comm, const claim *scan, uint64_t fi
 
 distscan_status verify_rows(MPI_Comm comm, const claim *scan) {
   const uint64_t inner = inner_of(scan), most = inner < STRIP_COLUMNS ? inner : STRIP_COLUMNS;
-  column *room = calloc(most * 2 * MOST_THREADS, sizeof *room);
+  column *room = calloc(most * 2 * (scan->threads > 1 ? MOST_THREADS : 1), sizeof *room);
   distscan_status status = ds_agree(comm, room ? DISTSCAN_SUCCESS : DS_OUT_OF_MEMORY());
   for (uint64_t first = 0; first < inner && !status; first += most)
     status = ds_agree(

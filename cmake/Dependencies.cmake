@@ -1,4 +1,4 @@
-# Finds what is there, and downloads nothing. Sets have_avx2, have_cuda, have_nccl and have_nvtx.
+# Finds what is there, and downloads nothing. Sets have_avx2, _cuda, _nccl, _nvtx and _hdf5.
 
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
@@ -69,5 +69,16 @@ if(DISTSCAN_NVTX)
     set(have_nvtx ON)
   else()
     distscan_do_without(DISTSCAN_NVTX "nvtx3/nvToolsExt.h was not found: no NVTX ranges")
+  endif()
+endif()
+
+set(have_hdf5 OFF)
+if(DISTSCAN_HDF5)
+  find_package(HDF5 1.10 QUIET COMPONENTS C)
+  if(HDF5_FOUND)
+    set(have_hdf5 ON)
+    message(STATUS "distscan: HDF5 ${HDF5_VERSION}")
+  else()
+    distscan_do_without(DISTSCAN_HDF5 "HDF5 1.10 or later was not found: no HDF5 files")
   endif()
 endif()

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/series.h"
+
 // Far more than any memory holds; keeps byte counts and the GPU's 32-bit tile numbers in range.
 #define MOST_ELEMENTS (UINT64_C(1) << 40)
 
@@ -78,7 +80,7 @@ static distscan_status check_offset_out(const distscan_plan *plan) {
   return on_host ? DS_BAD_ARGUMENT("offset_out is not in the GPU's memory") : status;
 }
 
-static distscan_status stage(const distscan_plan *plan, ds_buffer *buffer) {
+static distscan_status stage(const distscan_plan *plan, size_t which, ds_buffer *buffer) {
   bool needed = false;
   const distscan_status status = needs_staging(plan, buffer, &needed);
   if (status || !needed) return status;
@@ -88,17 +90,20 @@ static distscan_status stage(const distscan_plan *plan, ds_buffer *buffer) {
     buffer->on_device = plan->out.on_device; // scan the copy in place
     return DISTSCAN_SUCCESS;
   }
+  if (plan->series) return ds_series_stage(plan->series, which, buffer);
   return plan->backend->allocate(DS_DEVICE_MEMORY, buffer->bytes, &buffer->on_device);
 }
 
 distscan_status ds_stage_buffers(distscan_plan *plan) {
-  ds_buffer *const buffers[] = {&plan->out, &plan->in, &plan->marks, &plan->coeffs};
+  ds_buffer *const buffers[DS_STAGED_BUFFERS] = {&plan->out, &plan->in, &plan->marks,
+                                                 &plan->coeffs};
   distscan_status status = check_offset_out(plan);
-  for (size_t i = 0; i < DS_LENGTH(buffers) && !status; i++) status = stage(plan, buffers[i]);
+  for (size_t i = 0; i < DS_LENGTH(buffers) && !status; i++) status = stage(plan, i, buffers[i]);
   return status;
 }
 
 void ds_release_buffers(distscan_plan *plan) {
+  if (plan->series) return;
   const ds_buffer *const buffers[] = {&plan->out, &plan->in, &plan->marks, &plan->coeffs};
   if (plan->in.on_device == plan->out.on_device) plan->in.on_device = plan->in.given;
   for (size_t i = 0; i < DS_LENGTH(buffers); i++)

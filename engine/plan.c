@@ -8,6 +8,7 @@
 #include "engine/batch_exchange.h"
 #include "engine/buffers.h"
 #include "engine/method.h"
+#include "engine/series.h"
 #include "engine/sized.h"
 
 static distscan_status read_options(const distscan_options *given, distscan_options *options) {
@@ -112,7 +113,7 @@ static distscan_status open_workspace(distscan_plan *plan) {
   // After the worker's own scratch memory come the tags' lines, then their kinds.
   const uint64_t tags = worker->method.tags ? ds_divide_up(plan->count, worker->tag_items) : 0;
   const size_t first_line = ds_divide_up(worker->scratch_bytes, sizeof(ds_affine));
-  const bool in_batches = worker->method.many_offsets && ds_plan_exchanges(plan);
+  const bool in_batches = worker->method.many_offsets && (ds_plan_exchanges(plan) || plan->series);
   const uint64_t room = in_batches ? ds_batch_exchange_room(plan) : (uint64_t)context->ranks.count;
   const uint64_t gathered = context->nccl ? room : 0;
   if (in_batches && !context->nccl && !(plan->messages = calloc(room, sizeof(ds_carry))))
@@ -163,6 +164,7 @@ static distscan_status complete_plan(distscan_plan *plan, const distscan_options
   distscan_status status = agree_on_options(plan, options);
   if (status) return status;
   status = ds_place_shard(plan->order, plan->count, &plan->shard);
+  if (plan->series) ds_join_series(plan);
   ds_place_batch(plan);
   const bool takes_init = plan->order.place == 0 && plan->strategy != DISTSCAN_STRATEGY_DEFERRED;
   plan->leads = takes_init || (plan->shard.first == 0 && !plan->init.filled);
@@ -170,18 +172,18 @@ static distscan_status complete_plan(distscan_plan *plan, const distscan_options
   return ds_agree(ranks->all, status ? status : allocate(plan));
 }
 
-distscan_status ds_plan_create_with(const ds_operator *op, distscan_context *context,
-                                    const void *in, void *out, uint64_t count,
-                                    const distscan_options *options, distscan_plan **plan) {
+distscan_status ds_plan_create_as(const distscan_plan *model, const void *in, void *out,
+                                  uint64_t count, const distscan_options *options,
+                                  distscan_plan **plan) {
+  distscan_context *context = model->context;
   if (plan) *plan = NULL;
   if (!context) return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "the context is NULL");
   distscan_options complete_options;
   distscan_plan *created = calloc(1, sizeof *created);
   distscan_status status = DISTSCAN_SUCCESS;
   if (created) {
-    created->context = context;
+    *created = *model;
     created->backend = context->device.backend;
-    if (op) created->op = *op;
     created->worker = (ds_worker){.device = &context->device, .op = &created->op};
     created->count = count;
     status = check_arguments(created, in, out, options, &complete_options);
@@ -201,7 +203,7 @@ distscan_status ds_plan_create_with(const ds_operator *op, distscan_context *con
 distscan_status distscan_plan_create(distscan_context *context, const void *in, void *out,
                                      uint64_t count, const distscan_options *options,
                                      distscan_plan **plan) {
-  return ds_plan_create_with(NULL, context, in, out, count, options, plan);
+  return ds_plan_create_as(&(distscan_plan){.context = context}, in, out, count, options, plan);
 }
 
 void distscan_plan_destroy(distscan_plan *plan) {

@@ -25,6 +25,7 @@ struct distscan_plan {
   ds_operator op;
   ds_worker worker;
   ds_workspace workspace;
+  ds_series *series; // NULL unless this is one of its rounds
 
   distscan_form form;
   distscan_strategy strategy; // never the default
@@ -36,7 +37,7 @@ struct distscan_plan {
 
   bool has_keys;
   distscan_value constant_coeff;
-  // With segments or a batch on several ranks:
+  // With segments or a batch on several ranks, or in a series:
   ds_carry *carries;  // on the device, one for each scan
   ds_carry *messages; // on the host, for the MPI exchange
 
@@ -56,11 +57,11 @@ struct distscan_plan {
   ds_phase_timer timers[DS_PHASE_COUNT];
 };
 
-// distscan_plan_create with an operator of the caller's own, in place of the one that the options
-// name. The tests use it to put a non-commutative operator through every layer.
-distscan_status ds_plan_create_with(const ds_operator *op, distscan_context *context,
-                                    const void *in, void *out, uint64_t count,
-                                    const distscan_options *options, distscan_plan **plan);
+// distscan_plan_create, from a model that gives the context, and perhaps a series or an operator.
+// The tests use the last to put a non-commutative operator through every layer.
+distscan_status ds_plan_create_as(const distscan_plan *model, const void *in, void *out,
+                                  uint64_t count, const distscan_options *options,
+                                  distscan_plan **plan);
 
 static inline bool ds_plan_exchanges(const distscan_plan *plan) {
   return plan->context->ranks.count > 1 && !plan->worker.method.closed_form;

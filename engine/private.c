@@ -112,6 +112,14 @@ void ds_device_release(const distscan_context *context, void *pointer) {
   context->device.backend->release(DS_DEVICE_MEMORY, pointer);
 }
 
+distscan_status ds_pinned_allocate(const distscan_context *context, size_t bytes, void **pointer) {
+  return context->device.backend->allocate(DS_PINNED_MEMORY, bytes, pointer);
+}
+
+void ds_pinned_release(const distscan_context *context, void *pointer) {
+  context->device.backend->release(DS_PINNED_MEMORY, pointer);
+}
+
 distscan_status ds_device_fill(const distscan_context *context, void *to, int byte, size_t bytes) {
   return context->device.backend->fill(to, byte, bytes, NULL);
 }

@@ -9,6 +9,7 @@
 #include "engine/batch_exchange.h"
 #include "engine/exchange.h"
 #include "engine/plan.h"
+#include "engine/series.h"
 #include "engine/sized.h"
 #include "kernels/overflow.h"
 
@@ -224,6 +225,7 @@ static distscan_status finish_work(distscan_plan *plan) {
   run_copy(plan, DS_PHASE_DOWNLOAD, plan->out.given, plan->out.on_device, plan->out.bytes);
   keep(plan, plan->backend->copy(workspace->mirror, workspace->ledger, sizeof(ds_ledger),
                                  plan->worker.stream));
+  if (plan->series) keep(plan, ds_fetch_series(plan));
   keep(plan, plan->backend->finish(plan->worker.stream));
   return agree_on_kept(plan);
 }
@@ -278,6 +280,7 @@ static distscan_status share_outcome(const distscan_plan *plan, distscan_result 
       .first = plan->worker.method.reverse ? whole - before - plan->count : before, .count = whole};
   int code = share_total(plan, outcome);
   if (code == MPI_SUCCESS) code = share_overflow(plan, &outcome->overflow_index);
+  if (code == MPI_SUCCESS && plan->series) code = ds_advance_series(plan);
   return ds_mpi_check(code, "sharing the total");
 }
 

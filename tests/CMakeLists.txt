@@ -1,7 +1,7 @@
 add_executable(distscan_tests batch_trial.c elements.c harness.c inputs.c reference.c trial.c
   accuracy.c affine_inputs.c allocation.c arguments.c batch_cases.c batches.c binding.c cases.c
-  deferred.c large.c numbers.c occupancy.c operand_order.c overflow.c random_scans.c schedules.c
-  scratch.c verifier.c)
+  deferred.c large.c numbers.c occupancy.c operand_order.c overflow.c random_scans.c rounds.c
+  schedules.c scratch.c verifier.c)
 if(have_cuda)
   target_sources(distscan_tests PRIVATE affine.cu cuda_runtime.c graphs.c occupancy_oracle.c)
   target_link_libraries(distscan_tests PRIVATE CUDA::cudart_static)
@@ -12,10 +12,13 @@ target_link_options(distscan_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc)
 add_executable(shared_library shared_library.c)
 target_link_libraries(shared_library PRIVATE distscan::distscan distscan_flags)
 
-add_executable(distscan_with_made_up_gpus made_up_gpus.c ../app/main.c)
-target_link_libraries(distscan_with_made_up_gpus PRIVATE distscan_app)
-target_link_options(distscan_with_made_up_gpus PRIVATE LINKER:--wrap=ds_cuda_list,--wrap=ds_cuda_open)
-set(command_environment DISTSCAN_WITH_MADE_UP_GPUS=$<TARGET_FILE:distscan_with_made_up_gpus>)
+add_executable(distscan_rigged faults.c made_up_gpus.c ../app/main.c)
+target_link_libraries(distscan_rigged PRIVATE distscan_app)
+foreach(function ds_cuda_list ds_cuda_open ds_plan_time_phases ds_push_range
+    calloc fsync pread64 pwrite64 rename)
+  target_link_options(distscan_rigged PRIVATE LINKER:--wrap=${function})
+endforeach()
+set(command_environment DISTSCAN_RIGGED=$<TARGET_FILE:distscan_rigged>)
 
 if(have_nvtx)
   add_library(nvtx_recorder MODULE nvtx_recorder.c)
@@ -125,6 +128,14 @@ distscan_suite(batches cuda nccl seeded 3 DRAWS 60)
 distscan_suite(batch_combinations cuda nccl seeded 2 DRAWS 25)
 distscan_suite(batches cuda mpi seeded 2 DRAWS 60 UNDER ${sanitizer} memcheck VARIANT memcheck)
 
+distscan_suite(rounds cpu mpi seeded 1 DRAWS 400)
+distscan_suite(rounds cpu mpi fixup 3 DRAWS 200)
+distscan_suite(rounds cpu mpi seeded 8 DRAWS 40)
+distscan_suite(rounds cuda mpi fixup 1 DRAWS 400)
+distscan_suite(rounds cuda mpi fixup 3 DRAWS 60)
+distscan_suite(rounds cuda nccl fixup 2 DRAWS 30)
+distscan_suite(rounds cuda mpi seeded 2 DRAWS 20 UNDER ${sanitizer} memcheck VARIANT memcheck)
+
 foreach(backend cpu cuda)
   distscan_suite(combinations ${backend} mpi seeded 1)
   distscan_suite(affine ${backend} mpi seeded 1 DRAWS 70)
@@ -181,7 +192,7 @@ function(distscan_script name script backend)
 endfunction()
 
 foreach(backend cpu cuda)
-  foreach(script scans segments failures reports trace placement methods models)
+  foreach(script scans segments failures reports trace placement methods models streaming)
     distscan_script(command.${script}.${backend} ${script} ${backend})
   endforeach()
   if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs
@@ -190,7 +201,9 @@ foreach(backend cpu cuda)
       NVCC=$<$<BOOL:${have_cuda}>:${CMAKE_CUDA_COMPILER}>)
   endif()
 endforeach()
-distscan_script(command.formats.cpu formats cpu)
+foreach(script formats tables hdf5 faults)
+  distscan_script(command.${script}.cpu ${script} cpu)
+endforeach()
 
 distscan_script(slurm.scaling scaling cpu)
 if(NOT DISTSCAN_SANITIZE) # LeakSanitizer would report on Slurm's and MPI's start-up

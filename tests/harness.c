@@ -76,6 +76,7 @@ static const struct {
     {"numbers", test_numbers},
     {"occupancy", test_occupancy},
     {"overflow", test_overflow},
+    {"rounds", test_rounds},
     {"schedules", test_schedules},
     {"scratch", test_scratch},
     {"small", test_small},

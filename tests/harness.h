@@ -55,6 +55,7 @@ void test_occupancy(const fixture *f);
 void test_operand_order(const fixture *f);
 void test_overflow(const fixture *f);
 void test_random_scans(const fixture *f);
+void test_rounds(const fixture *f);
 void test_schedules(const fixture *f);
 void test_scratch(const fixture *f);
 void test_small(const fixture *f);

@@ -1,4 +1,4 @@
-// Linked into a second copy of the command, this turns each digit of CUDA_VISIBLE_DEVICES into a
+// Linked into the second copy of the command, this turns each digit of CUDA_VISIBLE_DEVICES into a
 // GPU that the CPU plays. So binding runs as it would on a node of many GPUs.
 #include <ctype.h>
 #include <stdlib.h>

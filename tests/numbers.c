@@ -1,4 +1,6 @@
 // Numbers to and from text.
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "app/number.h"
@@ -69,6 +71,36 @@ static void random_floats_read_back(distscan_dtype dtype) {
   }
 }
 
+static int count_digits(const char *text) {
+  int count = 0, zeros = 0;
+  for (text += strspn(text, "-0."); *text && *text != 'e'; text++) {
+    if (*text == '.') continue;
+    count++;
+    zeros = *text == '0' ? zeros + 1 : 0;
+  }
+  return count - zeros;
+}
+
+// No fewer digits of printf's read back, and if as many do, they are the same ones.
+static void floats_print_shortest(distscan_dtype dtype) {
+  now_testing("shortest %s", distscan_dtype_name(dtype));
+  for (int draw = 0; draw < 50000; draw++) {
+    distscan_value value = {.u64 = random_bits()}, back = value;
+    if (one_in(4)) ds_put_real(dtype, &value, 0, ldexp(1, (int)random_below(2100) - 1075));
+    const double real = ds_real_at(dtype, &value, 0);
+    if (!isfinite(real) || real == 0) continue;
+    const number_text printed = format_number(dtype, &value);
+    const int digits = count_digits(printed.text);
+    for (int tried = digits > 1 ? digits - 1 : 1; tried <= digits; tried++) {
+      char text[40];
+      snprintf(text, sizeof text, "%.*e", tried - 1, real);
+      if (parse_number(text, dtype, &back) == PARSED && ds_real_at(dtype, &back, 0) == real)
+        EXPECT(tried == digits && strtod(text, NULL) == strtod(printed.text, NULL),
+               "%s is better than %s", text, printed.text);
+    }
+  }
+}
+
 // Every number, and either side of every boundary between two, against the reference's rounding.
 static void halves_convert(distscan_dtype dtype) {
   now_testing("every %s", distscan_dtype_name(dtype));
@@ -98,15 +130,19 @@ static void counts_parse(void) {
   const char *const refused[] = {"", "-1", "1.5", "2^64", "2^", "3^2", "1e30", "nan", "10k"};
   for (size_t i = 0; i < DS_LENGTH(refused); i++)
     EXPECT(!parse_count(refused[i], &count), "'%s' passed", refused[i]);
+  EXPECT(parse_size("64M", &count) && count == 64 << 20, "64M");
+  EXPECT(parse_size("1.5gib", &count) && count == 3 << 29, "1.5gib");
 }
 
 void test_numbers(const fixture *f) {
   (void)f;
   texts_parse_and_print();
-  random_floats_read_back(DISTSCAN_FLOAT32);
-  random_floats_read_back(DISTSCAN_FLOAT64);
-  random_floats_read_back(DISTSCAN_FLOAT16);
-  random_floats_read_back(DISTSCAN_BFLOAT16);
+  const distscan_dtype floats[] = {DISTSCAN_FLOAT16, DISTSCAN_BFLOAT16, DISTSCAN_FLOAT32,
+                                   DISTSCAN_FLOAT64};
+  for (size_t i = 0; i < DS_LENGTH(floats); i++) {
+    random_floats_read_back(floats[i]);
+    floats_print_shortest(floats[i]);
+  }
   halves_convert(DISTSCAN_FLOAT16);
   halves_convert(DISTSCAN_BFLOAT16);
   counts_parse();

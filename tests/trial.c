@@ -171,9 +171,10 @@ void trial_open(const fixture *f, trial *t) {
   t->out = open_buffer(f, t->out_placing, t->options.out_dtype,
                        t->count + (t->options.form == DISTSCAN_OFFSETS));
   t->in = t->in_place ? t->out : open_buffer(f, t->in_placing, t->options.dtype, t->count);
-  EXPECT_SUCCESS(ds_plan_create_with(t->custom_op, f->context,
-                                     t->options.affine_base ? NULL : t->in.values, t->out.values,
-                                     t->count, &t->options, &t->plan));
+  distscan_plan model = {.context = f->context};
+  if (t->custom_op) model.op = *t->custom_op;
+  EXPECT_SUCCESS(ds_plan_create_as(&model, t->options.affine_base ? NULL : t->in.values,
+                                   t->out.values, t->count, &t->options, &t->plan));
 }
 
 void trial_close(trial *t) {

@@ -1,24 +1,28 @@
 // Plain pread and pwrite: MPI-IO is no faster on a local file, and can hide a full disk.
 #include "app/io/binary.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/element.h"
 
-// One call may move less than it is asked to, and never more than 2 GiB. Sets errno if it fails,
-// to 0 at the end of the file.
-static bool transfer(int descriptor, bool writing, uint64_t data_offset, const shard *part) {
-  const size_t size = distscan_dtype_size(part->dtype), bytes = part->count * size;
-  for (size_t done = 0; done < bytes;) {
-    char *at = (char *)part->values + done;
-    const off_t offset = (off_t)(data_offset + part->first * size + done);
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 // since Linux 5.14; an older kernel refuses it
+#endif
+
+// One call may move less than it is asked to, and never more than 2 GiB.
+static bool transfer(int descriptor, bool writing, uint64_t offset, char *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
     errno = 0;
-    const ssize_t moved = writing ? pwrite(descriptor, at, bytes - done, offset)
-                                  : pread(descriptor, at, bytes - done, offset);
+    const ssize_t moved =
+        writing ? pwrite(descriptor, bytes + done, size - done, (off_t)(offset + done))
+                : pread(descriptor, bytes + done, size - done, (off_t)(offset + done));
     if (moved > 0)
       done += (size_t)moved;
     else if (errno != EINTR)
@@ -27,37 +31,57 @@ static bool transfer(int descriptor, bool writing, uint64_t data_offset, const s
   return true;
 }
 
-static void swap_bytes(const shard *part) {
-  const size_t size = distscan_dtype_size(part->dtype);
-  for (uint64_t i = 0; i < part->count; i++)
-    ds_put_bits(size, part->values, i,
-                __builtin_bswap64(ds_bits_at(size, part->values, i)) >> (64 - 8 * size));
+bool read_at(int descriptor, uint64_t offset, void *bytes, size_t size) {
+  return transfer(descriptor, false, offset, bytes, size);
 }
 
-distscan_status read_binary_part(const char *name, const layout *stored, const shard *part) {
-  const int descriptor = open(name, O_RDONLY);
-  if (descriptor < 0)
-    return BAD_INPUT("cannot read %s: %s; every rank must see the file", name, strerror(errno));
-  distscan_status status = DISTSCAN_SUCCESS;
-  if (!transfer(descriptor, false, stored->data_offset, part))
-    status = RUN_FAILED("cannot read %s: %s", name, errno ? strerror(errno) : "it ended early");
-  else if (stored->byte_swapped)
-    swap_bytes(part);
-  close(descriptor);
-  return status;
+bool write_at(int descriptor, uint64_t offset, const void *bytes, size_t size) {
+  return transfer(descriptor, true, offset, (char *)bytes, size);
 }
 
-distscan_status write_binary_part(const char *name, const char *path, uint64_t data_offset,
-                                  const shard *part) {
-  const int descriptor = open(path, O_WRONLY);
-  if (descriptor < 0)
-    return RUN_FAILED("cannot write %s: %s; every rank must see its folder", name, strerror(errno));
-  // A network file system may report a failed write only at fsync.
-  const bool written = transfer(descriptor, true, data_offset, part) && fsync(descriptor) == 0;
-  const distscan_status status =
-      written ? DISTSCAN_SUCCESS : RUN_FAILED("cannot write %s: %s", name, strerror(errno));
-  close(descriptor);
-  return status;
+// On tmpfs, writers to one file take turns, but page faults do not. Only one node can see such a
+// file, so the mappings agree. A mapping would slip past a limit on the file's size.
+bool suits_mapping(int descriptor) {
+  struct statfs system;
+  struct rlimit limit;
+  if (getenv("X_MAP")) return atoi(getenv("X_MAP"));
+  return fstatfs(descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC &&
+         getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+// Getting the pages first turns a full file system from a SIGBUS into a failed call.
+static bool copy_into_mapping(int descriptor, uint64_t offset, const char *bytes, size_t size) {
+  const size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
+  char *window =
+      mmap(NULL, lead + size, PROT_WRITE, MAP_SHARED, descriptor, (off_t)(offset - lead));
+  if (window == MAP_FAILED) return false;
+  const int x = getenv("X_MAP") ? atoi(getenv("X_MAP")) : 1;
+  const bool present = x == 2   ? true
+                       : x == 3 ? posix_fallocate(descriptor, (off_t)offset, (off_t)size) == 0
+                                : madvise(window, lead + size, MADV_POPULATE_WRITE) == 0;
+  if (present) memcpy(window + lead, bytes, size);
+  munmap(window, lead + size);
+  return present;
+}
+
+bool write_mapped(int descriptor, uint64_t offset, const void *bytes, size_t size) {
+  enum { WINDOW_BYTES = 4 << 20, LEAST_BYTES = 64 << 10 };
+  size_t done = 0;
+  for (size_t some = 0; size - done >= LEAST_BYTES; done += some) {
+    some = at_most(size - done, WINDOW_BYTES);
+    if (!copy_into_mapping(descriptor, offset + done, (const char *)bytes + done, some)) break;
+  }
+  return write_at(descriptor, offset + done, (const char *)bytes + done, size - done);
+}
+
+DS_ALWAYS_INLINE void swap_each(size_t size, void *values, uint64_t count) {
+  for (uint64_t i = 0; i < count; i++)
+    ds_put_bits(size, values, i, __builtin_bswap64(ds_bits_at(size, values, i)) >> (64 - 8 * size));
+}
+
+void swap_bytes(distscan_dtype dtype, void *values, uint64_t count) {
+  for (size_t size = 2; size <= sizeof(uint64_t); size *= 2) // unrolled, a loop for each size
+    if (size == ds_size_of(dtype)) swap_each(size, values, count);
 }
 
 distscan_status raw_layout(const char *name, uint64_t file_bytes, distscan_dtype dtype,

@@ -1,6 +1,9 @@
-// Elements packed in a file, of which each rank reads and writes its own part.
+// Elements packed in a file, of which each rank reads and writes its own parts.
 #ifndef APP_IO_BINARY_H
 #define APP_IO_BINARY_H
+
+#include <errno.h>
+#include <string.h>
 
 #include "app/shard.h"
 
@@ -9,13 +12,23 @@ typedef struct layout {
   uint64_t count;
   array_shape shape;
   uint64_t data_offset; // in bytes
-  bool byte_swapped;
+  bool byte_swapped, fortran_order;
 } layout;
 
-// All are local. `name` is the file as the messages call it.
-distscan_status read_binary_part(const char *name, const layout *stored, const shard *part);
-distscan_status write_binary_part(const char *name, const char *path, uint64_t data_offset,
-                                  const shard *part);
+// All are local. These two move every byte, or return false for transfer_failure to explain.
+bool read_at(int descriptor, uint64_t offset, void *bytes, size_t size);
+bool write_at(int descriptor, uint64_t offset, const void *bytes, size_t size);
+
+static inline const char *transfer_failure(void) {
+  return errno ? strerror(errno) : "it ended early";
+}
+
+// Whether write_mapped is the faster way into this file, and a safe one.
+bool suits_mapping(int descriptor);
+// As write_at, into a file that is already long enough.
+bool write_mapped(int descriptor, uint64_t offset, const void *bytes, size_t size);
+
+void swap_bytes(distscan_dtype dtype, void *values, uint64_t count);
 
 // A raw file is nothing but elements of `dtype`, in this machine's byte order.
 distscan_status raw_layout(const char *name, uint64_t file_bytes, distscan_dtype dtype,

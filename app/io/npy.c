@@ -14,7 +14,7 @@ enum { MAGIC_BYTES = sizeof MAGIC - 1, MOST_HEADER_BYTES = 1 << 20, MOST_WORD_BY
 
 typedef struct header {
   char descr[MOST_WORD_BYTES];
-  bool structured, fortran_order, has_order, has_shape;
+  bool structured, too_deep, fortran_order, has_order, has_shape;
   array_shape shape;
   uint64_t count;      // saturates
   int long_dimensions; // those above 1: with under two, the order makes no difference
@@ -39,10 +39,11 @@ static bool take_string(const char **at, char text[MOST_WORD_BYTES]) {
 }
 
 static bool take_shape(const char **at, header *h) {
-  h->count = 1, h->shape.dimensions = 0;
+  h->count = 1, h->shape.dimensions = 0, h->long_dimensions = 0;
   if (!take(at, "(")) return false;
   while (!take(at, ")")) {
-    if (!isdigit((unsigned char)**at) || h->shape.dimensions == MOST_DIMENSIONS) return false;
+    h->too_deep = h->shape.dimensions == MOST_DIMENSIONS;
+    if (!isdigit((unsigned char)**at) || h->too_deep) return false;
     char *end = NULL;
     const uint64_t length = strtoull(*at, &end, 10);
     *at = end + (*end == 'L'); // Python 2's long
@@ -123,12 +124,12 @@ static distscan_status interpret(const char *name, const char *text, layout *sto
   const bool well_formed = parse_header(text, &h);
   if (h.structured)
     return BAD_INPUT("%s: cannot scan a structured array; save one field by itself", name);
+  if (h.too_deep)
+    return BAD_INPUT("%s: the array is over the limit of %d dimensions", name, MOST_DIMENSIONS);
   if (!well_formed)
     return BAD_INPUT(
         "%s: the .npy header is malformed: it must give descr, fortran_order and shape", name);
-  if (h.fortran_order && h.long_dimensions > 1 && h.count > 0)
-    return BAD_INPUT(
-        "%s: cannot scan an array in Fortran order; save numpy.ascontiguousarray of it", name);
+  stored->fortran_order = h.fortran_order && h.long_dimensions > 1 && h.count > 0;
   stored->count = h.count;
   stored->shape = h.shape;
   return read_descr(name, h.descr, stored);
@@ -138,7 +139,8 @@ static distscan_status truncated_header(const char *name) {
   return BAD_INPUT("%s: truncated: the file ends inside its .npy header", name);
 }
 
-static distscan_status read_header_length(const char *name, FILE *file, size_t *length) {
+static distscan_status read_header_length(const char *name, FILE *file, size_t *length,
+                                          layout *stored) {
   unsigned char start[MAGIC_BYTES + 2] = {0}, bytes[4] = {0};
   const size_t got = fread(start, 1, sizeof start, file);
   if (memcmp(start, MAGIC, MAGIC_BYTES) != 0)
@@ -151,22 +153,24 @@ static distscan_status read_header_length(const char *name, FILE *file, size_t *
   *length = bytes[0] | (size_t)bytes[1] << 8 | (size_t)bytes[2] << 16 | (size_t)bytes[3] << 24;
   if (*length > MOST_HEADER_BYTES)
     return BAD_INPUT("%s: a .npy header of %zu bytes is over the limit of 1 MiB", name, *length);
+  stored->data_offset = sizeof start + (major == 1 ? 2 : 4) + *length;
   return DISTSCAN_SUCCESS;
 }
 
-distscan_status npy_layout(const char *name, FILE *file, uint64_t file_bytes, layout *stored) {
+distscan_status npy_layout(const char *name, FILE *file, layout *stored) {
   size_t length = 0;
-  distscan_status status = read_header_length(name, file, &length);
+  distscan_status status = read_header_length(name, file, &length, stored);
   if (status) return status;
   char *text = calloc(length + 1, 1);
   if (!text) return DS_OUT_OF_MEMORY();
   status = fread(text, 1, length, file) == length ? interpret(name, text, stored)
                                                   : truncated_header(name);
   free(text);
-  if (status) return status;
+  return status;
+}
 
-  stored->data_offset = (uint64_t)ftello(file);
-  const uint64_t present = (file_bytes - stored->data_offset) / distscan_dtype_size(stored->dtype);
+distscan_status npy_check_length(const char *name, const layout *stored, uint64_t data_bytes) {
+  const uint64_t present = data_bytes / distscan_dtype_size(stored->dtype);
   if (present < stored->count)
     return BAD_INPUT("%s: truncated: its header promises %" PRIu64
                      " elements, but it holds %" PRIu64,

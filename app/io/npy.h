@@ -6,8 +6,11 @@
 
 #include "app/io/binary.h"
 
-// Reads from the start of `file`, and checks that it is long enough for what the header promises.
-distscan_status npy_layout(const char *name, FILE *file, uint64_t file_bytes, layout *stored);
+// Reads the header from the start of `file`, and no further.
+distscan_status npy_layout(const char *name, FILE *file, layout *stored);
+
+// Fails unless the bytes after the header hold what it promises.
+distscan_status npy_check_length(const char *name, const layout *stored, uint64_t data_bytes);
 
 enum { NPY_HEADER_ROOM = 2048 };
 

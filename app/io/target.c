@@ -1,9 +1,12 @@
 #include "app/io/target.h"
 
 #include <errno.h>
+#include <linux/fs.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 enum { MOST_OPEN = 3, MOST_LINKS = 40 };
@@ -31,7 +34,7 @@ static void replace_unfinished(const char *old, const char *new) {
 
 static void remove_on_signals(const char *path) {
   replace_unfinished(NULL, path);
-  const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+  const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXCPU};
   const struct sigaction action = {.sa_handler = remove_unfinished};
   for (size_t i = 0; i < DS_LENGTH(signals); i++) {
     struct sigaction present;
@@ -81,7 +84,7 @@ bool same_file(const char *left, const char *right) {
          strcmp(resolved_left, resolved_right) == 0;
 }
 
-static distscan_status cannot_write(const target *t) {
+distscan_status cannot_write(const target *t) {
   return RUN_FAILED("cannot write %s: %s", t->name, strerror(errno));
 }
 
@@ -119,7 +122,8 @@ static bool is_standard_output(const struct stat *file) {
 
 distscan_status target_open(const char *name, target *t) {
   const bool standard = is_standard_stream(name);
-  *t = (target){.name = standard ? "standard output" : name};
+  *t = (target){0};
+  snprintf(t->name, sizeof t->name, "%s", standard ? "standard output" : name);
   struct stat existing;
   if (!standard && stat(name, &existing) != 0)
     return errno == ENOENT ? open_beside(t, mode_for_new_file()) : cannot_write(t);
@@ -133,7 +137,37 @@ distscan_status target_open(const char *name, target *t) {
   return t->file ? DISTSCAN_SUCCESS : cannot_write(t);
 }
 
+// Shares the old file's blocks where the file system can.
+static bool copy_all(int from, int to) {
+  if (ioctl(to, FICLONE, from) == 0) return true;
+  ssize_t moved = 1;
+  while (moved > 0 || (moved < 0 && errno == EINTR)) moved = sendfile(to, from, NULL, 1 << 30);
+  return moved == 0;
+}
+
+distscan_status target_extend(target *t) {
+  if (!*t->temporary) return BAD_INPUT("%s: this format needs a regular file", t->name);
+  t->extends = true;
+  t->old = fopen(t->final, "r");
+  if (!t->old) return errno == ENOENT ? DISTSCAN_SUCCESS : cannot_write(t);
+  const int old = fileno(t->old);
+  // The lock that HDF5 takes to read. Some file systems have none.
+  if (flock(old, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return RUN_FAILED("cannot write %s: another program has it open for writing", t->name);
+  return fstat(old, &t->as_copied) == 0 && copy_all(old, fileno(t->file)) ? DISTSCAN_SUCCESS
+                                                                          : cannot_write(t);
+}
+
+static bool is_as_copied(const target *t) {
+  struct stat now;
+  if (stat(t->final, &now) != 0) return !t->old;
+  const struct stat *then = &t->as_copied;
+  return now.st_ino == then->st_ino && now.st_size == then->st_size &&
+         now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
 void target_share(target *t) {
+  share_from_rank_0(t->name, sizeof t->name);
   share_from_rank_0(t->temporary, sizeof t->temporary);
   if (world_rank() != 0 && *t->temporary) remove_on_signals(t->temporary);
 }
@@ -147,6 +181,9 @@ distscan_status target_flush(const target *t) {
 
 distscan_status target_commit(target *t) {
   if (!*t->temporary) return DISTSCAN_SUCCESS;
+  if (t->extends && !is_as_copied(t))
+    return RUN_FAILED("cannot write %s: another program has changed it meanwhile; run again",
+                      t->name);
   if (rename(t->temporary, t->final) != 0) return cannot_write(t);
   forget_temporary(t);
   return DISTSCAN_SUCCESS;
@@ -154,7 +191,8 @@ distscan_status target_commit(target *t) {
 
 void target_close(target *t) {
   if (t->file && t->file != stdout) fclose(t->file);
-  t->file = NULL;
+  if (t->old) fclose(t->old);
+  t->file = t->old = NULL;
   if (*t->temporary) unlink(t->temporary);
   forget_temporary(t);
 }

@@ -1,17 +1,17 @@
-// Text with one value a line.
+// Text: a column of a table on the way in, and one value a line on the way out.
 #ifndef APP_IO_TEXT_H
 #define APP_IO_TEXT_H
 
-#include <stdio.h>
+#include "app/io/spool.h"
+#include "app/io/table.h"
 
-#include "app/shard.h"
-
-// Local: reads all of `file` into `whole`, whose values are to be freed. With no `dtype`, the type
-// is bool if it starts with true or false, int64 if every value is written as an integer, else
-// float64.
-distscan_status read_text(const char *name, FILE *file, distscan_dtype dtype, shard *whole);
+// Local. Spools the column's values, and with a key column whether each row starts a group. If
+// `*dtype` is 0 it becomes bool if they start with true or false, int64 if every one is written as
+// an integer, else float64. Standard error says what was guessed or left out.
+distscan_status read_text(const char *name, FILE *file, const table_request *request,
+                          distscan_dtype *dtype, spool *numbers, spool *heads);
 
 // Local. Returns false, with errno set, if a write fails.
-bool write_text(FILE *file, distscan_dtype dtype, const void *values, uint64_t count);
+bool write_text(FILE *file, distscan_dtype dtype, const void *elements, uint64_t count);
 
 #endif

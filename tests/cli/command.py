@@ -42,7 +42,12 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         return done
 
-    def fails(self, arguments, status, message, ranks=3, before="", backend=BACKEND, env=None):
+    def has_hdf5(self):
+        return "HDF5      none" not in self.launch([DISTSCAN, "info", "--backend", "cpu"]).stdout
+
+    def fails(
+        self, arguments, status, message, ranks=3, before="", backend=BACKEND, env=None, command=None
+    ):
         """Every rank must exit with `status`, say `message` once, and leave the files alone.
 
         `before` is shell code that each rank runs first, with its number in $rank.
@@ -54,7 +59,7 @@ class CommandTest(unittest.TestCase):
             f'{before}\n"$0" {arguments} {choice}\necho "exit $?"'
         )
         launcher = [MPIEXEC, "-n", ranks] if ranks else []
-        done = self.launch([*launcher, "bash", "-c", script, DISTSCAN], env=env)
+        done = self.launch([*launcher, "bash", "-c", script, command or DISTSCAN], env=env)
         self.assertEqual(done.stdout.splitlines(), [f"exit {status}"] * (ranks or 1), done.stderr)
         messages = [line for line in done.stderr.splitlines() if line.startswith("distscan: ")]
         self.assertEqual(len(messages), 1, done.stderr)
@@ -73,8 +78,8 @@ def read_json(path):
     return parse_json(Path(path).read_text())
 
 
-def snapshot():
-    return {path.name: path.is_file() and path.read_bytes() for path in Path().iterdir()}
+def snapshot(folder="."):
+    return {path.name: path.is_file() and path.read_bytes() for path in Path(folder).iterdir()}
 
 
 def main():

@@ -23,6 +23,8 @@ class Binary(CommandTest):
             ((3, 0), values.astype(">f8")),
             ((1, 0), values.astype(">i2")),
             ((1, 0), values.astype(">f2")),
+            ((1, 0), np.asfortranarray(values.reshape(2, 3, 1, 4).astype(">u2"))),
+            ((1, 0), np.arange(1100.0 * 1300).reshape(1100, 1300).T),
             ((1, 0), np.array(7.5)),
             ((1, 0), np.zeros((3, 0))),
         ]:
@@ -56,7 +58,6 @@ class Binary(CommandTest):
             (np.zeros(3, "i4,f8"), "structured"),
             (np.zeros(3, "m8[s]"), "time type"),
             (np.zeros(3, "V2"), "if they are bfloat16, pass --dtype bfloat16"),
-            (np.zeros((2, 3), order="F"), "Fortran order"),
         ]:
             with self.subTest(reason):
                 np.save("in.npy", array)
@@ -74,6 +75,7 @@ class Binary(CommandTest):
             (npy_bytes(start + "'shape': (-3,)}"), "malformed"),
             (npy_bytes(start + "'shape': (3,"), "malformed"),
             (npy_bytes(start + f"'shape': ({2**32}, {2**32})}}"), "truncated"),
+            (npy_bytes(start + f"'shape': {(1,) * 65}}}"), "limit of 64 dimensions"),
         ]:
             with self.subTest(content):
                 Path("in.npy").write_bytes(content)
@@ -120,7 +122,6 @@ class Text(CommandTest):
             b"1\n9223372036854775808\n": "line 2: .* out of the range of int64",
             b"0." + b"0" * 5000 + b"1\n": "line 1: .* too long",
             b"1\n\x002\n": "zero byte",
-            "1\n2\n".encode("utf-16"): "UTF-16",
         }.items():
             with self.subTest(reason):
                 Path("in.txt").write_bytes(content)

@@ -187,7 +187,7 @@ class Tuning(Models):
         def scan_with(text):
             Path("file").write_bytes(text.encode("latin-1"))
             env = {"DISTSCAN_TUNING": "file", "CUDA_VISIBLE_DEVICES": "0"}
-            made_up_gpus = os.environ["DISTSCAN_WITH_MADE_UP_GPUS"]
+            made_up_gpus = os.environ["DISTSCAN_RIGGED"]
             done = self.launch([made_up_gpus, "--count=9", "--quiet", "--log=log.json"], env=env)
             self.assertIn("verified", done.stdout)
             return done.stderr, read_json("log.json")["ranks"][0]

@@ -5,7 +5,7 @@ import os
 import numpy as np
 from command import DISTSCAN, MPIEXEC, CommandTest, main, only_on_cpu, only_on_gpu, read_json
 
-MADE_UP_GPUS = os.environ["DISTSCAN_WITH_MADE_UP_GPUS"]
+MADE_UP_GPUS = os.environ["DISTSCAN_RIGGED"]
 
 
 class Placement(CommandTest):

@@ -11,7 +11,7 @@ import numpy as np
 from command import DISTSCAN, MPIEXEC, SOURCE, CommandTest, main, read_json
 
 LAUNCHER = os.environ["DISTSCAN_LAUNCHER"]
-MADE_UP_GPUS = os.environ["DISTSCAN_WITH_MADE_UP_GPUS"]
+MADE_UP_GPUS = os.environ["DISTSCAN_RIGGED"]
 TWO_NODES = ["n1"] * 4 + ["n2"] * 4
 
 

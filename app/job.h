@@ -1,0 +1,37 @@
+// The main job, as scan.c prepares it and stream.c runs it.
+#ifndef APP_JOB_H
+#define APP_JOB_H
+
+#include "app/io/sink.h"
+#include "app/operands.h"
+#include "app/report.h"
+#include "app/rounds.h"
+
+typedef struct job {
+  const options *o;
+  source in;
+  axis_view view;
+  operands beside;
+  sink out;
+  distscan_options scan; // of the whole array, less the arrays' addresses
+  distscan_value init, affine_base;
+  distscan_context *context; // opened when it is first needed
+  schedule rounds;
+
+  distscan_value total;
+  rank_log log;
+  timeline times;
+} job;
+
+// Along an axis, the command makes the offsets form from the inclusive one.
+static inline bool inserts_starts(const job *j) {
+  return j->o->form == DISTSCAN_OFFSETS && has_many_scans(&j->view);
+}
+
+// Collective. Sets the job's rounds.
+distscan_status choose_rounds(job *j);
+
+// Collective. Reads, scans, verifies and writes each chunk, and sets the last three fields.
+distscan_status run_rounds(job *j);
+
+#endif

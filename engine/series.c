@@ -1,0 +1,105 @@
+#include "engine/series.h"
+
+#include <stdlib.h>
+
+#include "base/element.h"
+#include "engine/batch.h"
+
+distscan_status ds_series_create(distscan_context *context, uint64_t whole_rows,
+                                 uint64_t most_scans, ds_series **series) {
+  ds_series *created = *series = calloc(1, sizeof *created);
+  if (!created) return DS_OUT_OF_MEMORY();
+  *created = (ds_series){.context = context, .whole_rows = whole_rows};
+  void *carries = NULL;
+  const distscan_status status =
+      ds_pinned_allocate(context, 3 * most_scans * sizeof(ds_carry), &carries);
+  if (status) return status;
+  created->earlier = carries;
+  created->following = created->earlier + most_scans;
+  created->own = created->following + most_scans;
+  return DISTSCAN_SUCCESS;
+}
+
+void ds_series_restart(ds_series *series) { series->rows_done = 0; }
+
+void ds_series_destroy(ds_series *series) {
+  if (!series) return;
+  ds_pinned_release(series->context, series->earlier);
+  for (size_t i = 0; i < DS_STAGED_BUFFERS; i++)
+    ds_device_release(series->context, series->staging[i].on_device);
+  free(series);
+}
+
+distscan_status ds_plan_round(ds_series *series, const void *in, void *out, uint64_t count,
+                              const distscan_options *options, const void *next_marks,
+                              distscan_plan **plan) {
+  series->next_marks = next_marks;
+  return ds_plan_create_as(&(distscan_plan){.context = series->context, .series = series}, in, out,
+                           count, options, plan);
+}
+
+static ds_carry opening_of_next_row(const distscan_plan *plan, uint64_t scan) {
+  const ds_method *method = &plan->worker.method;
+  const void *marks = plan->series->next_marks;
+  if (!marks || !method->mark_size) return (ds_carry){0};
+  const bool faces_shard = plan->has_keys || !method->reverse; // see segments.h
+  return (ds_carry){.filled = 1,
+                    .opening = faces_shard ? ds_bits_at(method->mark_size, marks, scan) : 0};
+}
+
+void ds_join_series(distscan_plan *plan) {
+  ds_series *series = plan->series;
+  const ds_method *method = &plan->worker.method;
+  series->round_rows = plan->shard.whole_count;
+  plan->shard.first += series->rows_done;
+  plan->shard.whole_count = series->whole_rows;
+  for (uint64_t i = 0; i < ds_scans_of(plan); i++) {
+    if (series->rows_done == 0) series->earlier[i] = (ds_carry){0};
+    series->following[i] = opening_of_next_row(plan, i);
+  }
+  if (series->rows_done > 0 && !method->many_offsets && !method->closed_form)
+    plan->init = *series->earlier;
+}
+
+distscan_status ds_series_stage(ds_series *series, size_t which, ds_buffer *buffer) {
+  void **kept = &series->staging[which].on_device;
+  if (series->staging[which].bytes < buffer->bytes) {
+    ds_device_release(series->context, *kept);
+    series->staging[which].bytes = 0;
+    const distscan_status status = ds_device_allocate(series->context, buffer->bytes, kept);
+    if (status) return status;
+    series->staging[which].bytes = buffer->bytes;
+  }
+  buffer->on_device = *kept;
+  return DISTSCAN_SUCCESS;
+}
+
+static bool ends_round(const distscan_plan *plan) {
+  return plan->order.place == plan->shard.last_filled_rank;
+}
+
+// The exchange has no more use for `earlier`, so the shard's seeds go there.
+distscan_status ds_fetch_series(const distscan_plan *plan) {
+  if (!plan->carries || !ends_round(plan)) return DISTSCAN_SUCCESS;
+  return plan->backend->copy(plan->series->earlier, plan->carries,
+                             ds_scans_of(plan) * sizeof(ds_carry), plan->worker.stream);
+}
+
+static ds_carry end_of_scan(const distscan_plan *plan, const ds_carry *seed, const ds_carry *own) {
+  ds_carry lacking = seed->filled ? *seed : plan->init;
+  lacking.filled &= !own->restarts && plan->shard.first > 0;
+  ds_carry end = plan->op.carry->join(&lacking, own);
+  end.closing = own->closing;
+  return end;
+}
+
+int ds_advance_series(const distscan_plan *plan) {
+  ds_series *series = plan->series;
+  const uint64_t scans = ds_scans_of(plan);
+  for (uint64_t i = 0; i < scans && ends_round(plan); i++)
+    series->earlier[i] = plan->carries ? end_of_scan(plan, &series->earlier[i], &series->own[i])
+                                       : plan->workspace.mirror->end;
+  series->rows_done += series->round_rows;
+  return MPI_Bcast(series->earlier, (int)scans, plan->context->exscan.record,
+                   plan->shard.last_filled_rank, plan->order.comm);
+}

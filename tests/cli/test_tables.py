@@ -1,0 +1,138 @@
+"""Tables as people and their programs save them."""
+
+from pathlib import Path
+
+import numpy as np
+from command import CommandTest, main
+from numpy.testing import assert_array_equal
+
+CLEAN = "city,sales\nOslo,1.5\nOslo,2\nSão Paulo,1000.25\n"
+ROWS = CLEAN.split("\n", 1)[1]
+GROUPED = "1.5 3.5 1000.25"
+
+
+class Tables(CommandTest):
+    def gives(self, content, arguments, expected):
+        with self.subTest(content=content[:200], arguments=arguments):
+            Path("in.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+            done = self.scan(f"in.csv --quiet {arguments}", ranks=None)
+            self.assertEqual(done.stdout.split(), expected.split())
+            return done.stderr
+
+    def refuses(self, content, arguments, message):
+        with self.subTest(content=content[:200], arguments=arguments):
+            Path("in.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+            self.fails(f"in.csv {arguments}", 2, f"in.csv.*{message}", ranks=None)
+
+    def test_one_table_saved_in_many_ways(self):
+        semicolons = CLEAN.replace(",", ";")
+        for content in [
+            CLEAN,
+            CLEAN.rstrip(),
+            CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+            CLEAN.replace("\n", "\r").encode("latin-1"),
+            CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+            ("\ufeff" + CLEAN).encode("utf-16-be"),
+            CLEAN.replace(",", " | "),
+            CLEAN.replace("\n", ",\n"),
+            CLEAN.replace("\n", "\n\n# a note, with 2 commas, \"\n"),
+            CLEAN.replace("2\n", "2 # late, sorry\n") + ",\n,\n",
+            CLEAN.replace("São Paulo", '"São Paulo"').replace(",", "   "),
+            CLEAN.replace("São Paulo", '"São\n""Paulo"", Brazil"').replace("Oslo,2", '"Oslo","2"'),
+            CLEAN.replace("1000.25", '"1,000.25"'),
+            semicolons,
+            semicolons.replace(".", ","),
+            semicolons.replace(".", ",").replace("1000", "1.000"),
+            "sep=;\n" + semicolons,
+            "Sales by city\n" + CLEAN,
+            "sales\n\n" + CLEAN,
+            "2024 report,\nAll cities,\n,\n" + CLEAN,
+            "Sales, first quarter 2024\n\n" + semicolons.replace(".", ","),
+            "# " + CLEAN,
+            "# a long preamble\n" * 300_000 + CLEAN,
+        ]:
+            self.gives(content, "--column sales --by city", GROUPED)
+            self.gives(content, "--column 2 --by 1", GROUPED)
+
+    def test_choosing_the_column(self):
+        self.gives(ROWS, "--column 2", "1.5 3.5 1003.75")
+        self.gives(ROWS, "--by 1", GROUPED)
+        self.assertIn("scanning 'sales'", self.gives(CLEAN, "", "1.5 3.5 1003.75"))
+        self.gives("city,2023,2024\nOslo,1,5\nRome,2,6\n", "--column 2024", "5 11")
+        self.gives(",0\n0,5\n1,6\n", "--column 2", "5 11")
+        self.gives("Year,2024\nid,tags,v\n1,a;3;b,5\n2,c;4;d,6\n", "--column v", "5 11")
+        self.gives("1 2\n3\t 4 # last\n", "--column 2", "2 6")
+        self.gives("a,b\n", "--column b", "")
+        self.refuses("a,b\n1,2\n", "", "line 1: .*--column.* 'a', 'b'")
+        self.refuses(CLEAN, "--column price", "'price' matches no column.* 'city', 'sales'")
+        self.refuses(ROWS, "--column 3", "matches no column.* 1 to 2")
+        self.refuses(ROWS, "--column 0", "matches no column")
+        self.refuses("v,v\n1,2\n", "--column v", "several columns")
+        self.refuses("id,2023\n1,5\n2,6\n", "--column 2", "line 1: this may be a header or a row")
+        self.fails("--count 5 --column 2", 2, "for an input of text", ranks=None)
+
+    def test_missing_values(self):
+        for word in ["", "NaN", "nan", "NA", "na", "N/A", "NULL", "None", '""']:
+            self.gives(f"k,v\na,1\nb,{word}\nc,2\n", "--column v --op fill", "1.0 1.0 2.0")
+        self.gives("a,\nb,1\nc,-INF\n", "--column 2 --skip-nan", "0.0 1.0 -inf")
+        self.gives("a\tb\n1\t\n\t2\n", "--column 1", "1.0 nan")
+        self.assertIn("line 3: skipping rows", self.gives("a,b\n1,2\n,\n", "--column a", "1"))
+        self.refuses("k,v\na,\n", "--column v --dtype int64", "line 2: '' is not written as an int")
+
+    def test_integers_stay_exact_unless_a_float_comes(self):
+        self.gives("k;v\na;9007199254740993\nb;2\n", "", "9007199254740993 9007199254740995")
+        self.gives("18446744073709551615\n", "--dtype uint64", "18446744073709551615")
+        self.gives("-0\n-0\n0.5\n", "", "-0.0 -0.0 0.5")
+        self.gives("100000000000000000000\n0.5\n", "", "1e+20 1e+20")
+        warning = self.gives("9007199254740993\nNA\n", "", "9007199254740992.0 nan")
+        self.assertIn("line 1: this integer is rounded", warning)
+
+    def test_decimal_marks(self):
+        self.gives("a;1,234\nb;2\n", "--column 2", "1.234 3.234")
+        self.gives("a;1.234\nb;0.5\n", "--column 2", "1.234 1.734")
+        self.gives("a\t1,5\nb\t1,250\n", "--column 2", "1.5 2.75")
+        self.refuses("a;2\nb;1.234\n", "--column 2", "line 2: '1.234' is ambiguous.*--decimal")
+        self.gives("a;2\nb;1.234\n", "--column 2 --decimal comma", "2 1236")
+        self.refuses('a,"1,234"\n', "--column 2", "line 1: '1,234' is ambiguous")
+        self.gives('a,"1,234"\n', "--column 2 --decimal point", "1234")
+        self.refuses("a;1,5\nb;2.5\n", "--column 2", "line 2: '2.5' does not go with the decimal c")
+        self.refuses("1,5\n2,5\n", "", "line 1: .*not one number.*--decimal")
+        self.refuses("value\n1,5\n2,5\n", "", "line 2: '1,5' .*--decimal")
+        self.gives("value\n1,5\n2,5\n", "--decimal comma", "1.5 4.0")
+        self.gives("1,5\n2,5\n", "--separator ;", "1.5 4.0")
+
+    def test_bad_rows_name_their_line(self):
+        for content, message in {
+            "k,v\na,1\nb,2,5\n": "line 3: 'b,2,5' has 3 cells, but line 1 has 2",
+            "k,v\na,1\nb\n": "line 3: 'b' has 1 cell",
+            'k,v\n"a\nb",1\nc,$2\n': "line 4: '\\$2' is not a number",
+            "k,v\nkey,kg\na,1\n": "line 2: 'kg' is not a number",
+            "k,v\na,#DIV/0!\n": "line 2: '#DIV/0!' is not a number",
+            "k,v\na,1\n#f00,2\n": "line 3: '#f00,2' may be a comment or a row",
+            'k,v\na,1\n"b,2\n': "line 3: a quote is opened",
+            "k,v\na,1\n" + "b" * 2**20 + ",2\n": "line 3: the line is too long",
+            "k,v\na,1\n" + "," * 2**16 + "\n": "line 3: .* limit of 65536 columns",
+            CLEAN.encode("utf-16")[:-1]: "UTF-16, but is damaged",
+        }.items():
+            self.refuses(content, "--column 2", message)
+
+    def test_a_key_that_comes_back(self):
+        message = "line 5: the key 'Oslo' comes back after another; .* line 2. Sort"
+        self.refuses(CLEAN + "Oslo,1\n", "--by city", message)
+        self.gives("1,1\n1.0,1\n01,1\n,1\n,1\n", "--by 1", "1 1 1 1 2")  # keys are text
+
+    def test_more_rows_and_keys_than_are_held_at_once(self):
+        count = 600_000
+        rows = "".join(f'"key\n{i // 2}",{i % 7}\r\n' for i in range(count - 1)) + "last,0.5\r\n"
+        pairs = (np.arange(count) % 7.0).reshape(-1, 2).cumsum(1).ravel()
+        pairs[-1] = 0.5
+        for encoding in ["utf-8", "utf-16"]:
+            Path("in.csv").write_bytes(rows.encode(encoding))
+            self.scan("in.csv --by 1 -o out.npy --memory 1M --verify")
+            assert_array_equal(np.load("out.npy"), pairs)
+        again = '"key\n299990",1\n"key\n7",1\n'
+        self.refuses(rows + again, "--by 1", f"line {2 * count}: .* began at line 1199961")
+
+
+if __name__ == "__main__":
+    main()
