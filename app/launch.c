@@ -35,11 +35,24 @@ static void forewarn(const launch *started) {
           stderr);
 }
 
+// Open MPI would spend longer on looking for networks than most scans take, and a job on one node
+// has no use for them. Any such choice of the user's stands.
+static void pass_over_networks(const launch *started) {
+  const bool one_node = started->processes > 0
+                            ? started->processes == count_in("OMPI_COMM_WORLD_LOCAL_SIZE")
+                            : !getenv("PMIX_RANK"); // else some other launcher is at work
+  if (!one_node || getenv("OMPI_MCA_pml") || getenv("OMPI_MCA_btl") || getenv("OMPI_MCA_mtl"))
+    return;
+  setenv("OMPI_MCA_pml", "ob1", 1);
+  setenv("OMPI_MCA_btl", "self,vader", 1);
+}
+
 launch start_mpi(int *argc, char ***argv) {
   const launch started = read_launch(); // first: MPI_Init may set these variables itself
   forewarn(&started);
   // Without a launcher, Open MPI 4 would otherwise look for ssh to start a daemon.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  pass_over_networks(&started);
   // The command's other threads only read, write and verify.
   MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &(int){0});
   return started;

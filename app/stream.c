@@ -52,8 +52,7 @@ distscan_status choose_rounds(job *j) {
   ds_end_span(&j->times.setup);
   if (status) return status;
   const bool on_gpu = on_any_rank(info_of(j->context).backend == DISTSCAN_BACKEND_CUDA);
-  bool overlaps = on_gpu || !on_any_rank(usable_cores() < 2 * neighbours);
-  if (getenv("X_OVERLAP")) overlaps = atoi(getenv("X_OVERLAP"));
+  const bool overlaps = on_gpu || !on_any_rank(usable_cores() < 2 * neighbours);
   j->rounds = plan_rounds(&need, overlaps && ranks_work_alone(j), on_gpu);
   return DISTSCAN_SUCCESS;
 }

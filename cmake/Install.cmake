@@ -3,13 +3,20 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# They keep the path to MPI, which on a cluster is seldom in a system folder.
-foreach(library ${MPI_C_LIBRARIES})
-  get_filename_component(folder ${library} DIRECTORY)
-  if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
-    set_property(TARGET distscan distscan_shared APPEND PROPERTY INSTALL_RPATH ${folder})
-  endif()
-endforeach()
+# They keep the paths to MPI and HDF5, which on a cluster are seldom in a system folder.
+function(distscan_keep_paths target)
+  foreach(library ${ARGN})
+    get_filename_component(folder ${library} DIRECTORY)
+    if(folder AND NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+      set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${folder})
+    endif()
+  endforeach()
+endfunction()
+distscan_keep_paths(distscan_shared ${MPI_C_LIBRARIES})
+distscan_keep_paths(distscan ${MPI_C_LIBRARIES})
+if(have_hdf5)
+  distscan_keep_paths(distscan ${HDF5_C_LIBRARIES})
+endif()
 set_target_properties(distscan_shared PROPERTIES EXPORT_NAME distscan)
 install(TARGETS distscan)
 install(TARGETS distscan_shared EXPORT distscanTargets

@@ -38,7 +38,9 @@ install_missing() {
 
 has_c_headers() { cc -E -include stdio.h -x c /dev/null; }
 has_mpi_headers() { mpicc -E -include mpi.h -x c /dev/null; }
-has_numpy() { python3 -c 'import numpy' || /usr/bin/python3 -c 'import numpy'; }
+has_python_module() { python3 -c "import $1" || /usr/bin/python3 -c "import $1"; }
+has_numpy() { has_python_module numpy; }
+has_hdf5() { h5cc -E -include hdf5.h -x c /dev/null || h5pcc -E -include hdf5.h -x c /dev/null; }
 
 # CUDA is used if it is there, and never installed.
 need_build_tools() {

@@ -183,6 +183,13 @@ distscan_suite(verifier cpu mpi seeded 2)
 distscan_test(shared_library cpu COMMAND
   ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${MPIEXEC_PREFLAGS} $<TARGET_FILE:shared_library>)
 
+foreach(parser npy text)
+  add_executable(replay_${parser} fuzz/${parser}.c fuzz/replay.c)
+  target_link_libraries(replay_${parser} PRIVATE distscan_app)
+  file(GLOB inputs CONFIGURE_DEPENDS fuzz/${parser}/*)
+  distscan_test(fuzz.${parser} cpu COMMAND replay_${parser} ${inputs})
+endforeach()
+
 # The command, as its users run it.
 function(distscan_script name script backend)
   cmake_parse_arguments(PARSE_ARGV 3 script "" "UNDER" "ENVIRONMENT")

@@ -1,10 +1,8 @@
 // Plain pread and pwrite: MPI-IO is no faster on a local file, and can hide a full disk.
 #include "app/io/binary.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
@@ -44,7 +42,6 @@ bool write_at(int descriptor, uint64_t offset, const void *bytes, size_t size) {
 bool suits_mapping(int descriptor) {
   struct statfs system;
   struct rlimit limit;
-  if (getenv("X_MAP")) return atoi(getenv("X_MAP"));
   return fstatfs(descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC &&
          getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
@@ -55,10 +52,7 @@ static bool copy_into_mapping(int descriptor, uint64_t offset, const char *bytes
   char *window =
       mmap(NULL, lead + size, PROT_WRITE, MAP_SHARED, descriptor, (off_t)(offset - lead));
   if (window == MAP_FAILED) return false;
-  const int x = getenv("X_MAP") ? atoi(getenv("X_MAP")) : 1;
-  const bool present = x == 2   ? true
-                       : x == 3 ? posix_fallocate(descriptor, (off_t)offset, (off_t)size) == 0
-                                : madvise(window, lead + size, MADV_POPULATE_WRITE) == 0;
+  const bool present = madvise(window, lead + size, MADV_POPULATE_WRITE) == 0;
   if (present) memcpy(window + lead, bytes, size);
   munmap(window, lead + size);
   return present;

@@ -11,12 +11,14 @@ size_t place_in(const char *wanted) {
   return wanted && parse_number(wanted, DISTSCAN_UINT32, &place) == PARSED ? place : 0;
 }
 
-bool is_named(const cell *c, const char *name) {
-  for (size_t i = 0; i < c->length; i++) {
-    if (c->text[i] != *name++) return false;
+name_match match_name(const cell *c, const char *name) {
+  name_match match = SAME_NAME;
+  for (size_t i = 0; i < c->length; i++, name++) {
+    if (tolower((unsigned char)c->text[i]) != tolower((unsigned char)*name)) return OTHER_NAME;
+    if (c->text[i] != *name) match = IN_OTHER_CASE;
     i += c->quoted && c->text[i] == '"';
   }
-  return !*name;
+  return *name ? OTHER_NAME : match;
 }
 
 // Any character beyond ASCII counts as a letter.
@@ -39,7 +41,7 @@ const record *cells_of(const sample *s, int index) {
 
 static bool has_name(const record *row, const char *name) {
   for (size_t i = 0; name && i < row->count; i++)
-    if (is_named(&row->cells[i], name)) return true;
+    if (match_name(&row->cells[i], name)) return true;
   return !name;
 }
 

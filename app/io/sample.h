@@ -34,7 +34,9 @@ const record *cells_of(const sample *s, int index);
 
 bool is_number_in(const sample *s, const cell *c);
 bool is_word(const cell *c);
-bool is_named(const cell *c, const char *name);
+
+typedef enum name_match { OTHER_NAME, IN_OTHER_CASE, SAME_NAME } name_match;
+name_match match_name(const cell *c, const char *name);
 
 // From 1; 0 if `wanted` is a name, or NULL.
 size_t place_in(const char *wanted);

@@ -11,6 +11,9 @@
 
 enum { PIECE_BYTES = 1 << 20 };
 
+// Faulting a page in costs twice what writing it does, so it takes this many ranks to gain.
+enum { FEWEST_TO_MAP = 3 };
+
 // On rank 0.
 static distscan_status write_header(const char *name, sink *s) {
   target *output = s->output;
@@ -52,7 +55,7 @@ distscan_status sink_open(const char *name, bool in_order, sink *s) {
   if (s->descriptor < 0)
     return agree(RUN_FAILED("cannot write %s: %s; every rank must see its folder", output->name,
                             strerror(errno)));
-  s->mapped = suits_mapping(s->descriptor) && (world_size() > 1 || getenv("X_MAP"));
+  s->mapped = world_size() >= FEWEST_TO_MAP && suits_mapping(s->descriptor);
   return agree(DISTSCAN_SUCCESS);
 }
 

@@ -21,13 +21,15 @@ typedef struct reading {
 
 // ---- Which row is the header ----
 
-// A title above it may have the name too, but no more cells. So may a row, but among numbers.
+// The last that has them above the numbers: a title may too, but has fewer cells, unless words are.
 static int header_with_names(const sample *s) {
   int header = NONE;
   for (int i = 0; i < s->count; i++) {
     const sampled_row *row = &s->rows[i];
     if (header != NONE && row->numbers > 0 && !row->is_comment) break;
-    if (row->has_names && (header == NONE || row->filled >= s->rows[header].filled)) header = i;
+    if (row->has_names && (header == NONE || row->filled >= s->rows[header].filled ||
+                           (s->separator == ' ' && !row->is_comment)))
+      header = i;
   }
   return header;
 }
@@ -45,7 +47,7 @@ static bool is_title_with_number(const sample *s, int index) {
 static bool is_header_over_index(const sample *s, int index) {
   if (index + 1 == s->count || s->rows[index].count < 2 || cells_of(s, index)->cells->length > 0)
     return false;
-  return is_named(&s->room->cells[1], "0") && is_named(cells_of(s, index + 1)->cells, "0");
+  return match_name(&s->room->cells[1], "0") && match_name(cells_of(s, index + 1)->cells, "0");
 }
 
 static bool holds_data(const sample *s, int index) {
@@ -124,8 +126,9 @@ static distscan_status find_column(const reading *r, const char *option, const c
   if (*column < width) return DISTSCAN_SUCCESS;
   const record *header = r->header == NONE ? NULL : cells_of(&r->s, r->header);
   int found = 0;
-  for (size_t i = 0; header && i < header->count; i++)
-    if (is_named(&header->cells[i], wanted)) found++, *column = i;
+  for (name_match best = SAME_NAME; header && !found && best > OTHER_NAME; best--)
+    for (size_t i = 0; i < header->count; i++)
+      if (match_name(&header->cells[i], wanted) == best) found++, *column = i;
   if (found == 1) return DISTSCAN_SUCCESS;
   char why[160];
   snprintf(why, sizeof why, "%s '%.80s' matches %s", option, wanted,

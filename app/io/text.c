@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "app/io/groups.h"
+#include "app/io/sample.h"
 #include "app/io/values.h"
 #include "app/number.h"
 #include "app/progress.h"
@@ -17,6 +19,7 @@ typedef struct reader {
   values column;
   groups keys; // with no heads if there is no key column
   uint64_t empty_rows, first_empty_line;
+  uint64_t total_line; // of the latest row, if it looks like a total
 } reader;
 
 static bool fits_table(const table *t, const record *row) {
@@ -55,6 +58,15 @@ static distscan_status check_comment(const reader *r) {
                    r->at.name, row->line, SHOWN(row->text, SIZE_MAX));
 }
 
+static bool looks_like_total(const record *row) {
+  static const char *const labels[] = {"total", "total:", "totals", "grand total", "sum"};
+  const cell *first = row->cells;
+  while (first < row->cells + row->count - 1 && first->length == 0) first++;
+  for (size_t i = 0; i < DS_LENGTH(labels); i++)
+    if (first->length == strlen(labels[i]) && match_name(first, labels[i])) return true;
+  return false;
+}
+
 static distscan_status take_row(reader *r) {
   const record *row = &r->row;
   if (row->is_comment) return check_comment(r);
@@ -65,6 +77,7 @@ static distscan_status take_row(reader *r) {
     return DISTSCAN_SUCCESS;
   }
   if (!fits_table(&r->layout, row)) return refuse_row(r);
+  r->total_line = looks_like_total(row) ? row->line : 0;
   const distscan_status status = values_add(&r->column, &row->cells[r->layout.column], row->line);
   if (status || !r->keys.heads) return status;
   return groups_add(&r->keys, &row->cells[r->layout.key], row->line);
@@ -106,6 +119,11 @@ static void print_notes(const reader *r) {
   if (r->empty_rows > 0)
     fprintf(stderr, "distscan: " AT_LINE "skipping rows whose every cell is empty: %" PRIu64 "\n",
             r->at.name, r->first_empty_line, r->empty_rows);
+  if (r->total_line)
+    fprintf(stderr,
+            "distscan: warning: " AT_LINE
+            "the last row looks like a total, and is scanned like any other\n",
+            r->at.name, r->total_line);
 }
 
 distscan_status read_text(const char *name, FILE *file, const table_request *request,

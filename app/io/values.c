@@ -13,11 +13,13 @@ enum { MOST_CELL_BYTES = 4096 };
 // ---- How a number is written ----
 
 // Spaces inside quotes are padding too. Gives false if it is too long.
-static bool copy_trimmed(const cell *c, char text[MOST_CELL_BYTES]) {
+static bool copy_trimmed(const cell *c, char *text) {
   const char *start = c->text, *end = start + c->length;
   while (start < end && *start == ' ') start++;
   while (start < end && end[-1] == ' ') end--;
   if (end - start >= MOST_CELL_BYTES) return false;
+  // U+2212, which some locales write.
+  if (end - start > 3 && memcmp(start, "\xE2\x88\x92", 3) == 0) *text++ = '-', start += 3;
   memcpy(text, start, (size_t)(end - start));
   text[end - start] = '\0';
   return true;

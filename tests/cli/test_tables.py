@@ -49,6 +49,9 @@ class Tables(CommandTest):
             "2024 report,\nAll cities,\n,\n" + CLEAN,
             "Sales, first quarter 2024\n\n" + semicolons.replace(".", ","),
             "# " + CLEAN,
+            CLEAN.upper(),
+            "Sales by city\n" + CLEAN.replace("São ", "").replace(",", " "),
+            "Report 2024\n\n" + CLEAN.replace("São ", "").replace(",", " "),
             "# a long preamble\n" * 300_000 + CLEAN,
         ]:
             self.gives(content, "--column sales --by city", GROUPED)
@@ -63,6 +66,9 @@ class Tables(CommandTest):
         self.gives("Year,2024\nid,tags,v\n1,a;3;b,5\n2,c;4;d,6\n", "--column v", "5 11")
         self.gives("1 2\n3\t 4 # last\n", "--column 2", "2 6")
         self.gives("a,b\n", "--column b", "")
+        self.gives("v,V\n1,\N{MINUS SIGN}2\n", "--column V", "-2")
+        warning = self.gives("k,v\na,1\nTotal,1\n", "", "1 2")
+        self.assertIn("line 3: the last row looks like a total", warning)
         self.refuses("a,b\n1,2\n", "", "line 1: .*--column.* 'a', 'b'")
         self.refuses(CLEAN, "--column price", "'price' matches no column.* 'city', 'sales'")
         self.refuses(ROWS, "--column 3", "matches no column.* 1 to 2")
