@@ -44,7 +44,7 @@ static const char scan_help[] =
     "  --axis K               scan along this axis of an N-d array, and keep its shape\n"
     "\n"
     "How it runs\n"
-    "  --memory SIZE          the most for a rank's buffers: 64M, 2G (default for a file: 256M)\n"
+    "  --memory SIZE          the most for a rank's buffers: 64M, 2G (default for a file: 512M)\n"
     "  --backend B            auto (default), cuda or cpu\n"
     "  --exchange E           auto (default), mpi or nccl\n"
     "  --strategy S           fixup or seeded (default: fixup, where it loses nothing)\n"

@@ -41,6 +41,8 @@ static void pass_over_networks(const launch *started) {
   const bool one_node = started->processes > 0
                             ? started->processes == count_in("OMPI_COMM_WORLD_LOCAL_SIZE")
                             : !getenv("PMIX_RANK"); // else some other launcher is at work
+  // hwloc would start every OpenCL driver, only to list its devices.
+  if (one_node) setenv("HWLOC_COMPONENTS", "-opencl,-gl", 0);
   if (!one_node || getenv("OMPI_MCA_pml") || getenv("OMPI_MCA_btl") || getenv("OMPI_MCA_mtl"))
     return;
   setenv("OMPI_MCA_pml", "ob1", 1);

@@ -58,7 +58,7 @@ typedef struct options {
 distscan_status parse_options(int argc, char **argv, options *parsed_options);
 
 // The cap on a rank's buffers when it scans a file.
-static inline uint64_t file_memory(const options *o) { return o->memory ? o->memory : 256 << 20; }
+static inline uint64_t file_memory(const options *o) { return o->memory ? o->memory : 512 << 20; }
 
 // Appends to "a, b".
 void add_to_list(char *list, size_t bytes, const char *word);

@@ -15,7 +15,7 @@ typedef struct demand {
   bool reverse;
   uint64_t slot_bytes, other_bytes; // for each element of a chunk: in every slot, and once
   uint64_t least_items;             // that are worth reading at a time
-  uint64_t memory;                  // the cap on a rank's buffers
+  uint64_t memory;                  // the most that the chunks may take
   bool fill_memory;                 // rather than use as much of it as is fastest
 } demand;
 

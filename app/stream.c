@@ -31,8 +31,7 @@ static bool on_any_rank(bool holds) {
 
 distscan_status choose_rounds(job *j) {
   const int neighbours = ranks_on_node();
-  const uint64_t memory =
-      j->o->input ? file_memory(j->o) : node_memory() / 2 / (uint64_t)neighbours;
+  const uint64_t memory = j->o->input ? file_memory(j->o) : node_memory() / (uint64_t)neighbours;
   demand need = {.rows = j->in.stored.count / row_items(&j->view),
                  .row_items = row_items(&j->view),
                  .reverse = j->o->reverse,
@@ -40,7 +39,8 @@ distscan_status choose_rounds(job *j) {
                  .other_bytes = inserts_starts(j) ? 2 * ds_size_of(j->scan.out_dtype) : 0,
                  // Each chunk unpacks up to a band more than it needs.
                  .least_items = 4 * j->in.band_bytes / ds_size_of(j->scan.dtype),
-                 .memory = j->o->memory ? j->o->memory : memory,
+                 // The rest is for spools and HDF5's cache.
+                 .memory = (j->o->memory ? j->o->memory : memory) / 2,
                  .fill_memory = j->o->memory};
   share_from_rank_0(&need, sizeof need);
   if (fits_one_round(&need)) {

@@ -60,7 +60,9 @@ class Bench:
                 random.integers(-(2**30), 2**30, min(PIECE, count - first)).tofile(file)
 
     def check_array(self) -> None:
-        values, sums = (np.load(self.folder / name, mmap_mode="r") for name in ["in.npy", "out.npy"])
+        values, sums = (
+            np.load(self.folder / name, mmap_mode="r") for name in ["in.npy", "out.npy"]
+        )
         for first in range(0, len(values), PIECE):
             before = sums[first - 1] if first else 0
             part = slice(first, first + PIECE)
@@ -146,7 +148,7 @@ def main() -> None:
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--folder", default="/dev/shm", help="needs room for twice --gib, or 10 GB")
     parser.add_argument("--gib", type=float, default=4)
-    parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2, 4, 8, 16])
+    parser.add_argument("--ranks", type=int, nargs="+", default=[1, 4, 8])
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
     for name in [given.only] if given.only else parts:

@@ -46,7 +46,15 @@ class CommandTest(unittest.TestCase):
         return "HDF5      none" not in self.launch([DISTSCAN, "info", "--backend", "cpu"]).stdout
 
     def fails(
-        self, arguments, status, message, ranks=3, before="", backend=BACKEND, env=None, command=None
+        self,
+        arguments,
+        status,
+        message,
+        ranks=3,
+        before="",
+        backend=BACKEND,
+        env=None,
+        command=None,
     ):
         """Every rank must exit with `status`, say `message` once, and leave the files alone.
 

@@ -35,7 +35,7 @@ class Tables(CommandTest):
             ("\ufeff" + CLEAN).encode("utf-16-be"),
             CLEAN.replace(",", " | "),
             CLEAN.replace("\n", ",\n"),
-            CLEAN.replace("\n", "\n\n# a note, with 2 commas, \"\n"),
+            CLEAN.replace("\n", '\n\n# a note, with 2 commas, "\n'),
             CLEAN.replace("2\n", "2 # late, sorry\n") + ",\n,\n",
             CLEAN.replace("São Paulo", '"São Paulo"').replace(",", "   "),
             CLEAN.replace("São Paulo", '"São\n""Paulo"", Brazil"').replace("Oslo,2", '"Oslo","2"'),
