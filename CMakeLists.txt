@@ -26,12 +26,12 @@ add_library(distscan_objects OBJECT
   base/error.c base/names.c
   kernels/occupancy.c kernels/operator.c kernels/three_phase.c kernels/tuning.c
   kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/columns.c
-  kernels/cpu/convert.c kernels/cpu/overflow.c kernels/cpu/reverse.c kernels/cpu/scheduled.c
-  kernels/cpu/tally.c
+  kernels/cpu/convert.c kernels/cpu/exact.c kernels/cpu/overflow.c kernels/cpu/reverse.c
+  kernels/cpu/scheduled.c kernels/cpu/tally.c
   comm/agree.c comm/binding.c comm/exscan.c comm/offset.c comm/ranks.c
-  engine/batch.c engine/batch_exchange.c engine/buffers.c engine/context.c engine/exchange.c
-  engine/method.c engine/plan.c engine/private.c engine/run.c engine/series.c engine/sized.c
-  engine/workspace.c)
+  engine/batch.c engine/batch_exchange.c engine/buffers.c engine/context.c engine/exact.c
+  engine/exchange.c engine/method.c engine/plan.c engine/private.c engine/run.c engine/series.c
+  engine/sized.c engine/workspace.c)
 set_target_properties(distscan_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 set(system_libraries Threads::Threads m)
@@ -44,8 +44,9 @@ endif()
 if(have_cuda)
   target_sources(distscan_objects PRIVATE kernels/cuda/sum.cu kernels/cuda/min.cu
     kernels/cuda/max.cu kernels/cuda/bitwise.cu kernels/cuda/skip_nan.cu kernels/cuda/prod.cu
-    kernels/cuda/logsumexp.cu kernels/cuda/linear.cu
-    kernels/cuda/backend.c kernels/cuda/fit.c kernels/cuda/launch.c kernels/cuda/strips.c)
+    kernels/cuda/logsumexp.cu kernels/cuda/linear.cu kernels/cuda/exact.cu
+    kernels/cuda/backend.c kernels/cuda/fit.c kernels/cuda/launch.c kernels/cuda/pieces.c
+    kernels/cuda/strips.c)
   # The static runtime opens the driver only when asked, so the build starts on a host without one.
   list(APPEND system_libraries CUDA::cudart_static)
 else()
@@ -88,8 +89,8 @@ set_target_properties(distscan_shared PROPERTIES
 
 add_library(distscan_app STATIC
   app/alone.c app/arguments.c app/axis.c app/bench.c app/generate.c app/help.c app/info.c
-  app/json.c app/launch.c app/number.c app/occupancy.c app/operands.c app/options.c
-  app/own_kernels.c app/placement.c app/progress.c app/report.c app/report_log.c
+  app/json.c app/launch.c app/long_sum.c app/number.c app/occupancy.c app/operands.c
+  app/options.c app/own_kernels.c app/placement.c app/progress.c app/report.c app/report_log.c
   app/report_table.c app/report_trace.c app/rounds.c app/scan.c app/shard.c app/shortest.c
   app/slot.c app/stream.c app/threads.c app/tiles.c app/tune.c app/verify.c app/verify_rows.c
   app/io/binary.c app/io/boxes.c app/io/format.c app/io/groups.c app/io/lines.c app/io/npy.c

@@ -40,6 +40,7 @@ static const struct {
     [SEGMENT] = {"--segment", true, SCAN},
     [AXIS] = {"--axis", true, SCAN},
     [WRAP] = {"--wrap", false, SCAN},
+    [EXACT] = {"--exact", false, SCAN | BENCH},
     [MEMORY] = {"--memory", true, SCAN},
     [BACKEND] = {"--backend", true, SCAN | BENCH | INFO | TILES},
     [EXCHANGE] = {"--exchange", true, SCAN | INFO},

@@ -29,6 +29,7 @@ typedef enum option_id {
   SEGMENT,
   AXIS,
   WRAP,
+  EXACT,
   MEMORY,
   BACKEND,
   EXCHANGE,

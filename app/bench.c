@@ -85,6 +85,25 @@ static void add_segmented(const options *o, suite *s) {
     add_for_each_type(o, *c, MAIN_TYPES, s);
 }
 
+static void choose_exact_cases(const options *o, suite *s) {
+  static const distscan_dtype floats[] = {DISTSCAN_FLOAT32, DISTSCAN_FLOAT64};
+  const bench_case works[] = {
+      {"scan", .kind = WORK_SCAN},
+      {"normal", WORK_SCAN, .input = PATTERN_NORMAL},
+      {"any_bits", WORK_SCAN, .input = PATTERN_BITS},
+      {"reverse", WORK_SCAN, .reverse = true},
+      {"by_flags", WORK_SCAN, .side = SIDE_FLAGS},
+      {"axis_0", WORK_SCAN, .inner = (uint64_t)sqrt((double)o->count)},
+  };
+  for (size_t i = 0; i < (o->sizes ? 3 : DS_LENGTH(works)); i++) {
+    bench_case c = works[i];
+    c.exact = c.without_peer = true;
+    if (o->dtype || o->out_dtype) add_for_each_type(o, c, 0, s);
+    for (size_t k = 0; !o->dtype && !o->out_dtype && k < DS_LENGTH(floats); k++)
+      add_for_type(o, c, floats[k], s);
+  }
+}
+
 static void choose_cases(const options *o, bool on_gpu, suite *s) {
   static const bench_case works[] = {
       {"reverse", WORK_SCAN, .reverse = true},
@@ -180,6 +199,7 @@ static void print_json(const placement *where, const suite *s) {
     json_text(&out, "out_dtype", distscan_dtype_name(s->cases[i].out_dtype));
     json_text(&out, "tile", distscan_tile_name(s->cases[i].tile));
     json_text(&out, "chain", distscan_chain_name(s->cases[i].chain));
+    json_bool(&out, "exact", s->cases[i].exact);
     json_integer(&out, "count", (int64_t)s->cases[i].count);
     json_real(&out, "seconds", t->seconds);
     json_real(&out, "copy_seconds", t->copy_seconds);
@@ -212,7 +232,10 @@ static distscan_status bench_alone(const options *o) {
   distscan_status status = open_context(MPI_COMM_SELF, o, &context);
   if (status) return status;
   suite s = {0};
-  choose_cases(o, info_of(context).backend == DISTSCAN_BACKEND_CUDA, &s);
+  if (o->exact)
+    choose_exact_cases(o, &s);
+  else
+    choose_cases(o, info_of(context).backend == DISTSCAN_BACKEND_CUDA, &s);
   status = ds_check_types(o->op, s.cases[0].dtype, s.cases[0].out_dtype);
   if (!status && o->only) status = keep_only(o->only, &s);
   rig r = {.context = context};

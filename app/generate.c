@@ -30,10 +30,26 @@ DS_ALWAYS_INLINE uint64_t make_integer(pattern kind, distscan_dtype dtype, uint6
   return ds_is_signed_integer(dtype) ? random % (2 * most + 1) - most : random % (most + 1);
 }
 
+// Box and Muller's.
+static double make_normal(uint64_t random) {
+  const double radius = sqrt(-2 * log((double)((random >> 11) + 1) * 0x1p-53));
+  return radius * cos(2 * M_PI * (double)(mix(random) >> 11) * 0x1p-53);
+}
+
+static double make_any_finite(distscan_dtype dtype, uint64_t random) {
+  distscan_value bits;
+  for (;; random = mix(random)) {
+    ds_put_bits(ds_size_of(dtype), &bits, 0, random);
+    if (isfinite(ds_real_at(dtype, &bits, 0))) return ds_real_at(dtype, &bits, 0);
+  }
+}
+
 DS_ALWAYS_INLINE double make_float(pattern kind, distscan_dtype dtype, uint64_t index,
                                    uint64_t random) {
   if (kind == PATTERN_ONES) return 1;
   if (kind == PATTERN_IOTA) return (double)index;
+  if (kind == PATTERN_NORMAL) return make_normal(random);
+  if (kind == PATTERN_BITS) return make_any_finite(dtype, random);
   const int bits = ds_significand_bits(dtype);
   const double step = 1 / (double)(INT64_C(1) << bits);
   const double fraction = (double)(int64_t)(random >> (64 - bits)) * step;

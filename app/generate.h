@@ -9,8 +9,11 @@ typedef enum pattern {
   PATTERN_ONES,
   PATTERN_IOTA,
   // For benchmarks, whose results must stay worth checking to the end:
-  PATTERN_TERMS,  // as RANDOM, but integers use their whole range, and float16 is centred on 0
-  PATTERN_FACTORS // odd integers, and floats near 1
+  PATTERN_TERMS,   // as RANDOM, but integers use their whole range, and float16 is centred on 0
+  PATTERN_FACTORS, // odd integers, and floats near 1
+  // Of floats only:
+  PATTERN_NORMAL,
+  PATTERN_BITS // any finite number
 } pattern;
 
 // Fails if an array of `whole_count` cannot follow the pattern.

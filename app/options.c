@@ -110,6 +110,7 @@ static distscan_status read_values(const given_texts given, options *o) {
   o->skip_nan = given[SKIP_NAN];
   o->sizes = given[SIZES];
   o->wrap = given[WRAP];
+  o->exact = given[EXACT];
   o->quiet = given[QUIET];
   o->json = given[JSON];
   o->verify = given[VERIFY] || (!o->input && !given[GENERATE]);
@@ -270,6 +271,7 @@ static distscan_status agree_on_job(const options *o) {
       {"op", o->op},
       {"form", o->form},
       {"reverse", o->reverse},
+      {"exact", o->exact},
       {"out_dtype", o->out_dtype},
   };
   return ds_agree_on_settings(MPI_COMM_WORLD, settings, (int)DS_LENGTH(settings));

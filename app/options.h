@@ -51,7 +51,7 @@ typedef struct options {
   const char *only;  // names of bench rows, between commas
   int tile_items, lanes;
   occupancy_query occupancy;
-  bool reverse, skip_nan, wrap, sizes, verify, quiet, json;
+  bool reverse, skip_nan, wrap, exact, sizes, verify, quiet, json;
 } options;
 
 // Collective: also checks that the ranks were given the same job.

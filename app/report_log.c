@@ -85,6 +85,7 @@ void print_log(FILE *file, const report *r) {
   json_text(&out, "form", form_name(r->form));
   json_bool(&out, "reverse", r->scan->reverse);
   json_bool(&out, "skip_nan", r->scan->skip_nan);
+  json_bool(&out, "exact", ds_sums_exactly(r->scan));
   json_text(&out, "dtype", distscan_dtype_name(r->scan->dtype));
   json_text(&out, "out_dtype", distscan_dtype_name(r->scan->out_dtype));
   json_text(&out, "strategy", strategy_of(r));

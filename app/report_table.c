@@ -112,10 +112,11 @@ static void print_tags(FILE *file, const report *r) {
 
 void print_tables(FILE *file, const report *r) {
   const distscan_options *scan = r->scan;
-  fprintf(file, "\n%s%s %s%s, %s to %s, %d rank%s, strategy %s", scan->reverse ? "reverse " : "",
-          form_name(r->form), distscan_op_name(scan->op), scan->skip_nan ? " skipping NaN" : "",
-          distscan_dtype_name(scan->dtype), distscan_dtype_name(scan->out_dtype), r->rank_count,
-          r->rank_count == 1 ? "" : "s", strategy_of(r));
+  fprintf(file, "\n%s%s %s%s%s, %s to %s, %d rank%s, strategy %s", scan->reverse ? "reverse " : "",
+          form_name(r->form), ds_sums_exactly(scan) ? "exact " : "", distscan_op_name(scan->op),
+          scan->skip_nan ? " skipping NaN" : "", distscan_dtype_name(scan->dtype),
+          distscan_dtype_name(scan->out_dtype), r->rank_count, r->rank_count == 1 ? "" : "s",
+          strategy_of(r));
   if (!scan->affine_base)
     fprintf(file, ", exchange %s, tile %s, chain %s", exchange_name(r->exchange),
             distscan_tile_name(scan->tile), distscan_chain_name(scan->chain));

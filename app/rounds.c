@@ -6,8 +6,7 @@ enum {
   // A CPU's chunk should stay in its cache from reading to writing. A GPU's must outlast the calls.
   CPU_SLOT_BYTES = 2 << 20,
   GPU_SLOT_BYTES = 16 << 20,
-  // The library's carries and the verifier's tallies. It takes rows to repay their exchange.
-  COLUMN_BYTES = 768,
+  // It takes rows to repay the exchange of a carry for each column.
   FEWEST_ROWS = 64,
   AMPLE_ROWS = 256,
   // So that no strip is one column, which the library would take for a scan with a total.
@@ -24,7 +23,8 @@ static double element_bytes(const demand *need, int slots) {
 
 // The offsets form and the marks of the next row take a row more.
 static double column_bytes(const demand *need, int slots, uint64_t rows) {
-  return (need->row_items > 1 ? COLUMN_BYTES : 0) + (double)(rows + 1) * element_bytes(need, slots);
+  return (double)(need->row_items > 1 ? need->carry_bytes : 0) +
+         (double)(rows + 1) * element_bytes(need, slots);
 }
 
 bool fits_one_round(const demand *need) {

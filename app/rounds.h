@@ -14,6 +14,7 @@ typedef struct demand {
   uint64_t rows, row_items;
   bool reverse;
   uint64_t slot_bytes, other_bytes; // for each element of a chunk: in every slot, and once
+  uint64_t carry_bytes;             // for each column
   uint64_t least_items;             // that are worth reading at a time
   uint64_t memory;                  // the most that the chunks may take
   bool fill_memory;                 // rather than use as much of it as is fastest

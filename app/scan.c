@@ -91,7 +91,8 @@ static distscan_dtype default_out_dtype(distscan_op op, distscan_dtype dtype) {
 
 // Fixup, where it loses nothing.
 static distscan_strategy default_strategy(const distscan_options *scan) {
-  if (ds_has_many_offsets(scan) || scan->op == DISTSCAN_LINEAR) return DISTSCAN_STRATEGY_SEEDED;
+  if (ds_has_many_offsets(scan) || scan->op == DISTSCAN_LINEAR || ds_sums_exactly(scan))
+    return DISTSCAN_STRATEGY_SEEDED;
   const bool rounds = ds_is_float(scan->dtype) && ds_accumulates(scan->op);
   return !rounds || (scan->op == DISTSCAN_SUM && scan->out_dtype == DISTSCAN_FLOAT64)
              ? DISTSCAN_STRATEGY_FIXUP
@@ -114,7 +115,8 @@ static distscan_status describe_scan(job *j) {
       .chain = o->chain,
       .block_size = o->block_size,
       .reverse = o->reverse,
-      .skip_nan = o->skip_nan};
+      .skip_nan = o->skip_nan,
+      .exact = o->exact};
   if (has_closed_form(o, scan->dtype)) describe_as_affine(o->pattern, &j->affine_base, scan);
   const parsed init = o->init ? parse_number(o->init, scan->out_dtype, &j->init) : PARSED;
   if (init != PARSED)

@@ -19,6 +19,9 @@ typedef struct stream {
 
 // ---- Choosing the rounds ----
 
+// What a column costs, at most, in the library and in the verifier.
+enum { CARRY_BYTES = 512, EXACT_CARRY_BYTES = 1792, TALLY_BYTES = 512 };
+
 static distscan_status need_context(job *j) {
   return j->context ? DISTSCAN_SUCCESS : open_context(MPI_COMM_WORLD, j->o, &j->context);
 }
@@ -37,6 +40,9 @@ distscan_status choose_rounds(job *j) {
                  .reverse = j->o->reverse,
                  .slot_bytes = slot_bytes(j),
                  .other_bytes = inserts_starts(j) ? 2 * ds_size_of(j->scan.out_dtype) : 0,
+                 .carry_bytes =
+                     (uint64_t)(ds_sums_exactly(&j->scan) ? EXACT_CARRY_BYTES : CARRY_BYTES) +
+                     (j->o->verify ? TALLY_BYTES : 0),
                  // Each chunk unpacks up to a band more than it needs.
                  .least_items = 4 * j->in.band_bytes / ds_size_of(j->scan.dtype),
                  // The rest is for spools and HDF5's cache.

@@ -165,7 +165,9 @@ distscan_status verify(MPI_Comm comm, const claim *scan) {
   claim checked = *scan;
   checked.serial_sums = has_many || scan->options->op == DISTSCAN_LINEAR;
   if (has_many) checked.total = NULL;
-  const distscan_status status = (checked.serial_sums ? verify_rows : verify_plain)(comm, &checked);
+  const distscan_status status =
+      (checked.serial_sums || ds_sums_exactly(scan->options) ? verify_rows
+                                                             : verify_plain)(comm, &checked);
   if (scan->earlier) scan->earlier->rounds++;
   return status;
 }

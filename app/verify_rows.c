@@ -1,7 +1,8 @@
-// Verifies segments, columns and `linear`. As in verify.c, a shard is checked in pieces, each first
-// tallied alone; here a piece has a tally for each column of a strip.
+// Verifies segments, columns, `linear` and exact sums. As in verify.c, a shard is checked in
+// pieces, each first tallied alone; here a piece has a tally for each column of a strip.
 #include <stdlib.h>
 
+#include "app/long_sum.h"
 #include "app/match.h"
 #include "app/threads.h"
 
@@ -11,7 +12,8 @@ __extension__ typedef unsigned __int128 wide_bits;
 
 typedef struct column {
   tally sofar;
-  tally slope; // for `linear`: the product of the coefficients
+  tally slope;    // for `linear`: the product of the coefficients
+  long_sum exact; // in place of those two, for an exact sum
   uint64_t first_mark, last_mark;
   bool begun, restarted;
 } column;
@@ -35,8 +37,18 @@ static uint64_t inner_of(const claim *scan) {
   return scan->options->inner ? scan->options->inner : 1;
 }
 
-static tally opening_tally(const distscan_options *options) {
-  return options->init ? tally_of(options->out_dtype, options->init, 0) : start_of(options);
+static void reopen(const distscan_options *options, column *c) {
+  c->sofar = options->init ? tally_of(options->out_dtype, options->init, 0) : start_of(options);
+  if (!ds_sums_exactly(options)) return;
+  c->exact = (long_sum){0};
+  if (options->init) long_sum_add(&c->exact, (double)c->sofar.real);
+}
+
+// An exact sum's tally has no magnitude, so nothing but its very bits matches it.
+static const tally *expected_of(const distscan_options *options, column *c) {
+  if (ds_sums_exactly(options))
+    c->sofar = (tally){.real = long_sum_round(&c->exact, options->out_dtype)};
+  return &c->sofar;
 }
 
 // Integers wrap at 128 bits, which keeps every value right up to the first that overflows.
@@ -63,6 +75,10 @@ static void extend(const distscan_options *options, tally *sofar, const tally *s
 static void take_element(const claim *scan, column *c, uint64_t i, bool with_slope) {
   const distscan_options *options = scan->options;
   const tally term = term_of(options, scan->in, i);
+  if (ds_sums_exactly(options)) {
+    long_sum_add(&c->exact, (double)term.real);
+    return;
+  }
   tally coeff = {0};
   if (options->op == DISTSCAN_LINEAR)
     coeff = options->coeffs ? tally_of(options->out_dtype, options->coeffs, i)
@@ -84,17 +100,17 @@ static void enter_element(const claim *scan, column *c, uint64_t i, bool on_peri
   if (options->key_dtype) mark = ds_integer_at(options->key_dtype, options->keys, i);
   if (options->flag_dtype) mark = ds_integer_at(options->flag_dtype, options->flags, i);
   if (on_period || (c->begun && marks_cut(options, c->last_mark, mark)))
-    c->sofar = opening_tally(options), c->restarted = true;
+    reopen(options, c), c->restarted = true;
   if (!c->begun) c->first_mark = mark;
   c->last_mark = mark, c->begun = true;
 }
 
-static distscan_status check_output(const piece *p, const column *c, uint64_t row, uint64_t at) {
+static distscan_status check_output(const piece *p, column *c, uint64_t row, uint64_t at) {
   const claim *scan = p->scan;
   const uint64_t outputs = scan->count + (scan->options->form == DISTSCAN_OFFSETS);
   const uint64_t place = place_of(scan, row, outputs),
                  i = place * inner_of(scan) + p->first_column + at;
-  if (matches(scan, p->ranks, &c->sofar, scan->out, i)) return DISTSCAN_SUCCESS;
+  if (matches(scan, p->ranks, expected_of(scan->options, c), scan->out, i)) return DISTSCAN_SUCCESS;
   const uint64_t row_start = (scan->first + place) * (inner_of(scan) + scan->columns_left_out);
   return report_element(scan->options->op, scan->options->out_dtype, c->sofar,
                         row_start + scan->first_column + p->first_column + at, scan->out, i);
@@ -153,10 +169,11 @@ static void *check_piece(void *argument) {
 
 static void follow(const distscan_options *options, column *sofar, const column *own) {
   if (!own->begun) return;
-  if (sofar->begun && marks_cut(options, sofar->last_mark, own->first_mark))
-    sofar->sofar = opening_tally(options);
+  if (sofar->begun && marks_cut(options, sofar->last_mark, own->first_mark)) reopen(options, sofar);
   if (own->restarted)
-    sofar->sofar = own->sofar;
+    sofar->sofar = own->sofar, sofar->exact = own->exact;
+  else if (ds_sums_exactly(options))
+    long_sum_join(&sofar->exact, &own->exact);
   else
     extend(options, &sofar->sofar, &own->slope, &own->sofar);
   sofar->last_mark = own->last_mark, sofar->begun = true;
@@ -168,10 +185,9 @@ static void hand_over(MPI_Comm comm, neighbours ranks, piece *pieces, int count)
   const int bytes = (int)(pieces->width * sizeof(column));
   const history *earlier = pieces->scan->earlier;
   column *kept = earlier ? (column *)earlier->state + pieces->first_column : NULL;
-  for (uint64_t at = 0; at < pieces->width; at++)
-    pieces->state[at] = kept && continues_earlier(pieces->scan)
-                            ? kept[at]
-                            : (column){.sofar = opening_tally(options)};
+  memset(pieces->state, 0, (size_t)bytes);
+  for (uint64_t at = 0; at < pieces->width; at++) reopen(options, &pieces->state[at]);
+  if (kept && continues_earlier(pieces->scan)) memcpy(pieces->state, kept, (size_t)bytes);
   MPI_Recv(pieces->state, bytes, MPI_BYTE, ranks.previous, 0, comm, MPI_STATUS_IGNORE);
   for (piece *p = pieces; p < pieces + count; p++) {
     if (p > pieces) memcpy(p->state, p[-1].own, (size_t)bytes);
@@ -213,7 +229,7 @@ static distscan_status check_strip(MPI_Comm comm, const claim *scan, uint64_t fi
     return p->status;
   }
   if (!scan->total || ranks.next != MPI_PROC_NULL) return DISTSCAN_SUCCESS;
-  return check_total(scan, ranks.count, &pieces[count - 1].state->sofar);
+  return check_total(scan, ranks.count, expected_of(scan->options, pieces[count - 1].state));
 }
 
 distscan_status verify_rows(MPI_Comm comm, const claim *scan) {

@@ -48,11 +48,25 @@ def time_distscan(command: str, op: str, dtype: str, count: int) -> float:
     return float(json.loads(done.stdout)["rows"][0]["seconds"])
 
 
+def compare_exact(command: str, count: int) -> None:
+    options = f"bench --backend cpu --exact --only scan,normal --json --count {count}"
+    done = subprocess.run([command, *options.split()], capture_output=True, text=True, check=True)
+    print(f"| input | ns an element | times as long as NumPy {np.__version__} |\n|---|---|---|")
+    for row in json.loads(done.stdout)["rows"]:
+        kind = "uniform" if row["name"] == "scan" else row["name"]
+        ratio = row["seconds"] / time_numpy("sum", row["dtype"], count)
+        print(f"| {kind} `{row['dtype']}` | {1e9 * row['seconds'] / count:.1f} | {ratio:.1f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("distscan", help="the command")
     parser.add_argument("--count", type=int, default=2**25)
+    parser.add_argument("--exact", action="store_true", help="time the exact sums instead")
     arguments = parser.parse_args()
+    if arguments.exact:
+        compare_exact(arguments.distscan, arguments.count)
+        return
     columns = INTEGERS + FLOATS
     print(f"| speed-up over NumPy {np.__version__} |", *(f"`{dtype}` |" for dtype in columns))
     print("|---" * (1 + len(columns)) + "|")

@@ -215,6 +215,7 @@ static distscan_status open_trial(trial *t) {
                          .init = has_fixup(c) ? &t->offset : NULL,
                          .strategy = c->kind == WORK_SCAN_FIXUP ? DISTSCAN_STRATEGY_DEFERRED : 0,
                          .reverse = c->reverse,
+                         .exact = c->exact,
                          .tile = c->tile,
                          .chain = c->chain,
                          .block_size = c->block_size,

@@ -33,7 +33,7 @@ typedef struct bench_case {
   distscan_chain chain;
   int block_size;
   bool checked; // for overflow
-  bool reverse;
+  bool reverse, exact;
   bool constant; // the coefficient of `linear`
   bool skewed;   // the output starts one element past an aligned address
   bool tags, without_peer;

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 from pathlib import Path
 
 from chart import line_chart
@@ -38,8 +39,24 @@ def plot_sizes(files: list[Path]) -> str:
     )
 
 
+def plot_errors(files: list[Path]) -> str:
+    measured = json.loads(files[0].read_text())
+    lines = {
+        name: {int(n): math.log2(max(2 * error, 1)) for n, error in sums["worst"].items()}
+        for name, sums in measured["sums"].items()
+    }
+    return line_chart(
+        f"The worst error so far, in units of the last place: uniform {measured['dtype']}",
+        "log2 of the number of elements",
+        lines,
+        lambda n: str(n.bit_length() - 1),
+        y_step=4,
+        spell_y=lambda y: f"{2 ** (y - 1):.7g}",
+    )
+
+
 def main() -> None:
-    plots = {"tiles": plot_tiles, "sizes": plot_sizes}
+    plots = {"tiles": plot_tiles, "sizes": plot_sizes, "errors": plot_errors}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plot", choices=plots)
     parser.add_argument("files", type=Path, nargs="+")

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "engine/sized.h"
+#include "kernels/exact/sum.h"
 
 enum { DEFAULT_TIMEOUT_SECONDS = 600 };
 
@@ -103,6 +104,7 @@ static distscan_status open_context(distscan_context *context, const distscan_co
   distscan_config config;
   distscan_status status = read_config(given, &config);
   if (!status) status = ds_exscan_open(sizeof(ds_carry), &context->exscan);
+  if (!status) status = ds_exscan_open(sizeof(ds_exact_total), &context->exact_exscan);
   status = ds_agree(comm, status);
   if (!status) status = open_device(context, &config);
   if (!status) status = ds_agree_on_settings(comm, &(ds_setting){"exchange", config.exchange}, 1);
@@ -132,7 +134,7 @@ distscan_status distscan_context_create(MPI_Comm comm, const distscan_config *co
   }
 
   created->ranks = ranks;
-  created->exscan = DS_EXSCAN_CLOSED;
+  created->exscan = created->exact_exscan = DS_EXSCAN_CLOSED;
   status = open_context(created, config);
   if (status)
     distscan_context_destroy(created);
@@ -168,6 +170,7 @@ void distscan_context_destroy(distscan_context *context) {
     ds_leave_device(context, entered_from);
   }
   ds_exscan_close(&context->exscan);
+  ds_exscan_close(&context->exact_exscan);
   ds_ranks_close(&context->ranks);
   free(context);
 }

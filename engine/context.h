@@ -14,7 +14,7 @@ struct distscan_context {
   ds_device device;
   ds_gpu_sharing sharing;
   distscan_exchange exchange;
-  ds_exscan exscan;
+  ds_exscan exscan, exact_exscan;
   ds_nccl *nccl; // NULL unless the exchange is NCCL and there is another rank
   ds_workspace spare;
   ds_tuning tuning;

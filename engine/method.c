@@ -67,6 +67,21 @@ static distscan_status check_served(const distscan_plan *plan, const distscan_op
   return DISTSCAN_SUCCESS;
 }
 
+static distscan_status check_exact(const distscan_plan *plan, const distscan_options *options) {
+  if (!options->exact || !ds_is_float(options->dtype) || options->op == DISTSCAN_MIN ||
+      options->op == DISTSCAN_MAX)
+    return DISTSCAN_SUCCESS;
+  if (options->op != DISTSCAN_SUM)
+    return DS_BAD_ARGUMENT("exact is for the sum of floats, not for '%s'",
+                           distscan_op_name(options->op));
+  if (plan->strategy != DISTSCAN_STRATEGY_SEEDED)
+    return DS_BAD_ARGUMENT(
+        "an exact sum needs the seeded strategy: any other would round it twice");
+  return ds_is_scheduled(&plan->worker.method)
+             ? DS_BAD_ARGUMENT("an exact sum needs the default tile and chain")
+             : DISTSCAN_SUCCESS;
+}
+
 distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *options) {
   const ds_operator *op = plan->worker.op;
   const distscan_context *context = plan->context;
@@ -80,11 +95,13 @@ distscan_status ds_choose_method(distscan_plan *plan, const distscan_options *op
   *method = (ds_method){.tile = options->tile,
                         .chain = options->chain,
                         .reverse = options->reverse,
+                        .exact = ds_sums_exactly(options) ? options->out_dtype : 0,
                         .many_offsets = ds_has_many_offsets(options)};
   method->segmented = method->many_offsets || DS_HAS(op->traits, DS_RECURS);
-  const distscan_status status = check_served(plan, options);
+  distscan_status status = check_exact(plan, options);
+  if (!status) status = check_served(plan, options);
   if (status) return status;
-  if (!ds_is_scheduled(method) && !method->segmented) {
+  if (!ds_is_scheduled(method) && !method->segmented && !method->exact) {
     if (!DS_HAS(op->traits, DS_HEAVY)) // the tuning is of plain sums
       method->shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
     const bool reduces = context->ranks.count > 1 && plan->strategy == DISTSCAN_STRATEGY_SEEDED;

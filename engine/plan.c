@@ -7,6 +7,7 @@
 #include "engine/batch.h"
 #include "engine/batch_exchange.h"
 #include "engine/buffers.h"
+#include "engine/exact.h"
 #include "engine/method.h"
 #include "engine/series.h"
 #include "engine/sized.h"
@@ -29,7 +30,7 @@ static void adopt_options(distscan_plan *plan, const distscan_options *options) 
   const ds_operator *op = plan->worker.op;
   plan->form = options->form;
   plan->strategy = options->strategy ? options->strategy : DISTSCAN_STRATEGY_SEEDED;
-  plan->out_dtype = options->out_dtype;
+  plan->dtype = options->dtype, plan->out_dtype = options->out_dtype;
   plan->worker.stream = options->stream;
   plan->order = ds_order_of(&plan->context->ranks, options->reverse);
   plan->enqueue_only = options->enqueue_only;
@@ -56,6 +57,7 @@ static distscan_status agree_on_options(const distscan_plan *plan,
       {"affine_stride", plan->line.stride},
       {"reverse", options->reverse != 0},
       {"skip_nan", options->skip_nan != 0},
+      {"exact", plan->worker.method.exact},
       {"enqueue_only", plan->enqueue_only},
       {"tile", options->tile},
       {"chain", options->chain},
@@ -113,14 +115,16 @@ static distscan_status open_workspace(distscan_plan *plan) {
   // After the worker's own scratch memory come the tags' lines, then their kinds.
   const uint64_t tags = worker->method.tags ? ds_divide_up(plan->count, worker->tag_items) : 0;
   const size_t first_line = ds_divide_up(worker->scratch_bytes, sizeof(ds_affine));
-  const bool in_batches = worker->method.many_offsets && (ds_plan_exchanges(plan) || plan->series);
+  const bool in_batches = worker->method.many_offsets && !worker->method.exact &&
+                          (ds_plan_exchanges(plan) || plan->series);
   const uint64_t room = in_batches ? ds_batch_exchange_room(plan) : (uint64_t)context->ranks.count;
   const uint64_t gathered = context->nccl ? room : 0;
   if (in_batches && !context->nccl && !(plan->messages = calloc(room, sizeof(ds_carry))))
     return DS_OUT_OF_MEMORY();
-  distscan_status status = ds_workspace_reserve(plan->backend, workspace,
-                                                gathered + (in_batches ? ds_scans_of(plan) : 0),
-                                                (first_line + tags) * sizeof(ds_affine) + tags);
+  const uint64_t carries = gathered + (in_batches ? ds_scans_of(plan) : 0);
+  distscan_status status = ds_workspace_reserve(
+      plan->backend, workspace, worker->method.exact ? ds_exact_room(plan) : carries,
+      (first_line + tags) * sizeof(ds_affine) + tags);
   if (status) return status;
 
   if (in_batches) plan->carries = workspace->gathered + gathered;
@@ -141,6 +145,7 @@ static distscan_status allocate(distscan_plan *plan) {
   if (!status) status = ds_stage_buffers(plan);
   if (!status) status = check_enqueue_only(plan);
   if (!status) status = open_workspace(plan);
+  if (!status && plan->worker.method.exact) status = ds_open_exact(plan);
   ds_leave_device(plan->context, entered_from);
   return status;
 }
@@ -150,7 +155,8 @@ static distscan_status check_arguments(distscan_plan *plan, const void *in, void
                                        const distscan_options *given, distscan_options *options) {
   distscan_status status = read_options(given, options);
   if (!status && !plan->op.carry)
-    status = (ds_has_many_offsets(options) ? ds_find_converting_operator : ds_find_operator)(
+    status = (ds_has_many_offsets(options) || ds_sums_exactly(options) ? ds_find_converting_operator
+                                                                       : ds_find_operator)(
         options->op, options->skip_nan, options->dtype, options->out_dtype, &plan->op);
   if (status) return status;
   adopt_options(plan, options);
@@ -216,6 +222,7 @@ void distscan_plan_destroy(distscan_plan *plan) {
   if (plan->has_run && plan->strategy == DISTSCAN_STRATEGY_DEFERRED)
     backend->finish(plan->worker.stream);
   ds_release_buffers(plan);
+  free(plan->exact.messages);
   free(plan->messages);
   for (int phase = 0; phase < DS_PHASE_COUNT; phase++) {
     backend->forget(&plan->timers[phase].began);
@@ -244,7 +251,8 @@ ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *en
       .check = plan->check,
       .conversion = plan->op.conversion,
       // In reverse, the offsets form is the inclusive one with the offset after it.
-      .exclusive = plan->form == DISTSCAN_EXCLUSIVE || method->batch.extra_row ||
+      .exclusive = plan->form == DISTSCAN_EXCLUSIVE ||
+                   (method->batch.extra_row && !method->exact) ||
                    (plan->form == DISTSCAN_OFFSETS && !reverse),
       .reverse = reverse,
       .tags = plan->tags,
@@ -253,12 +261,17 @@ ds_job ds_plan_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *en
       .marks = {plan->marks.on_device, (uint32_t)plan->worker.method.mark_size, plan->has_keys},
       .init = plan->init,
       .coeffs = plan->coeffs.on_device,
-      .constant_coeff = plan->constant_coeff};
+      .constant_coeff = plan->constant_coeff,
+      .exact = {plan->dtype, plan->out_dtype, .offsets = plan->form == DISTSCAN_OFFSETS,
+                .seeds =
+                    ds_plan_exchanges(plan) || ds_continues_series(plan) ? plan->exact.seeds : NULL,
+                .ends = plan->exact.ends, .offset = &plan->workspace.ledger->offset}};
 }
 
 ds_job ds_plan_reduce_job(const distscan_plan *plan, const ds_carry *seed, ds_carry *end) {
   ds_job job = ds_plan_job(plan, seed, end);
   job.out = NULL;
   job.check = DS_CHECK_NONE;
+  job.exact.only_totals = true, job.exact.seeds = NULL;
   return job;
 }

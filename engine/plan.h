@@ -29,7 +29,7 @@ struct distscan_plan {
 
   distscan_form form;
   distscan_strategy strategy; // never the default
-  distscan_dtype out_dtype;
+  distscan_dtype dtype, out_dtype;
   ds_check check;
   ds_carry init;
   ds_affine line; // the whole array, for a closed form
@@ -40,6 +40,12 @@ struct distscan_plan {
   // With segments or a batch on several ranks, or in a series:
   ds_carry *carries;  // on the device, one for each scan
   ds_carry *messages; // on the host, for the MPI exchange
+
+  // For an exact sum on several ranks, or in a series. The first two are on the device.
+  struct {
+    struct ds_exact_total *ends, *seeds; // one for each scan; the reduce's totals are ends too
+    struct ds_exact_total *messages;     // for the MPI exchange
+  } exact;
 
   ds_buffer in, out, marks, coeffs;
   uint64_t count, length; // of a scan: as given, and as the kernels see it

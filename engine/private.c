@@ -46,7 +46,11 @@ static void report_kernels(const distscan_plan *plan, ds_profile *profile) {
       [DS_KERNEL_ADD] = timers[DS_PHASE_SCAN].ran,
       [DS_KERNEL_FOLD] = timers[DS_PHASE_EXCHANGE].ran && plan->context->nccl,
       [DS_KERNEL_FIXUP] = timers[DS_PHASE_FIXUP].ran,
-      [DS_KERNEL_SEAMS] = timers[DS_PHASE_FIXUP].ran && plan->check != DS_CHECK_NONE};
+      [DS_KERNEL_SEAMS] = timers[DS_PHASE_FIXUP].ran && plan->check != DS_CHECK_NONE,
+      [DS_KERNEL_WINDOW] = true,
+      [DS_KERNEL_PIECE_TOTALS] = true,
+      [DS_KERNEL_LEVEL] = true,
+      [DS_KERNEL_PIECES] = true};
   for (ds_kernel_id id = 0; id < DS_KERNEL_COUNT; id++)
     if (ran[id] && plan->worker.kernels[id].code.entry)
       profile->kernels[profile->kernel_count++] = ds_plan_kernel(plan, id);

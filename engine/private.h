@@ -20,6 +20,10 @@ distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dt
 int ds_traits_of(const distscan_options *scan);
 // Whether it has segments or is a batch, and so has no one offset or total.
 bool ds_has_many_offsets(const distscan_options *options);
+// Whether `exact` is set, and changes anything.
+static inline bool ds_sums_exactly(const distscan_options *options) {
+  return options->exact && options->op == DISTSCAN_SUM && ds_is_float(options->dtype);
+}
 
 // ---- A series: one scan of an array that the ranks hold only a round of at a time ----
 

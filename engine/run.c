@@ -7,6 +7,7 @@
 
 #include "engine/batch.h"
 #include "engine/batch_exchange.h"
+#include "engine/exact.h"
 #include "engine/exchange.h"
 #include "engine/plan.h"
 #include "engine/series.h"
@@ -42,7 +43,8 @@ static void end_phase(distscan_plan *plan, ds_phase phase) {
 
 static void run_kernel(distscan_plan *plan, ds_phase phase,
                        distscan_status (*kernel)(const ds_worker *, const ds_job *), ds_job job) {
-  if (plan->status || (job.count == 0 && !job.batch.extra_row)) return;
+  if (plan->status || (job.count == 0 && !job.batch.extra_row && !plan->worker.method.exact))
+    return;
   begin_phase(plan, phase);
   keep(plan, kernel(&plan->worker, &job));
   end_phase(plan, phase);
@@ -71,7 +73,10 @@ static void run_upload(distscan_plan *plan) {
 
 static void run_exchange(distscan_plan *plan) {
   begin_phase(plan, DS_PHASE_EXCHANGE);
-  keep(plan, plan->carries ? ds_exchange_batch(plan) : ds_exchange(plan));
+  if (plan->worker.method.exact)
+    keep(plan, ds_exchange_exact(plan));
+  else
+    keep(plan, plan->carries ? ds_exchange_batch(plan) : ds_exchange(plan));
   end_phase(plan, DS_PHASE_EXCHANGE);
 }
 
@@ -150,8 +155,20 @@ static void run_batch(distscan_plan *plan, ds_ledger *ledger) {
   run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, job);
 }
 
+// Seeded too, in every form. Its kernels have work even in an empty shard: they pass the seed on.
+static void run_exact(distscan_plan *plan, ds_ledger *ledger) {
+  keep(plan, ds_resume_exact(plan));
+  if (ds_plan_exchanges(plan)) {
+    run_kernel(plan, DS_PHASE_REDUCE, plan->backend->reduce, ds_plan_reduce_job(plan, NULL, NULL));
+    run_exchange(plan);
+  }
+  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, ds_plan_job(plan, NULL, &ledger->end));
+}
+
 static void run_strategy(distscan_plan *plan, ds_ledger *ledger) {
-  if (plan->worker.method.many_offsets) {
+  if (plan->worker.method.exact) {
+    run_exact(plan, ledger);
+  } else if (plan->worker.method.many_offsets) {
     run_batch(plan, ledger);
   } else if (plan->worker.method.closed_form || (plan->context->ranks.count == 1 && plan->leads)) {
     run_alone(plan, ledger);

@@ -4,12 +4,13 @@
 
 #include "base/element.h"
 #include "engine/batch.h"
+#include "kernels/exact/sum.h"
 
 distscan_status ds_series_create(distscan_context *context, uint64_t whole_rows,
                                  uint64_t most_scans, ds_series **series) {
   ds_series *created = *series = calloc(1, sizeof *created);
   if (!created) return DS_OUT_OF_MEMORY();
-  *created = (ds_series){.context = context, .whole_rows = whole_rows};
+  *created = (ds_series){.context = context, .whole_rows = whole_rows, .most_scans = most_scans};
   void *carries = NULL;
   const distscan_status status =
       ds_pinned_allocate(context, 3 * most_scans * sizeof(ds_carry), &carries);
@@ -20,11 +21,22 @@ distscan_status ds_series_create(distscan_context *context, uint64_t whole_rows,
   return DISTSCAN_SUCCESS;
 }
 
+distscan_status ds_series_hold_exact(ds_series *series) {
+  void *totals = series->earlier_exact;
+  const distscan_status status =
+      totals ? DISTSCAN_SUCCESS
+             : ds_pinned_allocate(series->context, series->most_scans * sizeof(ds_exact_total),
+                                  &totals);
+  series->earlier_exact = totals;
+  return status;
+}
+
 void ds_series_restart(ds_series *series) { series->rows_done = 0; }
 
 void ds_series_destroy(ds_series *series) {
   if (!series) return;
   ds_pinned_release(series->context, series->earlier);
+  ds_pinned_release(series->context, series->earlier_exact);
   for (size_t i = 0; i < DS_STAGED_BUFFERS; i++)
     ds_device_release(series->context, series->staging[i].on_device);
   free(series);
@@ -57,7 +69,7 @@ void ds_join_series(distscan_plan *plan) {
     if (series->rows_done == 0) series->earlier[i] = (ds_carry){0};
     series->following[i] = opening_of_next_row(plan, i);
   }
-  if (series->rows_done > 0 && !method->many_offsets && !method->closed_form)
+  if (series->rows_done > 0 && !method->many_offsets && !method->closed_form && !method->exact)
     plan->init = *series->earlier;
 }
 
@@ -80,6 +92,9 @@ static bool ends_round(const distscan_plan *plan) {
 
 // The exchange has no more use for `earlier`, so the shard's seeds go there.
 distscan_status ds_fetch_series(const distscan_plan *plan) {
+  if (plan->worker.method.exact && ends_round(plan))
+    return plan->backend->copy(plan->series->earlier_exact, plan->exact.ends,
+                               ds_scans_of(plan) * sizeof(ds_exact_total), plan->worker.stream);
   if (!plan->carries || !ends_round(plan)) return DISTSCAN_SUCCESS;
   return plan->backend->copy(plan->series->earlier, plan->carries,
                              ds_scans_of(plan) * sizeof(ds_carry), plan->worker.stream);
@@ -96,10 +111,13 @@ static ds_carry end_of_scan(const distscan_plan *plan, const ds_carry *seed, con
 int ds_advance_series(const distscan_plan *plan) {
   ds_series *series = plan->series;
   const uint64_t scans = ds_scans_of(plan);
+  series->rows_done += series->round_rows;
+  if (plan->worker.method.exact)
+    return MPI_Bcast(series->earlier_exact, (int)scans, plan->context->exact_exscan.record,
+                     plan->shard.last_filled_rank, plan->order.comm);
   for (uint64_t i = 0; i < scans && ends_round(plan); i++)
     series->earlier[i] = plan->carries ? end_of_scan(plan, &series->earlier[i], &series->own[i])
                                        : plan->workspace.mirror->end;
-  series->rows_done += series->round_rows;
   return MPI_Bcast(series->earlier, (int)scans, plan->context->exscan.record,
                    plan->shard.last_filled_rank, plan->order.comm);
 }

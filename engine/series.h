@@ -12,17 +12,25 @@ enum { DS_STAGED_BUFFERS = 4 };
 
 struct ds_series {
   distscan_context *context;
-  uint64_t whole_rows, rows_done, round_rows;
+  uint64_t whole_rows, most_scans, rows_done, round_rows;
   const void *next_marks;
   // Pinned, with `most_scans` in each. Copies from pageable memory would make the host wait.
-  ds_carry *earlier;   // all of the earlier rounds
-  ds_carry *following; // the row after this rank's shard, as far as its marks go
-  ds_carry *own;       // this rank's totals
+  ds_carry *earlier;                    // all of the earlier rounds
+  ds_carry *following;                  // the row after this rank's shard, as far as its marks go
+  ds_carry *own;                        // this rank's totals
+  struct ds_exact_total *earlier_exact; // in place of all three, for an exact sum
   struct {
     void *on_device;
     size_t bytes;
   } staging[DS_STAGED_BUFFERS];
 };
+
+static inline bool ds_continues_series(const distscan_plan *plan) {
+  return plan->series && plan->series->rows_done > 0;
+}
+
+// Local. Allocates `earlier_exact`, once.
+distscan_status ds_series_hold_exact(ds_series *series);
 
 // Local. Moves a plan whose shard is placed among this round's into the whole array.
 void ds_join_series(distscan_plan *plan);

@@ -161,6 +161,12 @@ typedef struct distscan_options {
   /* A batch of scans. `in` is a C array [outer][count][inner], and each scan runs along the middle
    * axis, which is the one that is sharded. Default 1. */
   uint64_t outer, inner;
+
+  /* Non-zero: each output of a float SUM is the true sum, rounded once to the nearest out_dtype,
+   * ties to even. The bits are then the same for any ranks, shards and devices. It needs the SEEDED
+   * strategy and the default tile and chain. Changes nothing for integers, MIN and MAX; any other
+   * float operator refuses it. */
+  int exact;
 } distscan_options;
 
 /* With segments or a batch there is no one offset or total, and both are zero. For a batch, `first`

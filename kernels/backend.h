@@ -29,6 +29,11 @@ typedef enum ds_kernel_id {
   DS_KERNEL_FIXUP,
   DS_KERNEL_SEAMS,
   DS_KERNEL_STORE,
+  // For an exact sum, whose scan is the one in a window.
+  DS_KERNEL_WINDOW,
+  DS_KERNEL_PIECE_TOTALS,
+  DS_KERNEL_LEVEL,
+  DS_KERNEL_PIECES,
   DS_KERNEL_COUNT
 } ds_kernel_id;
 
@@ -92,6 +97,7 @@ struct ds_backend {
   distscan_status (*fold)(const ds_worker *worker, const ds_fold *fold);
   // Only after NCCL's gather, so NULL on the CPU.
   distscan_status (*fold_batch)(const ds_worker *worker, const ds_batch_fold *fold);
+  distscan_status (*fold_exact)(const ds_worker *worker, const ds_exact_fold *fold);
 
   distscan_status (*finish)(void *stream);
   // Creates the event at its first use.

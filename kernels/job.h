@@ -48,6 +48,18 @@ typedef struct ds_batch {
   bool continues; // unless marks cut it, the row after the shard's last is shown
 } ds_batch;
 
+// What an exact sum needs beside the rest of its job; see exact/steps.h. It ignores `seed`, and
+// gives its rounded result in `end`.
+typedef struct ds_exact_job {
+  distscan_dtype dtype, out_dtype;
+  bool only_totals;                   // a reduce
+  bool offsets;                       // that form: there is a row more
+  const struct ds_exact_total *seeds; // one for each scan; NULL to start from `init`
+  struct ds_exact_total *ends;        // likewise; NULL if they are not wanted
+  ds_carry *offset;                   // for the rounded seed
+  struct ds_window_state *window;     // set by the CUDA back end
+} ds_exact_job;
+
 // Every pointer is into the back end's own memory.
 typedef struct ds_job {
   const void *in;
@@ -71,6 +83,7 @@ typedef struct ds_job {
   ds_carry init;      // goes before each segment
   const void *coeffs; // for `linear`; NULL if it has the constant
   distscan_value constant_coeff;
+  ds_exact_job exact;
 } ds_job;
 
 // Joins the totals of the ranks, in the order of the scan.
@@ -91,5 +104,16 @@ typedef struct ds_batch_fold {
   ds_carry *seeds;
   uint64_t scans;
 } ds_batch_fold;
+
+// The same for an exact sum, of any form.
+typedef struct ds_exact_fold {
+  const struct ds_exact_total *totals;
+  int64_t step;
+  int place;
+  bool continues; // from what the seeds hold, and not from `init`
+  ds_carry init;
+  struct ds_exact_total *seeds;
+  uint64_t scans;
+} ds_exact_fold;
 
 #endif

@@ -24,7 +24,8 @@ typedef struct ds_method {
   ds_shape shape;
   bool closed_form; // the job's input is its `line`
   bool reverse;
-  bool tags; // the reduce tags its input, and the scan uses that
+  distscan_dtype exact; // the output's type, for an exact sum; else 0
+  bool tags;            // the reduce tags its input, and the scan uses that
   // For segments, a batch and `linear`, which have kernels of their own.
   bool segmented, reads_coeffs;
   bool many_offsets; // segments or a batch

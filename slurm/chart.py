@@ -20,11 +20,13 @@ def line_chart(
     x_title: str,
     lines: dict[str, dict[int, float]],
     spell_x: Callable[[int], str] = str,
+    y_step: float = 0,
+    spell_y: Callable[[float], str] = "{:.2f}".format,
 ) -> str:
-    """Each line maps x, on a logarithmic axis, to a fraction."""
+    """Each line maps x, on a logarithmic axis, to a y from 0 up: by default a fraction."""
     xs = sorted({x for line in lines.values() for x in line})
     highest = max(1.0, *(y for line in lines.values() for y in line.values()))
-    step = 0.25 * math.ceil(highest / 1.5)
+    step = y_step or 0.25 * math.ceil(highest / 1.5)
     steps = math.ceil(highest / step)
 
     def across(x: int) -> float:
@@ -43,7 +45,7 @@ def line_chart(
     ]
     for y in (step * i for i in range(steps + 1)):
         parts.append(f'<path d="M{LEFT} {down(y):.1f}H{RIGHT}" stroke="#ddd"/>')
-        parts.append(label(LEFT - 8, down(y) + 4, f"{y:.2f}", "end"))
+        parts.append(label(LEFT - 8, down(y) + 4, spell_y(y), "end"))
     for index, (name, line) in enumerate(lines.items()):
         colour = COLOURS[index % len(COLOURS)]
         points = [(f"{across(x):.1f}", f"{down(y):.1f}") for x, y in sorted(line.items())]

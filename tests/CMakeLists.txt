@@ -1,7 +1,7 @@
 add_executable(distscan_tests batch_trial.c elements.c harness.c inputs.c reference.c trial.c
   accuracy.c affine_inputs.c allocation.c arguments.c batch_cases.c batches.c binding.c cases.c
-  deferred.c large.c numbers.c occupancy.c operand_order.c overflow.c random_scans.c rounds.c
-  schedules.c scratch.c verifier.c)
+  deferred.c exact.c jobs.c large.c numbers.c occupancy.c operand_order.c overflow.c random_scans.c
+  rounds.c schedules.c scratch.c verifier.c)
 if(have_cuda)
   target_sources(distscan_tests PRIVATE affine.cu cuda_runtime.c graphs.c occupancy_oracle.c)
   target_link_libraries(distscan_tests PRIVATE CUDA::cudart_static)
@@ -18,7 +18,8 @@ foreach(function ds_cuda_list ds_cuda_open ds_plan_time_phases ds_push_range
     calloc fsync pread64 pwrite64 rename)
   target_link_options(distscan_rigged PRIVATE LINKER:--wrap=${function})
 endforeach()
-set(command_environment DISTSCAN_RIGGED=$<TARGET_FILE:distscan_rigged>)
+set(command_environment DISTSCAN_RIGGED=$<TARGET_FILE:distscan_rigged>
+  DISTSCAN_TESTS=$<TARGET_FILE:distscan_tests>)
 
 if(have_nvtx)
   add_library(nvtx_recorder MODULE nvtx_recorder.c)
@@ -128,6 +129,15 @@ distscan_suite(batches cuda nccl seeded 3 DRAWS 60)
 distscan_suite(batch_combinations cuda nccl seeded 2 DRAWS 25)
 distscan_suite(batches cuda mpi seeded 2 DRAWS 60 UNDER ${sanitizer} memcheck VARIANT memcheck)
 
+foreach(backend cpu cuda)
+  distscan_suite(exact ${backend} mpi seeded 1 DRAWS 100)
+  distscan_suite(exact ${backend} mpi seeded 3 DRAWS 40)
+  distscan_suite(exact ${backend} mpi seeded 2 DRAWS 20 ${portable})
+endforeach()
+distscan_suite(exact cpu mpi seeded 8 DRAWS 14 ${doubling})
+distscan_suite(exact cuda nccl seeded 3 DRAWS 20)
+distscan_suite(exact cuda mpi seeded 2 DRAWS 14 UNDER ${sanitizer} memcheck VARIANT memcheck)
+
 distscan_suite(rounds cpu mpi seeded 1 DRAWS 400)
 distscan_suite(rounds cpu mpi fixup 3 DRAWS 200)
 distscan_suite(rounds cpu mpi seeded 8 DRAWS 40)
@@ -199,7 +209,7 @@ function(distscan_script name script backend)
 endfunction()
 
 foreach(backend cpu cuda)
-  foreach(script scans segments failures reports trace placement methods models streaming)
+  foreach(script scans segments failures reports trace placement methods models streaming exact)
     distscan_script(command.${script}.${backend} ${script} ${backend})
   endforeach()
   if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs

@@ -73,6 +73,39 @@ static void replay(const fixture *f, distscan_strategy strategy, uint32_t period
   distscan_plan_destroy(plan);
 }
 
+// The second replay leaves the window half way, and the third must not see that.
+static void replay_exact(const fixture *f, cudaStream_t stream, void *values) {
+  const distscan_options options = {.size = sizeof options,
+                                    .dtype = DISTSCAN_FLOAT32,
+                                    .stream = stream,
+                                    .enqueue_only = 1,
+                                    .exact = 1};
+  distscan_plan *plan = NULL;
+  if (!EXPECT_SUCCESS(distscan_plan_create(f->context, values, values, COUNT, &options, &plan)))
+    return;
+  cudaGraphExec_t graph = capture(plan, &options);
+  float *host = must_allocate(COUNT * sizeof *host);
+  for (int run = 0; run < 3; run++) {
+    now_testing("exact, replay %d", run);
+    const float stray = run == 1 ? 0x1p-100F : 0;
+    for (uint32_t i = 0; i < COUNT; i++) host[i] = i == COUNT / 2 ? stray : 33;
+    EXPECT_CUDA(cudaMemcpyAsync(values, host, COUNT * sizeof *host, cudaMemcpyDefault, stream));
+    EXPECT_CUDA(cudaGraphLaunch(graph, stream));
+    EXPECT_SUCCESS(distscan_wait(plan, NULL));
+    EXPECT_CUDA(cudaMemcpy(host, values, COUNT * sizeof *host, cudaMemcpyDefault));
+    uint32_t wrong = 0;
+    for (uint32_t i = 0; i < COUNT; i++) {
+      const double sum = 33.0 * (f->rank * (COUNT - 1) + (int)i + (i < COUNT / 2));
+      const bool breaks_ties = stray > 0 && sum > 0x1p24 && (f->rank > 0 || i >= COUNT / 2);
+      wrong += host[i] != (float)(sum + (breaks_ties ? 0.25 : 0));
+    }
+    EXPECT(wrong == 0, "%u wrong", wrong);
+  }
+  free(host);
+  EXPECT_CUDA(cudaGraphExecDestroy(graph));
+  distscan_plan_destroy(plan);
+}
+
 void test_graphs(const fixture *f) {
   cudaStream_t stream = NULL;
   void *values = NULL;
@@ -82,6 +115,7 @@ void test_graphs(const fixture *f) {
     replay(f, s, 0, 1, stream, values);
   replay(f, DISTSCAN_STRATEGY_SEEDED, PERIOD, 1, stream, values);
   replay(f, DISTSCAN_STRATEGY_SEEDED, 0, COLUMNS, stream, values);
+  replay_exact(f, stream, values);
   EXPECT_CUDA(cudaFree(values));
   EXPECT_CUDA(cudaStreamDestroy(stream));
 }

@@ -72,6 +72,8 @@ static const struct {
     {"combinations", test_combinations},
     {"conformance", test_conformance},
     {"deferred", test_deferred},
+    {"exact", test_exact},
+    {"jobs", test_jobs},
     {"large", test_large},
     {"numbers", test_numbers},
     {"occupancy", test_occupancy},

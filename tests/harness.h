@@ -49,6 +49,8 @@ void test_cases(const fixture *f);
 void test_combinations(const fixture *f);
 void test_allocation_failures(const fixture *f);
 void test_deferred(const fixture *f);
+void test_exact(const fixture *f);
+void test_jobs(const fixture *f);
 void test_large(const fixture *f);
 void test_numbers(const fixture *f);
 void test_occupancy(const fixture *f);

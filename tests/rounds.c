@@ -5,13 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "app/commands.h"
 #include "app/io/npy.h"
 #include "app/io/text.h"
+#include "app/options.h"
 #include "tests/elements.h"
-#include "tests/harness.h"
-
-enum { MOST_WORDS = 40 };
+#include "tests/jobs.h"
 
 typedef struct trial_job {
   char line[512];
@@ -103,8 +101,7 @@ static void draw_job(const fixture *f, trial_job *t) {
   for (size_t i = 0; i < DS_LENGTH(choices); i++)
     if (one_in(2)) add(t, "%s", choices[i]);
   if (f->strategy == DISTSCAN_STRATEGY_SEEDED) add(t, " --strategy seeded");
-  add(t, " --quiet --backend %s --exchange %s", backend_name(f->config.backend),
-      exchange_name(f->config.exchange));
+  if (op == DISTSCAN_SUM && ds_is_float(dtype) && one_in(2)) add(t, " --exact");
 }
 
 typedef struct outcome {
@@ -112,16 +109,12 @@ typedef struct outcome {
   char message[DS_MESSAGE_BYTES];
 } outcome;
 
-static outcome run(trial_job t, const char *output, const char *extension, uint64_t memory) {
+static outcome run(const fixture *f, trial_job t, const char *output, const char *extension,
+                   uint64_t memory) {
   add(&t, " -o %s.%s --memory %" PRIu64, output, extension, memory);
   now_testing("%s, of shape %" PRIu64 " %" PRIu64 " %" PRIu64, t.line, t.shape.extents[0],
               t.shape.extents[1], t.shape.extents[2]);
-  char *words[MOST_WORDS] = {"distscan"}, *rest = NULL;
-  int count = 1;
-  while ((words[count] = strtok_r(count == 1 ? t.line : NULL, " ", &rest))) count++;
-  options o;
-  outcome result = {.status = parse_options(count, words, &o)};
-  if (!result.status) result.status = run_scan(&o);
+  outcome result = {.status = run_job(f, t.line)};
   if (result.status) snprintf(result.message, sizeof result.message, "%s", distscan_last_error());
   return result;
 }
@@ -142,8 +135,9 @@ static void compare(const fixture *f) {
   trial_job t = {0};
   draw_job(f, &t);
   const char *extension = one_in(4) ? "txt" : "npy";
-  const outcome whole = run(t, "whole", extension, 1 << 30);
-  const outcome parts = run(t, "parts", extension, (1024 << random_below(5)) + random_below(1024));
+  const outcome whole = run(f, t, "whole", extension, 1 << 30);
+  const outcome parts =
+      run(f, t, "parts", extension, (1024 << random_below(5)) + random_below(1024));
   EXPECT(!whole.status || whole.status == DISTSCAN_ERROR_OVERFLOW, "%s", whole.message);
   if (!EXPECT(parts.status == whole.status, "'%s' against '%s'", parts.message, whole.message))
     return;

@@ -4,6 +4,7 @@
 #include "kernels/cpu/avx2.h"
 #include "kernels/cpu/columns.h"
 #include "kernels/cpu/convert.h"
+#include "kernels/cpu/exact.h"
 #include "kernels/cpu/overflow.h"
 #include "kernels/cpu/reverse.h"
 #include "kernels/cpu/scheduled.h"
@@ -66,6 +67,7 @@ static void check_block(const walk *at, const ds_carry *before, const ds_carry *
 
 distscan_status ds_cpu_prepare(ds_worker *worker, uint64_t count) {
   worker->tag_items = DS_CPU_TAG_ITEMS;
+  if (worker->method.exact) return DISTSCAN_SUCCESS;
   if (worker->method.segmented) {
     worker->scratch_bytes = ds_cpu_columns_scratch(&worker->method.batch);
     return DISTSCAN_SUCCESS;
@@ -84,6 +86,7 @@ distscan_status ds_cpu_prepare(ds_worker *worker, uint64_t count) {
 }
 
 distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_job *job) {
+  if (worker->method.exact) return ds_cpu_scan_exactly(worker, job);
   if (worker->method.segmented) return ds_cpu_scan_columns(worker, job);
   if (job->reverse) return ds_cpu_reduce_reversed(worker, job);
   const ds_job input_only = {.in = job->in, .count = job->count};
@@ -132,6 +135,7 @@ static distscan_status scan_by_schedule(const ds_worker *worker, const ds_job *j
 }
 
 distscan_status ds_cpu_scan(const ds_worker *worker, const ds_job *job) {
+  if (worker->method.exact) return ds_cpu_scan_exactly(worker, job);
   if (worker->method.segmented) return ds_cpu_scan_columns(worker, job);
   if (job->reverse) return ds_cpu_scan_reversed(worker, job);
   const ds_operator *op = worker->op;

@@ -87,6 +87,7 @@ static const ds_backend cuda_backend = {
     .store = ds_cuda_store,
     .fold = ds_cuda_fold,
     .fold_batch = ds_cuda_fold_batch,
+    .fold_exact = ds_cuda_fold_exact,
     .finish = finish,
     .record = record,
     .elapsed = elapsed,

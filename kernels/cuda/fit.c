@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/pieces.h"
 #include "kernels/cuda/strips.h"
 #include "kernels/three_phase.h"
 
@@ -158,9 +159,31 @@ static distscan_status prepare_segmented(ds_worker *worker, const ds_cuda_kernel
   return DISTSCAN_SUCCESS;
 }
 
+static distscan_status prepare_exact(ds_worker *worker, const ds_cuda_kernels *table,
+                                     uint64_t count) {
+  const ds_exact_kernels exact = ds_exact_kernels_for(worker->method.exact);
+  ds_cuda_kernel codes[DS_KERNEL_COUNT] = {[DS_KERNEL_PIECE_TOTALS] = exact.total_pieces,
+                                           [DS_KERNEL_LEVEL] = exact.scan_level,
+                                           [DS_KERNEL_PIECES] = exact.scan_pieces,
+                                           [DS_KERNEL_FOLD] = exact.fold,
+                                           [DS_KERNEL_STORE] = table->store};
+  const bool windowed = worker->device->fast_path && !worker->method.many_offsets && count > 0;
+  if (windowed)
+    codes[DS_KERNEL_WINDOW] = exact.choose_window, codes[DS_KERNEL_SCAN] = exact.scan_window;
+  const distscan_status status = fit_kernels(worker, codes);
+  if (status) return status;
+  if (windowed)
+    worker->look_back_bytes =
+        DS_CUDA_SCRATCH_HEADER +
+        exact.total_bytes * ds_divide_up(count, worker->kernels[DS_KERNEL_SCAN].code.tile_items);
+  worker->scratch_bytes = ds_exact_scratch_bytes(worker, count);
+  return DISTSCAN_SUCCESS;
+}
+
 distscan_status ds_cuda_prepare(ds_worker *worker, uint64_t count) {
   const ds_method *method = &worker->method;
   const ds_cuda_kernels table = worker->op->cuda_kernels();
+  if (method->exact) return prepare_exact(worker, &table, count);
   if (method->segmented) return prepare_segmented(worker, &table, count);
   const ds_ring_kernels *fastest = worker->device->fast_path ? &table.pipelined : &table.portable;
   ds_cuda_kernel codes[DS_KERNEL_COUNT] = {

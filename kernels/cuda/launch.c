@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "kernels/cuda/fit.h"
+#include "kernels/cuda/pieces.h"
 #include "kernels/three_phase.h"
 
 distscan_status ds_cuda_check(cudaError_t error, const char *action) {
@@ -75,13 +76,40 @@ static distscan_status launch_columns(const ds_worker *worker, ds_kernel_id id, 
   return status ? status : launch(worker, id, blocks, false, (void *[]){&argument});
 }
 
+// For `count` threads in each of the job's scans.
+static distscan_status launch_in_scans(const ds_worker *worker, ds_kernel_id id, uint64_t count,
+                                       ds_exact_launch *argument) {
+  const ds_batch *batch = &argument->job.batch;
+  return launch(worker, id, ds_resident_blocks(worker, id, count * batch->outer * batch->inner),
+                false, (void *[]){argument});
+}
+
+// The host cannot know how far the window gets, so each later kernel finds that out for itself.
+static distscan_status launch_exact(const ds_worker *worker, const ds_job *job) {
+  ds_exact_launch argument = ds_lay_out_exact(worker, job);
+  distscan_status status = DISTSCAN_SUCCESS;
+  if (argument.job.exact.window) {
+    argument.job.seed = &argument.job.exact.window->seed;
+    status = launch_in_scans(worker, DS_KERNEL_WINDOW, 1, &argument);
+    if (!status) status = launch_resident(worker, DS_KERNEL_SCAN, &argument.job);
+  }
+  if (!status && argument.pieces > 1)
+    status = launch_in_scans(worker, DS_KERNEL_PIECE_TOTALS, argument.pieces, &argument);
+  for (; !status && argument.level < argument.level_count; argument.level++)
+    status = launch_in_scans(worker, DS_KERNEL_LEVEL,
+                             ds_divide_up(argument.entries[argument.level], DS_FAN), &argument);
+  return status ? status : launch_in_scans(worker, DS_KERNEL_PIECES, argument.pieces, &argument);
+}
+
 distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_job *job) {
+  if (worker->method.exact) return launch_exact(worker, job);
   if (worker->kernels[DS_KERNEL_REDUCE].strips.items)
     return launch_columns(worker, DS_KERNEL_REDUCE, job);
   return launch_resident(worker, DS_KERNEL_REDUCE, job);
 }
 
 distscan_status ds_cuda_scan(const ds_worker *worker, const ds_job *job) {
+  if (worker->method.exact) return launch_exact(worker, job);
   if (worker->kernels[DS_KERNEL_SCAN].strips.items)
     return launch_columns(worker, DS_KERNEL_SCAN, job);
   if (worker->method.closed_form)
@@ -111,6 +139,11 @@ distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold) {
 }
 
 distscan_status ds_cuda_fold_batch(const ds_worker *worker, const ds_batch_fold *fold) {
+  return launch(worker, DS_KERNEL_FOLD, tiles_in(worker, DS_KERNEL_FOLD, fold->scans), false,
+                (void *[]){(void *)fold});
+}
+
+distscan_status ds_cuda_fold_exact(const ds_worker *worker, const ds_exact_fold *fold) {
   return launch(worker, DS_KERNEL_FOLD, tiles_in(worker, DS_KERNEL_FOLD, fold->scans), false,
                 (void *[]){(void *)fold});
 }

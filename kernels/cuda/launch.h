@@ -15,5 +15,6 @@ distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_job *job);
 distscan_status ds_cuda_store(const ds_worker *worker, const ds_carry *carry, void *out);
 distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold);
 distscan_status ds_cuda_fold_batch(const ds_worker *worker, const ds_batch_fold *fold);
+distscan_status ds_cuda_fold_exact(const ds_worker *worker, const ds_exact_fold *fold);
 
 #endif

@@ -12,6 +12,7 @@
 
 #include "kernels/cuda/segment_slice.cuh"
 #include "kernels/cuda/staged_marks.cuh"
+#include "kernels/cuda/window_slice.cuh"
 
 namespace ds::pipelined {
 
@@ -21,9 +22,10 @@ template <class Op> constexpr int SEGMENT_PACKETS = Op::RECURS ? 13 : 11;
 
 // Tiles of 26 KiB. A heavy operator trades stages for more warps to work on each.
 template <class Op>
-constexpr ds_shape SHAPE = Op::SEGMENTED ? ds_shape{512, 5, 2}
-                           : Op::HEAVY   ? ds_shape{448, 5, 2}
-                                         : ds_shape{320, 8, 2};
+constexpr ds_shape SHAPE = Op::SEGMENTED  ? ds_shape{512, 5, 2}
+                           : Op::WINDOWED ? ds_shape{448, 8, 2}
+                           : Op::HEAVY    ? ds_shape{448, 5, 2}
+                                          : ds_shape{320, 8, 2};
 
 // A reducer and a scanner for each slice follow these.
 constexpr int LOADER_WARP = 0, LOOK_BACK_WARP = 1, HELPER_WARPS = 2;
@@ -31,6 +33,9 @@ constexpr int LOADER_WARP = 0, LOOK_BACK_WARP = 1, HELPER_WARPS = 2;
 template <class Op> struct PartOf { using Type = Slice<Op, PACKETS>; };
 template <class Op> struct PartOf<Segmented<Op>> {
   using Type = SegmentSlice<Op, SEGMENT_PACKETS<Op>>;
+};
+template <class Sum> struct PartOf<Windowed<Sum>> {
+  using Type = WindowSlice<Windowed<Sum>, PACKETS>;
 };
 template <class Op> using Part = typename PartOf<Op>::Type;
 
@@ -163,7 +168,7 @@ __device__ void run_reducer(const ds_job &job, const LookBack<Op> &look_back, At
   for (; at.valid(); at.advance()) {
     await_input<Op>(job, at, slice);
     hand_on<Op>(look_back, at, slice,
-                at.slice(slice).reduce(job.reverse, slice, at.slices(), at.head().slice_totals));
+                at.slice(slice).reduce(job, slice, at.slices(), at.head().slice_totals));
   }
 }
 
@@ -238,13 +243,17 @@ template <class Op> __device__ void run_scanner(const ds_job &job, At<Op> at, in
     Part<Op> &part = at.slice(slice);
     const uint64_t first = at.first_item(slice);
     barrier_wait(head.prefixed, at.parity);
-    if constexpr (!Op::SEGMENTED)
+    bool has_output = !Op::SEGMENTED || job.out;
+    if constexpr (Op::WINDOWED)
+      has_output = part.scan(job, first, head.before_tile,
+                             head.slice_totals[in_order(slice, at.slices(), job.reverse)]);
+    else if constexpr (!Op::SEGMENTED)
       part.scan(job, first, head.before_tile);
     else if (job.out)
       part.scan(job, first, coeffs_of<Op>(at, slice), head.before_tile);
     else if (at.at_last_tile() && slice == 0 && lane_id() == 0)
       write_total<Op>(job, at);
-    if (!Op::SEGMENTED || job.out) store<Op>(job, part, first);
+    if (has_output) store<Op>(job, part, first);
     warp_arrive(head.drained);
   }
 }
@@ -256,6 +265,7 @@ template <class Op>
 __global__ __launch_bounds__(DS_MOST_RING_THREADS,
                              1) void scan(const __grid_constant__ ds_cuda_launch launch) {
 #if __CUDA_ARCH__ >= 900
+  if (Op::WINDOWED && !launch.job.seed->filled) return;
   const LookBack<Op> look_back(launch.scratch);
   const At<Op> start(launch);
   const int slices = start.slices();

@@ -71,7 +71,7 @@ __device__ void admit(const ds_job &job, const LookBack<Op> &look_back, At<Op> &
   at.advance();
   if (at.valid()) incoming.fetch(job, at);
   if (!is_plain<Op>(job)) part.complete(job, first, incoming.is_whole(job, first));
-  const Acc<Op> total = part.reduce(job.reverse, warp_id(), at.slices(), head.slice_totals);
+  const Acc<Op> total = part.reduce(job, warp_id(), at.slices(), head.slice_totals);
   if (threadIdx.x == 0) look_back.publish(tile, total);
 }
 

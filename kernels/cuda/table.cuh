@@ -18,7 +18,7 @@ template <int SET> struct Traits {
                         RECURS = DS_HAS(SET, DS_RECURS), ROUNDS = DS_HAS(SET, DS_ROUNDS),
                         NEEDS_SEED = DS_HAS(SET, DS_NEEDS_SEED), HEAVY = DS_HAS(SET, DS_HEAVY),
                         CAN_OVERFLOW = DS_CAN_OVERFLOW(SET), SEGMENTED = false,
-                        HAS_HASTY_FORM = false;
+                        HAS_HASTY_FORM = false, WINDOWED = false;
   static constexpr int TRAITS = SET;
 };
 
@@ -101,8 +101,7 @@ template <class Op> ds_cuda_kernels kernels_for() {
 
 } // namespace ds
 
-// Defines `ds_cuda_kernels ds_NAME_cuda_kernels(void)`, for C to call.
-#define DS_DEFINE_CUDA_KERNELS(name)                                                               \
+#define DS_DEFINE_CUDA_OPERATOR(name)                                                              \
   struct name : ds::Traits<name##_traits> {                                                        \
     using Plain = name;                                                                            \
     using In = name##_in;                                                                          \
@@ -118,7 +117,11 @@ template <class Op> ds_cuda_kernels kernels_for() {
       return name##_step(before, coeff, term, whole);                                              \
     }                                                                                              \
     __device__ static Out start() { return name##_start(); }                                       \
-  };                                                                                               \
+  };
+
+// Defines `ds_cuda_kernels ds_NAME_cuda_kernels(void)`, for C to call.
+#define DS_DEFINE_CUDA_KERNELS(name)                                                               \
+  DS_DEFINE_CUDA_OPERATOR(name)                                                                    \
   extern "C" ds_cuda_kernels ds_##name##_cuda_kernels(void) { return ds::kernels_for<name>(); }
 
 // The same, for a row of a list in operators.h.

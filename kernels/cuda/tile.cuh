@@ -52,7 +52,8 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
   }
 
   // The first step, for the team's warps together: gives the tile's total.
-  __device__ Acc<Op> reduce(bool reverse, int slice, int slices, Acc<Op> *slice_totals) {
+  __device__ Acc<Op> reduce(const ds_job &job, int slice, int slices, Acc<Op> *slice_totals) {
+    const bool reverse = job.reverse;
     const InPacket<Op> *run = in_packets + in_order(lane_id(), LANES, reverse) * PACKETS;
     const bool turn = reverse && !Op::COMMUTES;
     const auto total_of = [&](int i) {

@@ -1,0 +1,9 @@
+#ifndef DS_KERNELS_CPU_EXACT_H
+#define DS_KERNELS_CPU_EXACT_H
+
+#include "kernels/backend.h"
+
+// An exact scan or reduce, of any form.
+distscan_status ds_cpu_scan_exactly(const ds_worker *worker, const ds_job *job);
+
+#endif
