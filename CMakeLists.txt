@@ -82,8 +82,10 @@ foreach(library distscan_static distscan_shared)
 endforeach()
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_link_options(distscan_shared PRIVATE LINKER:--version-script=${exports})
-set_target_properties(distscan_shared PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
+set_target_properties(distscan_shared PROPERTIES LINK_DEPENDS ${exports})
+if(NOT SKBUILD) # a wheel cannot hold the links between versions
+  set_target_properties(distscan_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+endif()
 
 # ---- The command. All but main is a library, so that tests can reach its parts. ----
 

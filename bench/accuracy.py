@@ -32,7 +32,17 @@ def by_distscan(command: str, values: Floats, *options: str) -> Floats:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "values.npy")
         np.save(path, values)
-        words = [command, path, "-o", path, "--backend", "cuda", "--memory", "8G", "--quiet"]
+        words = [
+            command,
+            str(path),
+            "-o",
+            str(path),
+            "--backend",
+            "cuda",
+            "--memory",
+            "8G",
+            "--quiet",
+        ]
         subprocess.run([*words, *options], check=True, stdout=subprocess.DEVNULL)
         sums: Floats = np.load(path)
         return sums

@@ -13,6 +13,10 @@ function(distscan_keep_paths target)
   endforeach()
 endfunction()
 distscan_keep_paths(distscan_shared ${MPI_C_LIBRARIES})
+if(SKBUILD) # pip takes the library alone, into the Python package
+  install(TARGETS distscan_shared LIBRARY DESTINATION distscan)
+  return()
+endif()
 distscan_keep_paths(distscan ${MPI_C_LIBRARIES})
 if(have_hdf5)
   distscan_keep_paths(distscan ${HDF5_C_LIBRARIES})
@@ -58,12 +62,12 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_SOURCE_PACKAGE_FILE_NAME distscan-${PROJECT_VERSION})
   # By name, so that no build folder or data that lies in the checkout goes with it.
   set(CPACK_SOURCE_INSTALLED_DIRECTORIES "")
-  foreach(folder .ci app base bench cmake comm docs engine examples include kernels scripts slurm
-      tests)
+  foreach(folder .ci app base bench cmake comm docs engine examples include kernels python scripts
+      slurm tests)
     list(APPEND CPACK_SOURCE_INSTALLED_DIRECTORIES ${PROJECT_SOURCE_DIR}/${folder} ${folder})
   endforeach()
   set(top_files .clang-format .clang-tidy .gitignore CMakeLists.txt CMakePresets.json README.md
-    ruff.toml)
+    pyproject.toml ruff.toml)
   list(TRANSFORM top_files PREPEND ${PROJECT_SOURCE_DIR}/)
   file(CONFIGURE OUTPUT package/top_files.cmake @ONLY CONTENT [[
 if(CPACK_PACKAGE_FILE_NAME STREQUAL CPACK_SOURCE_PACKAGE_FILE_NAME)

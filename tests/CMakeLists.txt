@@ -222,6 +222,24 @@ foreach(script formats tables hdf5 faults)
   distscan_script(command.${script}.cpu ${script} cpu)
 endforeach()
 
+# The Python package, linked together in the build folder as pip would install it.
+file(GLOB modules CONFIGURE_DEPENDS ../python/distscan/*.py)
+set(package ${PROJECT_BINARY_DIR}/python/distscan)
+file(MAKE_DIRECTORY ${package})
+foreach(file ${modules} ${PROJECT_BINARY_DIR}/libdistscan.so)
+  get_filename_component(name ${file} NAME)
+  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
+endforeach()
+if(NOT DISTSCAN_SANITIZE)
+  foreach(backend cpu cuda)
+    foreach(ranks 0 3)
+      distscan_test(python.${backend}.n${ranks} ${backend}
+        ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python DISTSCAN_DEVICE=${backend}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run ${MPIEXEC_EXECUTABLE} ${ranks})
+    endforeach()
+  endforeach()
+endif()
+
 distscan_script(slurm.scaling scaling cpu)
 if(NOT DISTSCAN_SANITIZE) # LeakSanitizer would report on Slurm's and MPI's start-up
   foreach(launcher srun mpirun)

@@ -73,20 +73,25 @@ __device__ void walk(const ds_exact_launch &launch, uint64_t piece, uint64_t sca
   const ds_track track = ds_track_of(&job, scan);
   uint64_t rows_to_period = ds_rows_to_period(&job, first);
   for (uint64_t row = first; row < end; row += AT_ONCE) {
+    const int rows = min(end - row, uint64_t{AT_ONCE});
     double terms[AT_ONCE];
+    uint64_t marks[AT_ONCE];
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; i++) {
+      const uint64_t index = track.in + (row + min(i, rows - 1)) * track.step;
+      terms[i] = ds_read_term(&job, job.exact.dtype, index);
+      marks[i] = job.marks.values ? ds_mark_at(&job.marks, index) : 0;
+    }
+    uint32_t heads = 0;
 #pragma unroll
     for (int i = 0; i < AT_ONCE; i++)
-      terms[i] = ds_read_term(&job, job.exact.dtype, track.in + min(row + i, end - 1) * track.step);
+      if (i < rows) heads |= ds_begins_segment(&sum.head, &job, marks[i], &rows_to_period) << i;
+    uint64_t place = track.out + row * track.step;
 #pragma unroll 1
-    for (uint64_t at = row; at < min(row + AT_ONCE, end); at++) {
-      const uint64_t mark =
-          job.marks.values ? ds_mark_at(&job.marks, track.in + at * track.step) : 0;
-      if (ds_begins_segment(&sum.head, &job, mark, &rows_to_period))
-        ds_exact_restart(&sum, &job.init);
+    for (int left = rows; left > 0; left--, heads >>= 1, place += track.step) {
+      if (heads & 1) ds_exact_restart(&sum, &job.init);
       if (!WRITES || !job.exclusive) ds_exact_add(&sum, terms[0]);
-      if (WRITES)
-        ds_write_result(&job, job.exact.out_dtype, track.out + at * track.step,
-                        ds_result_of(&sum, &job));
+      if (WRITES) ds_write_result(&job, job.exact.out_dtype, place, ds_result_of(&sum, &job));
       if (WRITES && job.exclusive) ds_exact_add(&sum, terms[0]);
 #pragma unroll
       for (int i = 1; i < AT_ONCE; i++) terms[i - 1] = terms[i]; // indexing would spill them

@@ -175,7 +175,8 @@ static distscan_status prepare_exact(ds_worker *worker, const ds_cuda_kernels *t
   if (windowed)
     worker->look_back_bytes =
         DS_CUDA_SCRATCH_HEADER +
-        exact.total_bytes * ds_divide_up(count, worker->kernels[DS_KERNEL_SCAN].code.tile_items);
+        exact.total_bytes * (ds_divide_up(count, worker->kernels[DS_KERNEL_SCAN].code.tile_items) +
+                             (uint64_t)DS_PIPELINED_WINDOW * DS_INTERLEAVED_LANES);
   worker->scratch_bytes = ds_exact_scratch_bytes(worker, count);
   return DISTSCAN_SUCCESS;
 }

@@ -97,10 +97,11 @@ public:
 private:
   using Total = PublishedTotal<Op>;
 
-  // With segments a total is wide, and each lane's load would touch a line of its own. So windows
-  // start on multiples of their size, and a line holds the same two words of 8 windows.
-  static constexpr int GROUPED = Op::SEGMENTED ? DS_PIPELINED_WINDOW : 1;
-  static constexpr int SPREAD = Op::SEGMENTED ? DS_INTERLEAVED_LANES : 1;
+  // With segments or bins a total is wide, and each lane's load would touch a line of its own. So
+  // windows start on multiples of their size, and a line holds the same two words of 8 windows.
+  static constexpr bool WIDE = Op::SEGMENTED || Op::WINDOWED;
+  static constexpr int GROUPED = WIDE ? DS_PIPELINED_WINDOW : 1;
+  static constexpr int SPREAD = WIDE ? DS_INTERLEAVED_LANES : 1;
 
   __device__ uint64_t *slot_of(uint32_t window, int place) const {
     const uint64_t row = uint64_t{window / SPREAD} * GROUPED + place;

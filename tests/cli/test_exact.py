@@ -153,7 +153,9 @@ class Exact(CommandTest):
 
         lines = exact_sums(values, dtype, range(0, len(values), 500))[0]
         self.expect(values, dtype, f"--segment 500 {more}", lines)
-        box, sums = (array.reshape(2, 6, 500).transpose(0, 2, 1).copy() for array in [values, lines])
+        box, sums = (
+            array.reshape(2, 6, 500).transpose(0, 2, 1).copy() for array in [values, lines]
+        )
         self.expect(box, dtype, f"--axis 1 {more}", sums)
 
     def test_known_cases(self):
@@ -178,7 +180,9 @@ class Exact(CommandTest):
     @only_on_cpu
     def test_other_operators(self):
         for job in ["--op prod --wrap", "--dtype float32 --op max", "--dtype float64 --op min"]:
-            outputs = [self.scan(f"--count 99 {job} -o - {more}").stdout for more in ["", "--exact"]]
+            outputs = [
+                self.scan(f"--count 99 {job} -o - {more}").stdout for more in ["", "--exact"]
+            ]
             self.assertEqual(*outputs)
         for job, message in {
             "--op prod": "exact is for the sum of floats, not for 'prod'",
@@ -192,7 +196,10 @@ class Exact(CommandTest):
 
     @only_on_cpu
     def test_verify_demands_equal_bits(self):
-        rigged = {"command": os.environ["DISTSCAN_RIGGED"], "env": {"DISTSCAN_FAULT": "verify 1 1 0"}}
+        rigged = {
+            "command": os.environ["DISTSCAN_RIGGED"],
+            "env": {"DISTSCAN_FAULT": "verify 1 1 0"},
+        }
         job = "--count 99 --dtype float64 --exact"  # the fault is one last place of one output
         self.fails(job, 1, "verification failed: element 33 ", **rigged)
 

@@ -1,0 +1,173 @@
+"""What the package needs of each kind of array. It imports no framework that the caller has not."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import sys
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+HOST = -1  # in place of a GPU's number
+DLPACK_HOST_DEVICES = 1, 3  # the CPU's memory, pinned or not
+
+
+class NumPy:
+    unsigned_sum = "uint64"
+
+    def __init__(self, module: Any) -> None:
+        self.module = module
+
+    def adopt(self, value: Any, device: int) -> Any:
+        """Without a copy, if it is on that device."""
+        if isinstance(value, np.ma.MaskedArray):
+            raise TypeError("a mask would be ignored; pass the array's filled()")
+        if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
+            return self.module.from_dlpack(value)
+        return self.module.asarray(value)
+
+    def owns(self, value: Any) -> bool:
+        return isinstance(value, self.module.ndarray)
+
+    def device_of(self, array: Any) -> int:
+        return HOST
+
+    def on(self, device: int) -> AbstractContextManager[object]:
+        return contextlib.nullcontext()
+
+    def stream(self, device: int) -> tuple[int, object]:
+        """The current one's handle, and whatever keeps it alive."""
+        return 0, None
+
+    def dtype_name(self, dtype: Any) -> str:
+        return numpy_name(dtype)
+
+    def address(self, array: Any) -> int:
+        return int(array.ctypes.data)
+
+    def is_packed(self, array: Any) -> bool:
+        return bool(array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative)
+
+    def packed(self, array: Any, dtype: str) -> Any:
+        if self.is_packed(array) and self.dtype_name(array.dtype) == dtype:
+            return array
+        return array.astype(dtype, order="C")
+
+    def empty(self, shape: tuple[int, ...], dtype: str, like: Any) -> Any:
+        with self.on(self.device_of(like)):
+            return self.module.empty(shape, dtype)
+
+    def will_write(self, array: Any) -> None:
+        if not array.flags.writeable:
+            raise ValueError("out is read-only")
+
+
+class CuPy(NumPy):
+    def adopt(self, value: Any, device: int) -> Any:
+        if self.owns(value) and value.device.id == device:
+            return value
+        with self.on(device):
+            foreign = (
+                hasattr(value, "__dlpack__") and not is_on_host(value) and not self.owns(value)
+            )
+            return self.module.from_dlpack(value) if foreign else self.module.asarray(value)
+
+    def device_of(self, array: Any) -> int:
+        return int(array.device.id if self.owns(array) else array.__dlpack_device__()[1])
+
+    def on(self, device: int) -> AbstractContextManager[object]:
+        manager: AbstractContextManager[object] = self.module.cuda.Device(device)
+        return manager
+
+    def stream(self, device: int) -> tuple[int, object]:
+        stream = self.module.cuda.get_current_stream(device)
+        return stream.ptr, stream
+
+    def address(self, array: Any) -> int:
+        return int(array.data.ptr)
+
+    def is_packed(self, array: Any) -> bool:
+        return bool(array.flags.c_contiguous)
+
+    def packed(self, array: Any, dtype: str) -> Any:
+        with self.on(array.device.id):
+            return super().packed(array, dtype)
+
+    def will_write(self, array: Any) -> None:
+        pass
+
+
+class Torch(NumPy):
+    unsigned_sum = "int64"  # as torch.cumsum has it
+
+    def adopt(self, value: Any, device: int) -> Any:
+        if not self.owns(value) or self.device_of(value) != device:
+            if not hasattr(value, "dtype"):
+                value = np.asarray(value)  # PyTorch would read Python's floats as float32
+            value = self.module.as_tensor(value, device="cpu" if device == HOST else device)
+        self.refuse_gradient(value)
+        return value
+
+    def refuse_gradient(self, tensor: Any) -> None:
+        if tensor.requires_grad and self.module.is_grad_enabled():
+            raise ValueError("distscan has no gradient; detach the tensor")
+
+    def owns(self, value: Any) -> bool:
+        return isinstance(value, self.module.Tensor)
+
+    def device_of(self, array: Any) -> int:
+        if not array.is_cuda and array.device.type != "cpu":
+            raise TypeError(f"cannot scan a tensor on {array.device}")
+        return int(array.get_device())
+
+    def on(self, device: int) -> AbstractContextManager[object]:
+        return contextlib.nullcontext() if device == HOST else self.module.cuda.device(device)
+
+    def stream(self, device: int) -> tuple[int, object]:
+        return 0 if device == HOST else self.module.cuda.current_stream(device).cuda_stream, None
+
+    def dtype_name(self, dtype: Any) -> str:
+        is_own = isinstance(dtype, self.module.dtype)
+        return str(dtype).removeprefix("torch.") if is_own else numpy_name(dtype)
+
+    def address(self, array: Any) -> int:
+        return int(array.data_ptr())
+
+    def is_packed(self, array: Any) -> bool:
+        return bool(array.is_contiguous() and not array.is_neg())
+
+    def packed(self, array: Any, dtype: str) -> Any:
+        wanted = getattr(self.module, dtype)
+        if array.dtype == wanted and self.is_packed(array):
+            return array
+        return array.resolve_neg().to(wanted).contiguous()
+
+    def empty(self, shape: tuple[int, ...], dtype: str, like: Any) -> Any:
+        return like.new_empty(shape, dtype=getattr(self.module, dtype))
+
+    def will_write(self, array: Any) -> None:
+        self.refuse_gradient(array)
+        array[None][:0].zero_()  # writes nothing, but tells autograd that the tensor has changed
+
+
+@functools.cache  # NumPy takes microseconds to spell a name
+def numpy_name(dtype: Any) -> str:
+    return "bfloat16" if dtype == "bfloat16" else str(np.dtype(dtype).name)
+
+
+def is_on_host(value: Any) -> bool:
+    ask = getattr(value, "__dlpack_device__", None)
+    return not ask or ask()[0] in DLPACK_HOST_DEVICES
+
+
+def kind_of(value: Any) -> NumPy:
+    """Any other array is seen through NumPy, or on a GPU through CuPy."""
+    torch = sys.modules.get("torch")
+    if torch and isinstance(value, torch.Tensor):
+        return Torch(torch)
+    if is_on_host(value):
+        return NumPy(np)
+    return CuPy(sys.modules.get("cupy") or importlib.import_module("cupy"))

@@ -1,0 +1,44 @@
+"""The library's element types, by name, and single values of them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ._library import SIZES
+
+Number = bool | int | float
+
+
+def is_float(dtype: str) -> bool:
+    return "float" in dtype
+
+
+def widens(dtype: str, out_dtype: str) -> bool:
+    """Whether the library reads the one into the other as it goes."""
+    if is_float(dtype) != is_float(out_dtype):
+        return False
+    keeps_sign = not (dtype.startswith("int") and out_dtype.startswith("uint"))
+    return dtype in (out_dtype, "bool") or (SIZES[dtype] < SIZES[out_dtype] and keeps_sign)
+
+
+def pack(name: str, value: Any, dtype: str) -> bytes:
+    number = value.item() if hasattr(value, "item") else value
+    if not isinstance(number, Number):
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    if dtype == "bfloat16":  # NumPy has none
+        fraction, exponent = math.frexp(number)
+        rounded = np.ldexp(np.rint(fraction * 256), exponent - 8).astype("float32")
+        return np.uint16(rounded.view("uint32") >> 16).tobytes()
+    if not is_float(dtype):
+        least, most = (0, 1) if dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        if not least <= number <= most or number != int(number):
+            raise ValueError(f"{name} {number} is no {dtype}, the output's type; see dtype")
+    return np.array(number, dtype).tobytes()
+
+
+def unpack(packed: bytes, dtype: str) -> Number:
+    if dtype == "bfloat16":
+        return float((np.frombuffer(packed, "uint16", 1).astype("uint32") << 16).view("float32")[0])
+    number: Number = np.frombuffer(packed, dtype, 1).item()
+    return number

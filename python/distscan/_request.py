@@ -1,0 +1,212 @@
+"""One rank's arguments, checked and put in the library's terms. Nothing here is collective."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+from . import _library
+from ._kinds import kind_of
+from ._library import DTYPES, OPERATORS, SIZES
+from ._numbers import Number, is_float, pack, unpack, widens
+
+Operator = Literal["sum", "prod", "min", "max", "and", "or", "xor", "logsumexp", "fill", "linear"]
+
+
+class Options(TypedDict, total=False):
+    """None, where it is allowed, is the same as leaving a keyword out."""
+
+    dtype: Any  # of the output; by default that of `out`, or as numpy.cumsum chooses
+    out: Any  # an array of the input's kind to write to, which may be the input
+    init: Number | None  # goes before the whole array, or before each segment
+    exclusive: bool  # each output leaves out its own element
+    offsets: bool  # one value more on each rank: the exclusive scan, then the next rank's first
+    reverse: bool
+    skip_nan: bool
+    exact: bool  # round each float sum once
+    check_overflow: bool  # raise OverflowError where integers would wrap
+    keys: Any  # start again at each change of these integers
+    flags: Any  # start again at each of these that is not zero
+    segment: int | None  # start again every so many elements
+    coeff: Any  # the a of "linear": a number or an array
+
+
+KEYWORDS = frozenset(Options.__annotations__)
+SWITCHES = "reverse", "skip_nan", "exact", "check_overflow"
+
+
+class Request:
+    def __init__(self, x: Any, op: Operator, axis: int | None, options: Options) -> None:
+        if not KEYWORDS.issuperset(options):
+            raise TypeError(f"unexpected keyword {min(options.keys() - KEYWORDS)!r}")
+        if op not in OPERATORS:
+            raise ValueError(f"op cannot be {op!r}; it takes one of: {', '.join(OPERATORS)}")
+        self.given, self.kind = x, kind_of(x)
+        self.device = self.kind.device_of(x)
+        self.must_wait = bool(options.get("check_overflow"))
+        self.x = self.adopt(x)
+        self.fields: dict[str, int | bytes] = {"op": OPERATORS[op]}  # of distscan_options
+        self.fields["stream"], self.stream = self.kind.stream(self.device)
+        self.fields.update((name, 1) for name in SWITCHES if options.get(name))
+        self.operands: list[Any] = []  # the packed arrays that the fields point into
+
+        out_shape = self.lay_out(axis, options)
+        self.choose_types(op, options)
+        self.add_operands(options)
+        self.prepare_output(options.get("out"), out_shape)
+
+    def adopt(self, array: Any) -> Any:
+        # Another library knows nothing of this stream, and may reuse the memory once we return.
+        self.must_wait |= not self.kind.owns(array)
+        return self.kind.adopt(array, self.device)
+
+    def lay_out(self, axis: int | None, options: Options) -> tuple[int, ...]:
+        """Gives the output's shape."""
+        shape = tuple(self.x.shape)
+        if axis is None:
+            shape, axis = (math.prod(shape),), 0
+        elif not -len(shape) <= operator.index(axis) < len(shape):
+            raise ValueError(f"axis cannot be {axis}: the array has {len(shape)} dimensions")
+        self.axis = axis % len(shape)
+        self.other_axes = before, after = shape[: self.axis], shape[self.axis + 1 :]
+        outer, inner = math.prod(before), math.prod(after)
+        self.count = shape[self.axis] if outer * inner else 0
+        self.has_total = outer * inner == 1
+
+        offsets = bool(options.get("offsets"))
+        if offsets and options.get("exclusive"):
+            raise ValueError("choose one of exclusive and offsets")
+        if offsets and outer * inner:  # to the library, a batch of none is one scan
+            self.fields["form"] = _library.OFFSETS
+        elif options.get("exclusive"):
+            self.fields["form"] = _library.EXCLUSIVE
+        self.fields.update(outer=outer, inner=inner)
+        return (*before, shape[self.axis] + offsets, *after)
+
+    def name_of(self, dtype: Any) -> str:
+        name = self.kind.dtype_name(dtype)
+        if name not in DTYPES:
+            raise TypeError(f"cannot scan {name}; the types are: {', '.join(DTYPES)}")
+        return name
+
+    def default_dtype(self, op: Operator, dtype: str, coeff: Any) -> str:
+        if is_float(dtype):
+            return dtype
+        if coeff is not None and not hasattr(coeff, "dtype"):
+            coeff = np.asarray(coeff)
+        if op == "logsumexp" or (coeff is not None and is_float(self.name_of(coeff.dtype))):
+            return "float64"
+        if op in ("sum", "prod") or (op == "linear" and dtype == "bool"):
+            return self.kind.unsigned_sum if dtype.startswith("uint") else "int64"
+        return dtype
+
+    def choose_types(self, op: Operator, options: Options) -> None:
+        dtype, named, out = self.name_of(self.x.dtype), options.get("dtype"), options.get("out")
+        if out is not None and not (
+            self.kind.owns(out) and self.kind.device_of(out) == self.device
+        ):
+            raise TypeError("out must be an array of the input's kind, on its device")
+        if named is None and out is None:
+            self.dtype = self.default_dtype(op, dtype, options.get("coeff"))
+        else:
+            self.dtype = self.name_of(out.dtype if named is None and out is not None else named)
+        if named is None and is_float(dtype) and not is_float(self.dtype):
+            raise TypeError(f"out is {self.dtype}, which would cut off fractions; see dtype")
+        if not widens(dtype, self.dtype):
+            dtype = self.dtype
+        self.x = self.kind.packed(self.x, dtype)
+        self.fields.update(dtype=DTYPES[dtype], out_dtype=DTYPES[self.dtype])
+
+    def spread(self, name: str, array: Any) -> Any:
+        """Gives it an element for each of the input's."""
+        shape = tuple(self.x.shape)
+        if tuple(array.shape) == shape:
+            return array
+        before, after = self.other_axes
+        along = shape[self.axis] if before or after else math.prod(shape)
+        if tuple(array.shape) != (along,):
+            raise ValueError(
+                f"{name} has the shape {tuple(array.shape)}, not {shape} or ({along},)"
+            )
+        if not before and not after:
+            return array
+        return self.kind.module.broadcast_to(array.reshape(along, *(1 for _ in after)), shape)
+
+    def add_array(self, field: str, array: Any, dtype: str) -> None:
+        self.operands.append(self.kind.packed(self.spread(field, array), dtype))
+        self.fields[field] = self.kind.address(self.operands[-1])
+
+    def add_operands(self, options: Options) -> None:
+        for field, given in ("keys", options.get("keys")), ("flags", options.get("flags")):
+            if given is None:
+                continue
+            marks = self.adopt(given)
+            dtype = self.name_of(marks.dtype)
+            if is_float(dtype):
+                raise TypeError(f"{field} must be integers or bool, not {dtype}")
+            dtype = "uint8" if dtype == "bool" and field == "keys" else dtype
+            self.add_array(field, marks, dtype)
+            self.fields[f"{field[:-1]}_dtype"] = DTYPES[dtype]
+            self.has_total = False
+        if (segment := options.get("segment")) is not None:
+            if not 0 < operator.index(segment) < 2**63:
+                raise ValueError(f"segment cannot be {segment}; it takes a length from 1 up")
+            self.fields["segment_length"], self.has_total = int(segment), False
+        if (init := options.get("init")) is not None:
+            self.fields["init"] = pack("init", init, self.dtype)
+        self.add_coeff(options.get("coeff"))
+
+    def add_coeff(self, coeff: Any) -> None:
+        if (coeff is not None) != (self.fields["op"] == OPERATORS["linear"]):
+            raise ValueError("op='linear' needs coeff, and no other takes it")
+        if isinstance(coeff, Number) or getattr(coeff, "ndim", None) == 0:
+            self.fields["constant_coeff"] = pack("coeff", coeff, self.dtype)
+        elif coeff is not None:
+            coeffs = self.adopt(coeff)
+            if is_float(self.name_of(coeffs.dtype)) and not is_float(self.dtype):
+                raise TypeError(f"coeff has floats, but the output is {self.dtype}")
+            self.add_array("coeffs", coeffs, self.dtype)
+
+    def bytes_of(self, array: Any) -> range:
+        start = self.kind.address(array)
+        return range(start, start + math.prod(array.shape) * SIZES[self.name_of(array.dtype)])
+
+    def can_write_directly(self, out: Any) -> bool:
+        if not self.kind.is_packed(out) or self.name_of(out.dtype) != self.dtype:
+            return False
+        written = self.bytes_of(out)
+        for array in self.x, *self.operands:
+            read = self.bytes_of(array)
+            in_place = array is self.x and read == written and out.dtype == array.dtype
+            if read.start < written.stop and written.start < read.stop and not in_place:
+                return False
+        return True
+
+    def prepare_output(self, out: Any, shape: tuple[int, ...]) -> None:
+        self.out = out
+        if out is not None:
+            if tuple(out.shape) != shape:
+                raise ValueError(f"out has the shape {tuple(out.shape)}, not {shape}")
+            self.kind.will_write(out)
+        direct = out is not None and self.can_write_directly(out)
+        self.y = out if direct else self.kind.empty(shape, self.dtype, self.x)
+
+    def buffers(self) -> tuple[int, int, int]:
+        """The in, out and count of distscan_scan."""
+        return self.kind.address(self.x), self.kind.address(self.y), self.count
+
+    def number_of(self, packed: bytes) -> Number | None:
+        return unpack(packed, self.dtype) if self.has_total else None
+
+    def deliver(self) -> Any:
+        """Once the scan has run, or is on the stream."""
+        if self.out is not None:
+            if self.y is not self.out:
+                self.out[...] = self.y
+            return self.out
+        if self.kind.owns(self.given) or not hasattr(self.given, "__array_namespace__"):
+            return self.y
+        return self.given.__array_namespace__().from_dlpack(self.y)

@@ -1,0 +1,111 @@
+"""Results, against NumPy's."""
+
+import math
+
+import distscan
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+COUNT = 30011
+UFUNCS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
+UFUNCS |= {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
+
+
+@pytest.mark.parametrize("op", UFUNCS)
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int32", "int64"])
+def test_integers(kind, random, part, op, dtype):
+    whole = (random.integers(0, 2, COUNT) * (random.integers(0, 99, COUNT) | 1)).astype(dtype)
+    expected = UFUNCS[op].accumulate(whole)
+    if kind.name == "torch" and expected.dtype == "uint64":
+        expected = expected.view("int64")
+    result = kind.read(distscan.scan(kind.make(whole[part(COUNT)]), op))
+    assert result.dtype == expected.dtype
+    assert_array_equal(result, expected[part(COUNT)])
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_floats(kind, random, part, dtype):
+    whole = random.random(COUNT).astype(dtype)
+    x, close = kind.make(whole[part(COUNT)]), max(np.finfo(dtype).eps * 8, 1e-12)
+    for op, ufunc in ("sum", np.add), ("logsumexp", np.logaddexp):
+        result = kind.read(distscan.scan(x, op))
+        assert result.dtype == dtype
+        assert_allclose(result, ufunc.accumulate(whole.astype(float))[part(COUNT)], rtol=close)
+
+
+def test_forms_and_totals(kind, random, part):
+    whole, mine = random.integers(-99, 99, COUNT), part(COUNT)
+    x, starts = kind.make(whole[mine]), 7 + np.r_[0, whole.cumsum()]
+    assert_array_equal(kind.read(distscan.cumsum(x, init=7, exclusive=True)), starts[mine])
+    assert_array_equal(
+        kind.read(distscan.cumsum(x, reverse=True)), whole[::-1].cumsum()[::-1][mine]
+    )
+    found = distscan.scan_with_totals(x, init=7, offsets=True)
+    assert_array_equal(kind.read(found.values), starts[mine.start : mine.stop + 1])
+    assert (found.offset, found.total) == (starts[mine.start], starts[-1])
+    assert (found.first, found.count) == (mine.start, COUNT)
+    assert distscan.scan_with_totals(x, segment=5).total is None
+
+
+def test_exact_and_skip_nan(kind, random, part):
+    whole = random.normal(size=900) * 10.0 ** random.integers(-20, 20, 900)
+    whole[::7] = np.nan
+    expected = [math.fsum(np.nan_to_num(whole[: i + 1])) for i in range(900)]
+    result = distscan.cumsum(kind.make(whole[part(900)]), exact=True, skip_nan=True)
+    assert_array_equal(kind.read(result), expected[part(900)])
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_the_sharded_axis(kind, random, part, axis):
+    whole = random.integers(0, 9, (7, 11, 13))
+    mine = np.arange(whole.shape[axis])[part(whole.shape[axis])]
+    x = kind.make(whole.take(mine, axis))
+    assert_array_equal(kind.read(distscan.cumsum(x, axis)), whole.cumsum(axis).take(mine, axis))
+    pairs = np.arange(whole.shape[axis]) // 2
+    expected = whole + np.roll(whole, 1, axis) * (np.indices(whole.shape)[axis] % 2)
+    result = distscan.cumsum(x, axis, keys=kind.make(pairs[mine]))
+    assert_array_equal(kind.read(result), expected.take(mine, axis))
+
+
+def test_shapes_with_little_in_them(kind, part):
+    rows = kind.make(np.ones((9, 2), int)[part(9)])
+    assert_array_equal(
+        kind.read(distscan.cumsum(rows)), np.arange(1, 19).reshape(9, 2)[part(9)].ravel()
+    )
+    assert kind.read(distscan.cumsum(kind.make(np.ones((4, 0))), 0, offsets=True)).shape == (5, 0)
+    assert_array_equal(kind.read(distscan.cumprod(kind.make([]), offsets=True)), [1])
+    assert_array_equal(kind.read(distscan.scan(kind.make(3), "max")), [3])
+
+
+def test_segments_and_recurrences(kind, random, part):
+    whole, flags, mine = random.integers(0, 9, 500), random.random(500) < 0.05, part(500)
+    x = kind.make(whole[mine])
+
+    def recur(coeffs):
+        value = 0
+        return np.array([value := a * value + b for a, b in zip(coeffs, whole, strict=True)])[mine]
+
+    for marks in {"flags": flags[mine]}, {"keys": kind.make(flags.cumsum()[mine] % 2 == 0)}:
+        assert_array_equal(kind.read(distscan.cumsum(x, **marks)), recur(~flags))
+    assert_array_equal(kind.read(distscan.cumsum(x, segment=7)), recur(np.arange(500) % 7 > 0))
+    assert_allclose(kind.read(distscan.scan(x, "linear", coeff=0.9)), recur([0.9] * 500))
+    coeffs = random.random(500)
+    assert_allclose(kind.read(distscan.scan(x, "linear", coeff=coeffs[mine])), recur(coeffs))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int32", "float32", "float64"])
+def test_dtype_casts_as_numpy_does(kind, random, part, dtype):
+    whole = random.integers(-99, 99, 999, "int16")
+    result = kind.read(distscan.cumsum(kind.make(whole[part(999)]), dtype=dtype))
+    assert result.dtype == dtype
+    assert_array_equal(result, whole.cumsum(dtype=dtype)[part(999)])
+
+
+def test_bfloat16(kind, part):
+    if kind.name != "torch":
+        pytest.skip("only PyTorch has bfloat16")
+    x = kind.make(np.ones(5)[part(5)]).bfloat16()
+    found = distscan.scan_with_totals(x, init=254.25, dtype=kind.module.bfloat16)
+    assert_array_equal(kind.read(found.values.float()), [255, 256, 256, 258, 260][part(5)])
+    assert found.total == 260
