@@ -18,6 +18,7 @@ namespace ds::pipelined {
 
 // Tuned on an H100, where 11 to 15 packets are within 0.5% of each other.
 constexpr int PACKETS = 13;
+constexpr int WINDOW_PACKETS = 11; // 13 would leave room for a stage less, and cost 2%
 template <class Op> constexpr int SEGMENT_PACKETS = Op::RECURS ? 13 : 11;
 
 // Tiles of 26 KiB. A heavy operator trades stages for more warps to work on each.
@@ -35,7 +36,7 @@ template <class Op> struct PartOf<Segmented<Op>> {
   using Type = SegmentSlice<Op, SEGMENT_PACKETS<Op>>;
 };
 template <class Sum> struct PartOf<Windowed<Sum>> {
-  using Type = WindowSlice<Windowed<Sum>, PACKETS>;
+  using Type = WindowSlice<Windowed<Sum>, WINDOW_PACKETS>;
 };
 template <class Op> using Part = typename PartOf<Op>::Type;
 

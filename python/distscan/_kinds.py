@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+PER_THREAD_STREAM = 2
 HOST = -1  # in place of a GPU's number
 DLPACK_HOST_DEVICES = 1, 3  # the CPU's memory, pinned or not
 
@@ -39,7 +40,7 @@ class NumPy:
         return contextlib.nullcontext()
 
     def stream(self, device: int) -> tuple[int, object]:
-        """The current one's handle, and whatever keeps it alive."""
+        """The current one's handle, and what keeps that valid; None if nothing can."""
         return 0, None
 
     def dtype_name(self, dtype: Any) -> str:
@@ -84,7 +85,8 @@ class CuPy(NumPy):
 
     def stream(self, device: int) -> tuple[int, object]:
         stream = self.module.cuda.get_current_stream(device)
-        return stream.ptr, stream
+        is_own = type(stream).__name__ != "ExternalStream" and stream.ptr != PER_THREAD_STREAM
+        return stream.ptr, stream if is_own else None
 
     def address(self, array: Any) -> int:
         return int(array.data.ptr)
@@ -93,8 +95,10 @@ class CuPy(NumPy):
         return bool(array.flags.c_contiguous)
 
     def packed(self, array: Any, dtype: str) -> Any:
+        if self.is_packed(array) and self.dtype_name(array.dtype) == dtype:
+            return array
         with self.on(array.device.id):
-            return super().packed(array, dtype)
+            return array.astype(dtype, order="C")
 
     def will_write(self, array: Any) -> None:
         pass
@@ -127,11 +131,18 @@ class Torch(NumPy):
         return contextlib.nullcontext() if device == HOST else self.module.cuda.device(device)
 
     def stream(self, device: int) -> tuple[int, object]:
-        return 0 if device == HOST else self.module.cuda.current_stream(device).cuda_stream, None
+        if device == HOST:
+            return 0, None
+        # The public way takes as long as all else in a call, so it is only for other streams.
+        ask = getattr(self.module._C, "_cuda_getCurrentRawStream", None)
+        if ask and ask(device) == 0:
+            return 0, self
+        stream = self.module.cuda.current_stream(device)
+        is_external = stream.stream_id == stream.cuda_stream != 0  # PyTorch keeps its own for good
+        return stream.cuda_stream, None if is_external else stream
 
     def dtype_name(self, dtype: Any) -> str:
-        is_own = isinstance(dtype, self.module.dtype)
-        return str(dtype).removeprefix("torch.") if is_own else numpy_name(dtype)
+        return torch_name(dtype) if isinstance(dtype, self.module.dtype) else numpy_name(dtype)
 
     def address(self, array: Any) -> int:
         return int(array.data_ptr())
@@ -156,6 +167,11 @@ class Torch(NumPy):
 @functools.cache  # NumPy takes microseconds to spell a name
 def numpy_name(dtype: Any) -> str:
     return "bfloat16" if dtype == "bfloat16" else str(np.dtype(dtype).name)
+
+
+@functools.cache
+def torch_name(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
 
 
 def is_on_host(value: Any) -> bool:

@@ -17,6 +17,7 @@ from ._library import c
 from ._request import Request
 
 MOST_PLANS = 8
+NO_RESULT = _library.Result()
 
 
 @functools.cache
@@ -61,14 +62,17 @@ class Kept:
         """Planning waits for the stream, so plans are kept: frameworks reuse their addresses."""
         buffers = request.buffers()
         key = request.device, buffers, *request.fields.items()
-        if key not in self.plans:
+        kept = self.plans.get(key)
+        if kept is None:
             if len(self.plans) == MOST_PLANS:  # first, so that the new one gets its scratch memory
-                c.distscan_plan_destroy(self.plans.popitem(last=False)[1][0])
+                oldest = next(iter(self.plans))
+                c.distscan_plan_destroy(self.plans[oldest][0])  # while its stream still lives
+                del self.plans[oldest]
             plan, options = c_void_p(), _library.Options(enqueue_only=1, **request.fields)
             c.distscan_plan_create(context, *buffers, options, plan)
-            self.plans[key] = plan, request.stream
+            kept = self.plans[key] = plan, request.stream
+        c.distscan_start(kept[0])
         self.plans.move_to_end(key)
-        c.distscan_start(self.plans[key][0])
 
     def close(self) -> None:
         for plan, _ in self.plans.values():
@@ -130,7 +134,7 @@ def run(
     comm = module.COMM_WORLD if comm is None else comm
     if not isinstance(comm, module.Comm) or not comm or comm.Is_inter():
         raise TypeError("comm must be an intracommunicator of mpi4py")
-    kept, result = kept_by(comm), _library.Result()
+    kept = kept_by(comm)
     with kept.lock:
         if comm.Get_size() > 1:
             request, devices = agree(comm, make_request)
@@ -139,8 +143,8 @@ def run(
             devices = (request.device,)
         context = kept.context(comm, devices, request)
         if request.device == HOST or request.must_wait or wants_result or len(devices) > 1:
-            options = _library.Options(**request.fields)
+            options, result = _library.Options(**request.fields), _library.Result()
             c.distscan_scan(context, *request.buffers(), options, result)
-        else:
-            kept.enqueue(context, request)
-    return request, result
+            return request, result
+        kept.enqueue(context, request)
+        return request, NO_RESULT

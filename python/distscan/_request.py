@@ -50,17 +50,20 @@ class Request:
         self.x = self.adopt(x)
         self.fields: dict[str, int | bytes] = {"op": OPERATORS[op]}  # of distscan_options
         self.fields["stream"], self.stream = self.kind.stream(self.device)
-        self.fields.update((name, 1) for name in SWITCHES if options.get(name))
+        self.must_wait |= self.stream is None
         self.operands: list[Any] = []  # the packed arrays that the fields point into
 
         out_shape = self.lay_out(axis, options)
         self.choose_types(op, options)
-        self.add_operands(options)
+        if options or op == "linear":
+            self.fields.update((name, 1) for name in SWITCHES if options.get(name))
+            self.add_operands(options)
         self.prepare_output(options.get("out"), out_shape)
 
     def adopt(self, array: Any) -> Any:
         # Another library knows nothing of this stream, and may reuse the memory once we return.
-        self.must_wait |= not self.kind.owns(array)
+        if not self.kind.owns(array):
+            self.must_wait = True
         return self.kind.adopt(array, self.device)
 
     def lay_out(self, axis: int | None, options: Options) -> tuple[int, ...]:
@@ -83,7 +86,7 @@ class Request:
             self.fields["form"] = _library.OFFSETS
         elif options.get("exclusive"):
             self.fields["form"] = _library.EXCLUSIVE
-        self.fields.update(outer=outer, inner=inner)
+        self.fields["outer"], self.fields["inner"] = outer, inner
         return (*before, shape[self.axis] + offsets, *after)
 
     def name_of(self, dtype: Any) -> str:
@@ -115,10 +118,10 @@ class Request:
             self.dtype = self.name_of(out.dtype if named is None and out is not None else named)
         if named is None and is_float(dtype) and not is_float(self.dtype):
             raise TypeError(f"out is {self.dtype}, which would cut off fractions; see dtype")
-        if not widens(dtype, self.dtype):
+        if dtype != self.dtype and not widens(dtype, self.dtype):
             dtype = self.dtype
         self.x = self.kind.packed(self.x, dtype)
-        self.fields.update(dtype=DTYPES[dtype], out_dtype=DTYPES[self.dtype])
+        self.fields["dtype"], self.fields["out_dtype"] = DTYPES[dtype], DTYPES[self.dtype]
 
     def spread(self, name: str, array: Any) -> Any:
         """Gives it an element for each of the input's."""

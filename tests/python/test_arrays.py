@@ -111,6 +111,19 @@ def test_work_follows_the_current_stream(kind):
             assert int(y.min()) == int(y.max()) == 100 * lap
 
 
+def test_a_stream_that_its_owner_destroys(kind):
+    if not kind.on_gpu:
+        pytest.skip("needs a GPU")
+    runtime, cuda = pytest.importorskip("cupy").cuda.runtime, kind.module.cuda
+    x, handle = kind.make([1, 1]), runtime.streamCreate()
+    stream = cuda.ExternalStream(handle)
+    with cuda.stream(stream) if kind.name == "torch" else stream:
+        distscan.cumsum(x, out=x, comm=ALONE)
+    runtime.streamDestroy(handle)
+    for init in range(20):  # which would drop a plan that was kept for it
+        assert distscan.cumsum(x, init=init, comm=ALONE).tolist() == [init + 1, init + 3]
+
+
 def test_more_calls_than_plans_are_kept(kind):
     x = kind.make(np.ones(5000, int))
     results = [distscan.cumsum(x[: n % 20 + 1], init=n % 3, comm=ALONE) for n in range(70)]
