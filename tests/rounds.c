@@ -137,7 +137,7 @@ static void compare(const fixture *f) {
   const char *extension = one_in(4) ? "txt" : "npy";
   const outcome whole = run(f, t, "whole", extension, 1 << 30);
   const outcome parts =
-      run(f, t, "parts", extension, (1024 << random_below(5)) + random_below(1024));
+      run(f, t, "parts", extension, (1024U << random_below(5)) + random_below(1024));
   EXPECT(!whole.status || whole.status == DISTSCAN_ERROR_OVERFLOW, "%s", whole.message);
   if (!EXPECT(parts.status == whole.status, "'%s' against '%s'", parts.message, whole.message))
     return;

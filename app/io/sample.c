@@ -11,10 +11,12 @@ size_t place_in(const char *wanted) {
   return wanted && parse_number(wanted, DISTSCAN_UINT32, &place) == PARSED ? place : 0;
 }
 
+static int folded(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+
 name_match match_name(const cell *c, const char *name) {
   name_match match = SAME_NAME;
   for (size_t i = 0; i < c->length; i++, name++) {
-    if (tolower((unsigned char)c->text[i]) != tolower((unsigned char)*name)) return OTHER_NAME;
+    if (folded(c->text[i]) != folded(*name)) return OTHER_NAME;
     if (c->text[i] != *name) match = IN_OTHER_CASE;
     i += c->quoted && c->text[i] == '"';
   }

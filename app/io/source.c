@@ -34,7 +34,7 @@ static void ask_rank_0(uint64_t first, uint64_t count) {
 static void fetch_from_rank_0(const shard *part) {
   const size_t size = ds_size_of(part->dtype);
   for (uint64_t done = 0, some = 0; done < part->count; done += some) {
-    some = at_most(part->count - done, PIECE_BYTES / size);
+    some = at_most(part->count - done, PIECE_BYTES / sizeof(distscan_value));
     ask_rank_0(part->first + done, some);
     MPI_Recv((char *)part->values + done * size, (int)(some * size), MPI_BYTE, 0, 0, MPI_COMM_WORLD,
              MPI_STATUS_IGNORE);
@@ -171,7 +171,7 @@ static distscan_status open_text(source *s, FILE *file, const source_request *re
   distscan_dtype dtype = request->dtype ? request->dtype : request->text_dtype;
   const distscan_status status = read_text(s->name, file, &request->table, &dtype, &s->spooled,
                                            request->table.by ? &heads->spooled : NULL);
-  if (!status) s->stored = flat(dtype, spool_size(&s->spooled) / ds_size_of(dtype));
+  if (!status) s->stored = flat(dtype, spool_size(&s->spooled) / distscan_dtype_size(dtype));
   return status;
 }
 

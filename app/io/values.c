@@ -96,7 +96,9 @@ char decimal_mark_of(const cell *c, char separator) {
   if (has_comma && separator == NO_SEPARATOR && !c->quoted) return 0;
   const bool with_point = is_number_with(c, '.'), with_comma = is_number_with(c, ',');
   if (with_point != with_comma) return with_point ? '.' : ',';
-  return with_point && has_comma == (usual_mark(separator) == ',') ? usual_mark(separator) : 0;
+  const char usual = usual_mark(separator);
+  if (with_point && has_comma == (usual == ',')) return usual;
+  return 0;
 }
 
 static distscan_status settle_marks(values *column, const cell *c, uint64_t line, char *text) {

@@ -11,8 +11,9 @@ enum { BLOCK_ROWS = 512, FEWEST_FOR_A_WINDOW = 12 };
 enum { STRIP_COLUMNS = 16 };
 
 // The loops are apart so that all but the running sums become vector code.
-DS_ALWAYS_INLINE void scan_in_bins(const ds_window *window, double *bins, int bin_count,
+DS_ALWAYS_INLINE void scan_in_bins(const ds_window *window, double *bins, size_t out_size,
                                    const double *terms, int count, double *results) {
+  const int bin_count = ds_bins_for(out_size);
   double sums[DS_MOST_BINS][DS_TERMS_BETWEEN_CARRIES];
   for (int i = 0; i < count; i++) {
     double parts[DS_MOST_BINS] = {-0.0, -0.0, -0.0}; // adding to these costs nothing
@@ -29,8 +30,9 @@ DS_ALWAYS_INLINE void scan_in_bins(const ds_window *window, double *bins, int bi
   }
 }
 
-DS_ALWAYS_INLINE bool scan_in_window(const ds_job *job, int bin_count, ds_exact_sum *sum,
+DS_ALWAYS_INLINE bool scan_in_window(const ds_job *job, size_t out_size, ds_exact_sum *sum,
                                      const double *terms, int count, double *results) {
+  const int bin_count = ds_bins_for(out_size);
   ds_range range = {UINT32_MAX, 0};
   for (int i = 0; i < count; i++) ds_widen_range(&range, ds_size_key(terms[i]));
   const ds_window_request request = {
@@ -40,7 +42,7 @@ DS_ALWAYS_INLINE bool scan_in_window(const ds_job *job, int bin_count, ds_exact_
   if (!ds_open_window(sum, &request, &window, start)) return false;
   double bins[DS_MOST_BINS] = {start[0], start[1], start[2]};
   for (int at = 0; at < count; at += DS_TERMS_BETWEEN_CARRIES)
-    scan_in_bins(&window, bins, bin_count, terms + at,
+    scan_in_bins(&window, bins, out_size, terms + at,
                  count - at < DS_TERMS_BETWEEN_CARRIES ? count - at : DS_TERMS_BETWEEN_CARRIES,
                  results ? results + at : NULL);
   ds_pour_from_bins(sum, &window, bins, bin_count);
@@ -51,9 +53,10 @@ DS_ALWAYS_INLINE bool scan_in_window(const ds_job *job, int bin_count, ds_exact_
 static void scan_stretch(const ds_job *job, ds_exact_sum *sum, const double *terms, int count,
                          double *results) {
   if (results && job->exclusive) *results++ = ds_result_of(sum, job);
-  if (count >= FEWEST_FOR_A_WINDOW && (job->exact.out_dtype == DISTSCAN_FLOAT64
-                                           ? scan_in_window(job, 3, sum, terms, count, results)
-                                           : scan_in_window(job, 2, sum, terms, count, results)))
+  if (count >= FEWEST_FOR_A_WINDOW &&
+      (job->exact.out_dtype == DISTSCAN_FLOAT64
+           ? scan_in_window(job, sizeof(double), sum, terms, count, results)
+           : scan_in_window(job, sizeof(float), sum, terms, count, results)))
     return;
   for (int i = 0; i < count; i++) {
     ds_exact_add(sum, terms[i]);

@@ -107,7 +107,7 @@ DS_INLINE void ds_exact_add(ds_exact_sum *sum, double term) {
   }
   sum->head.seen |= bits == UINT64_C(1) << 63 ? DS_SEEN_MINUS_ZERO : DS_SEEN_OTHER;
   const uint64_t significand = field ? fraction | hidden_bit : fraction;
-  const unsigned position = field ? field - 1 : 0, shift = position % DS_DIGIT_BITS;
+  const unsigned position = (field - (field != 0)) & 0x7FF, shift = position % DS_DIGIT_BITS;
   const int64_t low = (int64_t)(significand << shift & ((UINT64_C(1) << DS_DIGIT_BITS) - 1));
   const int64_t high = (int64_t)(significand >> (DS_DIGIT_BITS - shift));
   ds_add_digits(sum, (int)(position / DS_DIGIT_BITS), negative ? -low : low,

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from command import BACKEND, DISTSCAN, SANITIZED, CommandTest, main, only_on_cpu, read_json
+from command import BACKEND, DISTSCAN, MPIEXEC, SANITIZED, CommandTest, main, only_on_cpu, read_json
 from numpy.testing import assert_allclose, assert_array_equal
 
 RANDOM = np.random.default_rng(0)
@@ -79,6 +79,13 @@ class Rounds(CommandTest):
         for name in ["read", "scan", "write"]:
             count = sum(event["name"] == name for event in events)
             self.assertEqual(count, 2 * read_json("log.json")["rounds"], name)
+
+    @only_on_cpu
+    def test_with_the_transport_left_to_distscan(self):
+        plain = ["env", "-u", "OMPI_MCA_pml", "-u", "OMPI_MCA_btl"]
+        for launcher in [], [MPIEXEC, "-n", 3]:
+            done = self.launch([*plain, *launcher, DISTSCAN, "--count=1e5", "--memory=64K"])
+            self.assertIn("verified", done.stdout, done.stderr)
 
     @only_on_cpu
     def test_bad_sizes(self):

@@ -27,7 +27,8 @@ static char *print_column(column *c, size_t *size) {
   FILE *file = open_memstream(&text, size);
   void *values = malloc(spool_size(&c->numbers) + 1);
   REQUIRE(file && values && !spool_read(&c->numbers, 0, values, spool_size(&c->numbers)));
-  REQUIRE(write_text(file, c->dtype, values, spool_size(&c->numbers) / ds_size_of(c->dtype)));
+  REQUIRE(
+      write_text(file, c->dtype, values, spool_size(&c->numbers) / distscan_dtype_size(c->dtype)));
   fclose(file);
   free(values);
   return text;
@@ -56,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (read_column(data + 2, size - 2, &request, &c)) {
     REQUIRE(strstr(distscan_last_error(), "input"));
   } else {
-    const uint64_t count = spool_size(&c.numbers) / ds_size_of(c.dtype);
+    const uint64_t count = spool_size(&c.numbers) / distscan_dtype_size(c.dtype);
     REQUIRE(count <= size && spool_size(&c.heads) == (request.by ? count : 0));
     check_round_trip(&c);
   }
