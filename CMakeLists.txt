@@ -114,7 +114,8 @@ else()
   target_sources(distscan_app PRIVATE bench/cuda_absent.c)
 endif()
 set_source_files_properties(app/info.c PROPERTIES COMPILE_DEFINITIONS DS_CUDA_BUILD="${cuda_build}")
-target_link_libraries(distscan_app PUBLIC distscan_static distscan_flags Threads::Threads)
+target_link_libraries(distscan_app PUBLIC distscan_static distscan_flags Threads::Threads
+  ${ICONV_LIBRARY})
 
 add_executable(distscan app/main.c)
 target_link_libraries(distscan PRIVATE distscan_app)

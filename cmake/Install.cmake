@@ -17,7 +17,7 @@ if(SKBUILD) # pip takes the library alone, into the Python package
   install(TARGETS distscan_shared LIBRARY DESTINATION distscan)
   return()
 endif()
-distscan_keep_paths(distscan ${MPI_C_LIBRARIES})
+distscan_keep_paths(distscan ${MPI_C_LIBRARIES} ${ICONV_LIBRARY})
 if(have_hdf5)
   distscan_keep_paths(distscan ${HDF5_C_LIBRARIES})
 endif()

@@ -138,9 +138,8 @@ distscan_suite(exact cpu mpi seeded 8 DRAWS 14 ${doubling})
 distscan_suite(exact cuda nccl seeded 3 DRAWS 20)
 distscan_suite(exact cuda mpi seeded 2 DRAWS 14 UNDER ${sanitizer} memcheck VARIANT memcheck)
 
-if(DISTSCAN_SANITIZE) # which traces each of their many allocations
-  distscan_suite(rounds cpu mpi fixup 2 DRAWS 50)
-else()
+distscan_suite(rounds cpu mpi fixup 2 DRAWS 50)
+if(NOT DISTSCAN_SANITIZE) # which would trace each of their many allocations
   distscan_suite(rounds cpu mpi seeded 1 DRAWS 400)
   distscan_suite(rounds cpu mpi fixup 3 DRAWS 200)
   distscan_suite(rounds cpu mpi seeded 8 DRAWS 40)
