@@ -139,7 +139,9 @@ class FullFileSystem(CommandTest):
                 done = self.on_small_file_system(job)
                 self.assertEqual(done.returncode, 1, done.stderr)
                 self.assertRegex(done.stderr, "distscan: .*No space left on device")
-                self.assertEqual(snapshot("new"), snapshot("old"))
+                # Open MPI 5 keeps a folder of its own in TMPDIR.
+                left = {k: v for k, v in snapshot("new").items() if not k.startswith("ompi.")}
+                self.assertEqual(left, snapshot("old"))
 
 
 if __name__ == "__main__":
