@@ -113,7 +113,7 @@ static uint64_t find_chunks(h5_dataset *d, hid_t creation, uint64_t *in_band) {
   for (int i = 0; i < shape->dimensions && *in_band; i++) {
     d->chunk[i] = at_least(extents[i], 1);
     bytes *= d->chunk[i];
-    if (!in_step) *in_band *= (shape->extents[i] + d->chunk[i] - 1) / d->chunk[i];
+    if (!in_step) *in_band *= count_parts(shape->extents[i], d->chunk[i]);
     in_step &= at_most(d->chunk[i], shape->extents[i]) == 1;
   }
   return bytes;

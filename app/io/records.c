@@ -103,14 +103,13 @@ distscan_status next_record(cursor *at, char separator, record *row) {
   return status;
 }
 
-size_t copy_cell(const cell *c, char *to) {
+void copy_cell(const cell *c, char *to) {
   size_t length = 0;
   for (size_t i = 0; i < c->length; i++) {
     to[length++] = c->text[i];
     i += c->quoted && c->text[i] == '"';
   }
   to[length] = '\0';
-  return length;
 }
 
 int shown_length(const char *text, size_t length) {

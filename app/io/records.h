@@ -28,8 +28,8 @@ typedef struct record {
 // Takes the one at the cursor, which must hold a line.
 distscan_status next_record(cursor *at, char separator, record *row);
 
-// Copies it with its doubled quotes made single, and gives the length. Needs room for a NUL too.
-size_t copy_cell(const cell *c, char *to);
+// Copies it with its doubled quotes made single. Needs room for a NUL too.
+void copy_cell(const cell *c, char *to);
 
 // For messages: as much of the start of a text as suits one, up to any line break.
 int shown_length(const char *text, size_t length);
