@@ -26,17 +26,19 @@ include(cmake/Flags.cmake)
 
 add_library(distscan_objects OBJECT
   base/error.c base/escape.c base/names.c
-  kernels/operator.c
+  kernels/carry_type.c kernels/operator.c
   kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/columns.c
-  kernels/cpu/convert.c kernels/cpu/dispatch.c kernels/cpu/exact.c kernels/cpu/overflow.c
-  kernels/cpu/reverse.c
+  kernels/cpu/convert.c kernels/cpu/dispatch.c kernels/cpu/exact.c kernels/cpu/fold.c
+  kernels/cpu/overflow.c kernels/cpu/pack.c kernels/cpu/reverse.c
   kernels/textbook/counts.c kernels/textbook/scheduled.c kernels/textbook/tally.c
   kernels/textbook/three_phase.c
   kernels/gpu/host/occupancy.c kernels/gpu/host/tuning.c
   comm/agree.c comm/binding.c comm/callbacks.c comm/node.c comm/ranks.c
-  engine/agreement.c engine/batch.c engine/batch_exchange.c engine/buffers.c engine/context.c
-  engine/exact.c engine/exchange.c engine/method.c engine/outcome.c engine/plan.c engine/planning.c
-  engine/private.c engine/run.c engine/scan.c engine/series.c engine/sized.c engine/workspace.c)
+  engine/agreement.c engine/arguments.c engine/buffers.c engine/carries.c engine/closed_form.c
+  engine/context.c engine/description.c engine/exchange.c engine/layout.c engine/memory.c engine/method.c
+  engine/options.c engine/outcome.c engine/params.c engine/plan.c engine/planning.c engine/private.c
+  engine/run.c engine/scan.c engine/settings.c engine/sized.c engine/stored_carry.c
+  engine/workspace.c)
 set(hidden POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 set_target_properties(distscan_objects PROPERTIES ${hidden})
 set(system_libraries Threads::Threads m)
@@ -51,6 +53,7 @@ if(have_cuda)
     kernels/gpu/device/sum.cu kernels/gpu/device/min.cu kernels/gpu/device/max.cu
     kernels/gpu/device/bitwise.cu kernels/gpu/device/skip_nan.cu kernels/gpu/device/prod.cu
     kernels/gpu/device/logsumexp.cu kernels/gpu/device/linear.cu kernels/gpu/device/exact.cu
+    kernels/gpu/device/pack.cu
     kernels/gpu/host/backend.c kernels/gpu/host/check.c kernels/gpu/host/fit.c
     kernels/gpu/host/launch.c kernels/gpu/host/pieces.c kernels/gpu/host/strips.c)
   # The static runtime opens the driver only when asked, so the build starts on a host without one.

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 
 distscan_status ds_agree_over_ranks(const ds_ranks *ranks, distscan_status status) {
   const int none = ranks->count;
@@ -33,16 +34,9 @@ distscan_status ds_agree_on_settings(const ds_ranks *ranks, const ds_setting *se
   return ds_agree(ranks, status);
 }
 
-// Each step can be undone, so a difference in one value alone always shows. The shifts keep those
-// in two values from cancelling, as two sign bits would.
 uint64_t ds_hash_settings(const ds_setting *settings, int count) {
-  const uint64_t odd = 0x9E3779B97F4A7C15; // 2^64 over the golden ratio
-  uint64_t hash = odd;
-  for (int i = 0; i < count; i++) {
-    hash ^= settings[i].value;
-    for (int round = 0; round < 2; round++) hash = (hash ^ hash >> 32) * odd;
-    hash ^= hash >> 29;
-  }
+  uint64_t hash = DS_HASH_START;
+  for (int i = 0; i < count; i++) hash = ds_hash_word(hash, settings[i].value);
   return hash;
 }
 

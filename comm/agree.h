@@ -18,7 +18,7 @@ typedef struct ds_setting {
   uint64_t value;
 } ds_setting;
 
-enum { DS_MAX_SETTINGS = 32 };
+enum { DS_MAX_SETTINGS = 40 };
 
 // Collective. Fails, naming the setting, unless every rank passes the same values.
 distscan_status ds_agree_on_settings(const ds_ranks *ranks, const ds_setting *settings, int count);

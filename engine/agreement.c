@@ -1,42 +1,13 @@
 #include "engine/agreement.h"
 
-void ds_note_settings(distscan_plan *plan, const distscan_options *options) {
-  const ds_setting settings[] = {
-      {"dtype", options->dtype},
-      {"out_dtype", options->out_dtype},
-      {"op", options->op},
-      {"form", options->form},
-      {"strategy", plan->strategy},
-      {"check_overflow", plan->check},
-      {"init", plan->init.filled},
-      {"init", plan->init.accumulator[0]},
-      {"init", plan->init.accumulator[1]},
-      {"affine_base", plan->worker.method.closed_form},
-      {"affine_base", plan->line.base},
-      {"affine_stride", plan->line.stride},
-      {"reverse", options->reverse != 0},
-      {"skip_nan", options->skip_nan != 0},
-      {"exact", plan->worker.method.exact},
-      {"enqueue_only", plan->enqueue_only},
-      {"tile", options->tile},
-      {"chain", options->chain},
-      {"constant_coeff", plan->worker.method.reads_coeffs},
-      {"constant_coeff", plan->constant_coeff.u64},
-      {"key_dtype", options->key_dtype},
-      {"flag_dtype", options->flag_dtype},
-      {"segment_length", options->segment_length},
-      {"outer", plan->worker.method.batch.outer},
-      {"inner", plan->worker.method.batch.inner},
-  };
-  _Static_assert(sizeof settings <= sizeof plan->settings, "raise DS_MAX_SETTINGS");
-  memcpy(plan->settings, settings, sizeof settings);
-  plan->setting_count = (int)DS_LENGTH(settings);
-}
+#include "engine/settings.h"
 
+// The shard's length can travel with one total. A period, and starts, need its place to reduce it.
 bool ds_can_agree_with_total(const distscan_plan *plan) {
-  const ds_method *method = &plan->worker.method;
-  return ds_plan_exchanges(plan) && !plan->context->nccl && !plan->enqueue_only &&
-         plan->strategy == DISTSCAN_STRATEGY_SEEDED && !method->many_offsets && !method->exact;
+  const distscan_description *d = &plan->description.given;
+  return ds_plan_exchanges(plan) && !plan->context->nccl && !d->enqueue_only &&
+         d->strategy == DISTSCAN_STRATEGY_SEEDED && plan->arguments.scans == 1 &&
+         !d->segment_length && !plan->arguments.given.starts;
 }
 
 // Of a run of ranks.
@@ -65,9 +36,9 @@ static void join_agreements(const void *left, void *right, const void *state) {
   higher.count += lower.count;
   if (lower.last_filled > higher.last_filled) higher.last_filled = lower.last_filled;
   if (own->plan && !higher.broken) {
-    const ds_carry_functions *carry = own->plan->op.carry;
-    higher.total = own->plan->worker.method.reverse ? carry->join(&higher.total, &lower.total)
-                                                    : carry->join(&lower.total, &higher.total);
+    const ds_carry_functions *carry = own->plan->description.op.carry;
+    higher.total = own->plan->description.given.reverse ? carry->join(&higher.total, &lower.total)
+                                                        : carry->join(&lower.total, &higher.total);
   }
   memcpy(right, &higher, sizeof higher);
 }
@@ -75,7 +46,8 @@ static void join_agreements(const void *left, void *right, const void *state) {
 // On a CPU nothing fails after the reduce but a check; and unless sums round, the last value that
 // is written is the join of the totals.
 static bool foresees_outcome(const distscan_plan *plan, const agreement *all) {
-  return !all->has_gpu && plan->check == DS_CHECK_NONE && !DS_HAS(plan->op.traits, DS_ROUNDS);
+  return !all->has_gpu && plan->description.check == DS_CHECK_NONE &&
+         !DS_HAS(plan->op.traits, DS_ROUNDS);
 }
 
 distscan_status ds_agree_to_scan(distscan_plan *plan, distscan_status status,
@@ -84,9 +56,11 @@ distscan_status ds_agree_to_scan(distscan_plan *plan, distscan_status status,
   agreement all;
   memset(&all, 0, sizeof all); // its padding travels too
   if (total) all.total = *total;
-  all.settings_hash = ranks->count > 1 ? ds_hash_settings(plan->settings, plan->setting_count) : 0;
-  all.count = plan->count;
-  all.last_filled = plan->count > 0 ? plan->shard.place : 0;
+  ds_setting settings[DS_MAX_SETTINGS];
+  const int setting_count = ranks->count > 1 ? ds_list_settings(plan, settings) : 0;
+  all.settings_hash = ds_hash_settings(settings, setting_count);
+  all.count = plan->arguments.count;
+  all.last_filled = plan->arguments.count > 0 ? plan->shard.place : 0;
   all.broken = status != DISTSCAN_SUCCESS;
   all.has_gpu = plan->context->device.ordinal >= 0;
   const joining own = {status ? NULL : plan, all.settings_hash};
@@ -95,10 +69,11 @@ distscan_status ds_agree_to_scan(distscan_plan *plan, distscan_status status,
   if (sent) return sent;
   if (status || all.broken) { // only now is it worth finding out who, and what
     status = ds_agree(ranks, status);
-    return status ? status : ds_agree_on_settings(ranks, plan->settings, plan->setting_count);
+    return status ? status : ds_agree_on_settings(ranks, settings, setting_count);
   }
   plan->agreed = true;
-  plan->shard.whole_count = all.count, plan->shard.last_filled = all.last_filled;
+  plan->shard.run_end = plan->shard.run_first + all.count;
+  plan->shard.last_filled = all.last_filled;
   plan->foreseen = total && foresees_outcome(plan, &all);
   plan->whole_total = all.total;
   return DISTSCAN_SUCCESS;
@@ -114,7 +89,11 @@ static void add_counts(const void *left, void *right, const void *state) {
 }
 
 distscan_status ds_place_shard(distscan_plan *plan) {
-  return ds_exscan(&plan->context->ranks, plan->worker.method.reverse,
-                   (ds_joiner){sizeof plan->count, add_counts, NULL}, &plan->count,
-                   &plan->shard.first, 1);
+  const uint64_t *count = &plan->arguments.count;
+  uint64_t before = 0;
+  const distscan_status status =
+      ds_exscan(&plan->context->ranks, plan->description.given.reverse,
+                (ds_joiner){sizeof *count, add_counts, NULL}, count, &before, 1);
+  plan->shard.first = plan->shard.run_first + before;
+  return status;
 }

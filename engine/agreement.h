@@ -1,21 +1,18 @@
 // The one message by which ranks agree to scan. It comes before any output is written, and tells
 // each whether all have the same settings, whether any has failed, and how long the array is.
 //
-// A plan that is kept sends it when it is made. Where it can, distscan_scan first reduces its
-// shard, and sends it with the total. It has one size and goes one way whatever the options, so
+// It goes when the arguments are set. Where it can, a blocking call first reduces its shard, and
+// sends it with the total. It has one size and goes one way whatever the options, so
 // ranks that disagree still meet in it.
 #ifndef DS_ENGINE_AGREEMENT_H
 #define DS_ENGINE_AGREEMENT_H
 
 #include "engine/plan.h"
 
-// Local. Notes what must match, once the plan has adopted its options.
-void ds_note_settings(distscan_plan *plan, const distscan_options *options);
-
 // Local. Whether the plan can reduce its shard before it knows where that lies.
 bool ds_can_agree_with_total(const distscan_plan *plan);
 
-// Collective. `status` is this rank's so far, and `total` is NULL if it has none yet.
+// Collective. `status` is this rank's so far, and `total` is NULL if it has none to send.
 distscan_status ds_agree_to_scan(distscan_plan *plan, distscan_status status,
                                  const ds_carry *total);
 

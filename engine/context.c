@@ -207,7 +207,7 @@ void distscan_context_destroy(distscan_context *context) {
     ds_caller caller;
     ds_enter(context, &caller);
     ds_nccl_close(context->nccl);
-    ds_workspace_release(context->device.backend, &context->spare);
+    ds_workspace_release(context->device.backend, &context->spare, NULL);
     ds_leave(context, &caller);
   }
   ds_close_link(&context->ranks);

@@ -7,7 +7,6 @@
 #include "comm/nccl_link.h"
 #include "comm/node.h"
 #include "distscan_core.h"
-#include "engine/options.h"
 #include "engine/workspace.h"
 #include "kernels/gpu/host/tuning.h"
 

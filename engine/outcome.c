@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "base/names.h"
+#include "engine/carries.h"
 #include "engine/run.h"
-#include "engine/series.h"
 #include "engine/sized.h"
+#include "engine/stored_carry.h"
 #include "kernels/operators/overflow.h"
 
 // Collective. If any rank is missing from the exchange, all give it up rather than wait for ever.
@@ -16,31 +18,35 @@ static distscan_status finish_nccl(distscan_plan *plan, ds_nccl *nccl) {
   return status;
 }
 
-// Local. Brings the output and the carry state to the host.
+// Local. Brings the outputs and the carries that are reported to the host.
 static distscan_status fetch(distscan_plan *plan) {
-  const ds_workspace *workspace = &plan->workspace;
+  const ds_carries *carries = &plan->carries;
   ds_download(plan);
-  ds_keep(plan, plan->backend->copy(workspace->mirror, workspace->state, sizeof(ds_carry_state),
-                                    plan->worker.stream));
-  if (plan->series) ds_keep(plan, ds_fetch_series(plan));
+  ds_keep(plan, plan->backend->copy(ds_mirrored(plan, carries->overflows), carries->overflows,
+                                    carries->mirrored_bytes, plan->worker.stream));
+  if (plan->arguments.given.carry_out) ds_keep(plan, ds_fetch_stored_carry(plan));
   ds_keep(plan, plan->backend->finish(plan->worker.stream));
+  plan->in_flight = false;
   return ds_kept_failure(plan);
 }
 
 // Counted from the shard's start, in the order of the scan.
-static uint64_t first_overflow(const distscan_plan *plan, const ds_carry_state *state) {
-  const uint64_t found = state->overflows[0];
-  if (!ds_checks_in_parts(plan)) return found;
+static uint64_t first_overflow(const distscan_plan *plan) {
+  const uint64_t *overflows = ds_mirrored(plan, plan->carries.overflows);
+  if (!ds_checks_in_parts(plan)) return overflows[0];
   // Only two offsets can bring a product back into range: 0, and -1, which makes -128 of 128.
   const ds_operator *op = &plan->op;
-  const uint64_t offset = ds_integer_of(op, &state->offset);
+  const ds_check check = plan->description.check;
+  const uint64_t offset = ds_integer_of(op, ds_mirrored(plan, plan->carries.seeds));
   if (offset == 0) return DISTSCAN_NO_OVERFLOW;
-  if (plan->check == DS_CHECK_SIGNED && offset == UINT64_MAX >> (64 - 8 * op->out_size))
-    return state->overflows[1];
+  if (check == DS_CHECK_SIGNED && offset == UINT64_MAX >> (64 - 8 * op->out_size))
+    return overflows[1];
   // An exclusive scan's total is not among the values that the fixup sees.
-  const bool in_total =
-      ds_product_overflows(offset, ds_integer_of(op, &state->total), op->out_size, plan->check);
-  return found == DISTSCAN_NO_OVERFLOW && in_total ? plan->count : found;
+  const uint64_t total = ds_integer_of(op, ds_mirrored(plan, plan->carries.totals));
+  return overflows[0] == DISTSCAN_NO_OVERFLOW &&
+                 ds_product_overflows(offset, total, op->out_size, check)
+             ? plan->arguments.count
+             : overflows[0];
 }
 
 // Of a run of ranks.
@@ -62,15 +68,17 @@ static void join_outcomes(const void *left, void *right, const void *state) {
 }
 
 static outcome own_outcome(const distscan_plan *plan) {
-  const ds_carry_state *state = plan->workspace.mirror;
-  const bool many_offsets = plan->worker.method.many_offsets;
-  outcome own = {.total.u64 = 0, .overflow_index = first_overflow(plan, state)};
-  if (own.overflow_index != DISTSCAN_NO_OVERFLOW && !many_offsets)
-    own.overflow_index += plan->shard.first; // a batch's kernels count from the start of the whole
-  if (plan->foreseen)
-    plan->op.carry->to_output(&plan->whole_total, &own.total);
-  else if (!many_offsets && plan->shard.place == plan->shard.last_filled)
-    plan->op.carry->to_output(&state->end, &own.total);
+  const ds_carry_type *type = &plan->description.carry;
+  outcome own = {.total.u64 = 0, .overflow_index = first_overflow(plan)};
+  if (plan->arguments.many_offsets) return own; // its kernels count from the start of the whole
+  if (own.overflow_index != DISTSCAN_NO_OVERFLOW) own.overflow_index += plan->shard.first;
+  if (plan->foreseen) {
+    const ds_carry total =
+        type->plain->join(ds_mirrored(plan, plan->carries.opening), &plan->whole_total);
+    type->to_output(type, &total, &own.total);
+  } else if (plan->shard.place == plan->shard.last_filled) {
+    type->to_output(type, ds_mirrored(plan, plan->carries.ends), &own.total);
+  }
   return own;
 }
 
@@ -85,20 +93,29 @@ static distscan_status share_outcome(const distscan_plan *plan, distscan_status 
   return sent || !all->failures ? sent : ds_agree(ranks, status);
 }
 
+// From the order of the scan to that of the whole output.
+static uint64_t index_in_output(const distscan_plan *plan, uint64_t index) {
+  const ds_arguments *arguments = &plan->arguments;
+  const uint64_t lines = ds_lines_of(arguments), inner = arguments->inner;
+  const uint64_t rows = ds_whole_count(plan) + ds_has_extra_rows(&plan->description, arguments);
+  if (index >= lines * rows) return index;
+  if (plan->description.given.reverse) index = lines * rows - 1 - index;
+  if (!arguments->given.starts) return index;
+  const uint64_t line = index % lines; // the axis was packed first
+  return (line / inner * rows + index / lines) * inner + line % inner;
+}
+
 static distscan_result result_of(const distscan_plan *plan, const outcome *all) {
-  const ds_method *method = &plan->worker.method;
-  const uint64_t whole = plan->shard.whole_count, before = plan->shard.first;
-  distscan_result result = {.offset.u64 = 0,
-                            .total = all->total,
-                            .first = method->reverse ? whole - before - plan->count : before,
-                            .count = whole,
-                            .overflow_index = all->overflow_index};
-  if (!method->many_offsets)
-    plan->op.carry->to_output(&plan->workspace.mirror->offset, &result.offset);
-  const uint64_t outputs =
-      method->many_offsets ? ds_scans_of(plan) * method->batch.whole_rows : whole;
-  if (method->reverse && result.overflow_index < outputs)
-    result.overflow_index = outputs - 1 - result.overflow_index;
+  const ds_carry_type *type = &plan->description.carry;
+  const uint64_t whole = ds_whole_count(plan), before = plan->shard.first;
+  distscan_result result = {
+      .offset.u64 = 0,
+      .total = all->total,
+      .first = plan->description.given.reverse ? whole - before - plan->arguments.count : before,
+      .count = whole,
+      .overflow_index = index_in_output(plan, all->overflow_index)};
+  if (!plan->arguments.many_offsets)
+    type->to_output(type, ds_mirrored(plan, ds_offset_carry(plan)), &result.offset);
   return result;
 }
 
@@ -109,17 +126,17 @@ static const char *noun_of(int traits) {
 
 static distscan_status report_overflow(const distscan_plan *plan, const distscan_result *result) {
   if (result->overflow_index == DISTSCAN_NO_OVERFLOW) return DISTSCAN_SUCCESS;
-  const bool only_total = plan->form == DISTSCAN_EXCLUSIVE &&
-                          result->overflow_index == result->count &&
-                          !plan->worker.method.many_offsets;
+  const bool only_total = plan->description.given.form == DISTSCAN_EXCLUSIVE &&
+                          result->overflow_index == result->count && !plan->arguments.many_offsets;
   return DS_FAIL(DISTSCAN_ERROR_OVERFLOW, "the %s overflows %s at index %" PRIu64 "%s",
-                 noun_of(plan->op.traits), distscan_dtype_name(plan->out_dtype),
+                 noun_of(plan->op.traits), distscan_dtype_name(plan->description.given.out_dtype),
                  result->overflow_index, only_total ? ", the total" : "");
 }
 
 distscan_status ds_wait(distscan_plan *plan, distscan_result *result) {
-  if (!plan->agreed) return ds_kept_failure(plan); // which is already every rank's
   plan->started = false;
+  plan->has_arguments = plan->agreed;
+  if (!plan->agreed) return ds_kept_failure(plan); // which is already every rank's
   ds_nccl *nccl = ds_plan_exchanges(plan) ? plan->context->nccl : NULL;
   // Before the download, which blocks and so could not time out.
   distscan_status status = nccl ? finish_nccl(plan, nccl) : DISTSCAN_SUCCESS;
@@ -127,7 +144,7 @@ distscan_status ds_wait(distscan_plan *plan, distscan_result *result) {
   status = fetch(plan);
   outcome all;
   status = share_outcome(plan, status ? status : ds_check_sized("distscan_result", result), &all);
-  if (!status && plan->series) status = ds_advance_series(plan);
+  if (!status && plan->arguments.given.carry_out) status = ds_write_stored_carry(plan);
   if (status) return status;
   const distscan_result ours = result_of(plan, &all);
   ds_write_sized(&ours, sizeof ours, result);

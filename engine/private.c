@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "engine/plan.h"
+#include "engine/params.h"
 
 distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype) {
   ds_operator found;
@@ -31,10 +31,12 @@ ds_kernel_report ds_plan_kernel(const distscan_plan *plan, ds_kernel_id id) {
 }
 
 ds_route ds_plan_route(const distscan_plan *plan) {
-  ds_route route = plan->backend->route(&plan->worker, plan->length);
+  const ds_params params = ds_plan_params(plan, plan->carries.seeds, NULL);
+  ds_route route = plan->backend->route(&plan->worker, &params);
   if (!ds_plan_exchanges(plan)) return route;
-  if (plan->strategy == DISTSCAN_STRATEGY_SEEDED) route.passes++;
-  if (plan->strategy == DISTSCAN_STRATEGY_FIXUP && !plan->leads) route.passes += 2;
+  if (plan->description.given.strategy == DISTSCAN_STRATEGY_SEEDED) route.passes++;
+  if (plan->description.given.strategy == DISTSCAN_STRATEGY_FIXUP && !ds_leads(plan))
+    route.passes += 2;
   return route;
 }
 
@@ -46,7 +48,7 @@ static void report_kernels(const distscan_plan *plan, ds_profile *profile) {
       [DS_KERNEL_ADD] = timers[DS_PHASE_SCAN].ran,
       [DS_KERNEL_FOLD] = timers[DS_PHASE_EXCHANGE].ran && plan->context->nccl,
       [DS_KERNEL_FIXUP] = timers[DS_PHASE_FIXUP].ran,
-      [DS_KERNEL_SEAMS] = timers[DS_PHASE_FIXUP].ran && plan->check != DS_CHECK_NONE,
+      [DS_KERNEL_SEAMS] = timers[DS_PHASE_FIXUP].ran && plan->description.check != DS_CHECK_NONE,
       [DS_KERNEL_WINDOW] = true,
       [DS_KERNEL_PIECE_TOTALS] = true,
       [DS_KERNEL_LEVEL] = true,
@@ -58,8 +60,8 @@ static void report_kernels(const distscan_plan *plan, ds_profile *profile) {
 
 static distscan_status count_tags(const distscan_plan *plan, uint64_t items[DS_TAG_COUNT]) {
   if (!plan->tags.kinds) return DISTSCAN_SUCCESS;
-  const uint64_t each = (uint64_t)plan->worker.tag_items, whole = plan->count / each;
-  items[DS_VARYING] = plan->count % each;
+  const uint64_t each = (uint64_t)plan->worker.tag_items, whole = plan->arguments.count / each;
+  items[DS_VARYING] = plan->arguments.count % each;
   uint8_t kinds[1 << 14];
   for (uint64_t at = 0; at < whole; at += sizeof kinds) {
     const size_t some = whole - at < sizeof kinds ? whole - at : sizeof kinds;
@@ -108,24 +110,12 @@ void ds_set_cpu_lanes(distscan_context *context, int lanes) { context->device.sm
 
 distscan_status ds_nccl_version(int *version) { return ds_nccl_load(version); }
 
-uint64_t ds_device_free_memory(const distscan_context *context) {
-  return context->device.backend->free_memory();
-}
-
 distscan_status ds_device_allocate(const distscan_context *context, size_t bytes, void **pointer) {
   return context->device.backend->allocate(DS_DEVICE_MEMORY, bytes, pointer);
 }
 
 void ds_device_release(const distscan_context *context, void *pointer) {
   context->device.backend->release(DS_DEVICE_MEMORY, pointer);
-}
-
-distscan_status ds_pinned_allocate(const distscan_context *context, size_t bytes, void **pointer) {
-  return context->device.backend->allocate(DS_PINNED_MEMORY, bytes, pointer);
-}
-
-void ds_pinned_release(const distscan_context *context, void *pointer) {
-  context->device.backend->release(DS_PINNED_MEMORY, pointer);
 }
 
 distscan_status ds_device_fill(const distscan_context *context, void *to, int byte, size_t bytes) {
@@ -152,33 +142,30 @@ distscan_status ds_device_time(const distscan_context *context, distscan_status 
 }
 
 distscan_status ds_plan_reduce_alone(distscan_plan *plan) {
-  ds_carry_state *state = plan->workspace.state;
-  const ds_params params = ds_plan_reduce_params(plan, &state->offset, &state->total);
+  const ds_params params = ds_plan_reduce_params(plan, plan->carries.init, plan->carries.totals);
   return plan->backend->reduce(&plan->worker, &params);
 }
 
 distscan_status ds_plan_scan_alone(distscan_plan *plan) {
-  ds_carry_state *state = plan->workspace.state;
-  const ds_params params = ds_plan_params(plan, &state->offset, &state->end);
+  const ds_params params = ds_plan_params(plan, plan->carries.init, plan->carries.ends);
   return plan->backend->scan(&plan->worker, &params);
 }
 
 distscan_status ds_plan_own_scan_alone(distscan_plan *plan) {
-  ds_carry_state *state = plan->workspace.state;
-  const ds_params params = ds_plan_params(plan, &state->seed, &state->total);
+  const ds_params params = ds_plan_params(plan, plan->carries.identity, plan->carries.totals);
   return plan->backend->scan(&plan->worker, &params);
 }
 
 distscan_status ds_plan_fixup_alone(distscan_plan *plan) {
-  ds_carry_state *state = plan->workspace.state;
-  const ds_params params = ds_plan_params(plan, &state->offset, &state->end);
+  const ds_params params = ds_plan_params(plan, plan->carries.init, plan->carries.ends);
   return plan->backend->fixup(&plan->worker, &params);
 }
 
 distscan_status ds_plan_reduced_total(distscan_plan *plan, distscan_value *total) {
-  ds_carry carry = {0};
+  const ds_carry_type *type = &plan->description.carry;
+  ds_any_carry carry = {0};
   const distscan_status status =
-      ds_device_copy(plan->context, &carry, &plan->workspace.state->total, sizeof carry);
-  plan->worker.op->carry->to_output(&carry, total);
+      ds_device_copy(plan->context, &carry, plan->carries.totals, type->bytes);
+  type->to_output(type, &carry, total);
   return status;
 }

@@ -1,5 +1,5 @@
-// What the command and the tests need beyond the public API. Not installed, and free to change.
-// The functions that take a context or a plan expect its GPU to be the current one.
+// What benchmarks, diagnostics and tests need beyond the public API. Not installed, and free to
+// change. The functions that take a context or a plan expect its GPU to be the current one.
 #ifndef DS_ENGINE_PRIVATE_H
 #define DS_ENGINE_PRIVATE_H
 
@@ -8,12 +8,11 @@
 #include "base/error.h"
 #include "base/gpus.h"
 #include "base/names.h"
+#include "base/options.h"
 #include "base/span.h"
 #include "comm/agree.h"
 #include "distscan_core.h"
-#include "engine/options.h"
 #include "engine/phase.h"
-#include "engine/rounds.h"
 #include "kernels/gpu/host/tuning.h"
 #include "kernels/textbook/counts.h"
 
@@ -21,9 +20,6 @@
 distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype);
 // The ds_trait set of the operator that serves it; empty if none does.
 int ds_traits_of(const distscan_options *scan);
-// Host memory that the device copies to and from at full speed.
-distscan_status ds_pinned_allocate(const distscan_context *context, size_t bytes, void **pointer);
-void ds_pinned_release(const distscan_context *context, void *pointer);
 
 // ---- What ran, and how long it took ----
 
@@ -66,7 +62,6 @@ void ds_set_cpu_lanes(distscan_context *context, int lanes);
 
 // ---- For benchmarks: the device's own memory, and single kernels, on the default stream ----
 
-uint64_t ds_device_free_memory(const distscan_context *context);
 distscan_status ds_device_allocate(const distscan_context *context, size_t bytes, void **pointer);
 void ds_device_release(const distscan_context *context, void *pointer);
 distscan_status ds_device_fill(const distscan_context *context, void *to, int byte, size_t bytes);

@@ -1,9 +1,9 @@
 #include "engine/run.h"
 
 #include "base/span.h"
-#include "engine/batch_exchange.h"
-#include "engine/exact.h"
+#include "engine/buffers.h"
 #include "engine/exchange.h"
+#include "engine/params.h"
 
 static void begin_phase(distscan_plan *plan, ds_phase phase) {
   ds_push_range(ds_phase_name(phase));
@@ -18,167 +18,173 @@ static void end_phase(distscan_plan *plan, ds_phase phase) {
   ds_pop_range();
 }
 
-static void run_kernel(distscan_plan *plan, ds_phase phase,
-                       distscan_status (*kernel)(const ds_worker *, const ds_params *),
-                       ds_params params) {
-  if (plan->status || (params.count == 0 && !params.batch.extra_row && !plan->worker.method.exact))
-    return;
-  begin_phase(plan, phase);
-  ds_keep(plan, kernel(&plan->worker, &params));
-  end_phase(plan, phase);
+// ---- The caller's arrays ----
+
+static void upload(distscan_plan *plan, ds_buffer_id first, ds_buffer_id end) {
+  bool has_begun = false;
+  for (ds_buffer_id id = first; id < end && !plan->status; id++) {
+    if (!ds_is_staged(&plan->arguments.buffers[id])) continue;
+    if (!has_begun) begin_phase(plan, DS_PHASE_UPLOAD);
+    has_begun = true;
+    ds_keep(plan, ds_bring_in(plan, &plan->arguments.buffers[id]));
+  }
+  if (has_begun) end_phase(plan, DS_PHASE_UPLOAD);
 }
 
-static void run_copy(distscan_plan *plan, ds_phase phase, void *to, const void *from,
-                     size_t bytes) {
-  if (plan->status || to == from) return;
-  begin_phase(plan, phase);
-  ds_keep(plan, plan->backend->copy(to, from, bytes, plan->worker.stream));
-  end_phase(plan, phase);
+// Those in host memory are left for the wait, since a copy there would block.
+static void download(distscan_plan *plan, ds_buffer_id end, bool to_host) {
+  bool has_begun = false;
+  for (ds_buffer_id id = DS_OUT; id < end && !plan->status; id++) {
+    const ds_buffer *buffer = &plan->arguments.buffers[id];
+    if (!ds_is_staged(buffer) || ds_is_on_host(buffer) != to_host) continue;
+    if (!has_begun) begin_phase(plan, DS_PHASE_DOWNLOAD);
+    has_begun = true;
+    ds_keep(plan, ds_send_out(plan, buffer));
+  }
+  if (has_begun) end_phase(plan, DS_PHASE_DOWNLOAD);
 }
 
-static void run_upload(distscan_plan *plan) {
-  const ds_buffer *const inputs[] = {&plan->in, &plan->keys, &plan->coeffs};
-  if (plan->status ||
-      !(ds_is_staged(inputs[0]) || ds_is_staged(inputs[1]) || ds_is_staged(inputs[2])))
-    return;
-  begin_phase(plan, DS_PHASE_UPLOAD);
-  for (size_t i = 0; i < DS_LENGTH(inputs); i++)
-    if (ds_is_staged(inputs[i]))
-      ds_keep(plan, plan->backend->copy(inputs[i]->on_device, inputs[i]->given, inputs[i]->bytes,
-                                        plan->worker.stream));
-  end_phase(plan, DS_PHASE_UPLOAD);
-}
+void ds_download(distscan_plan *plan) { download(plan, DS_IN, true); }
 
-static void run_exchange(distscan_plan *plan) {
-  begin_phase(plan, DS_PHASE_EXCHANGE);
-  if (plan->worker.method.exact)
-    ds_keep(plan, ds_exchange_exact(plan));
-  else
-    ds_keep(plan, plan->carries ? ds_exchange_batch(plan) : ds_exchange(plan));
-  end_phase(plan, DS_PHASE_EXCHANGE);
-}
-
-static void store(distscan_plan *plan, const ds_carry *carry, void *out, uint64_t index) {
-  if (plan->status) return;
-  ds_keep(plan, plan->backend->store(&plan->worker, carry,
-                                     (char *)out + index * plan->worker.op->out_size));
+static void store(distscan_plan *plan, const void *carries, void *values, uint64_t count) {
+  if (!plan->status && values)
+    ds_keep(plan, plan->backend->store(&plan->worker, carries, values, count));
 }
 
 // The offsets form's extra value. It must equal the next rank's first, even where sums round.
-static void complete_offsets(distscan_plan *plan, const ds_carry *offset, const ds_carry *end) {
-  if (plan->form != DISTSCAN_OFFSETS) return;
-  const bool reverse = plan->worker.method.reverse;
-  store(plan, reverse ? offset : end, plan->out.on_device, plan->count);
-  if (reverse && DS_HAS(plan->op.traits, DS_ROUNDS) && plan->count > 0)
-    store(plan, end, plan->out.on_device, 0);
+static void complete_offsets(distscan_plan *plan, const void *offset, const void *end) {
+  const distscan_description *d = &plan->description.given;
+  if (d->form != DISTSCAN_OFFSETS || plan->arguments.many_offsets) return;
+  const uint64_t count = plan->arguments.count;
+  char *out = plan->arguments.buffers[DS_OUT].on_device;
+  store(plan, d->reverse ? offset : end, out + count * plan->op.out_size, 1);
+  if (d->reverse && DS_HAS(plan->op.traits, DS_ROUNDS) && count > 0) store(plan, end, out, 1);
 }
 
-// The offset is known from the start.
-static void run_alone(distscan_plan *plan, ds_carry_state *state) {
-  ds_params params = ds_plan_params(plan, &state->offset, &state->end);
-  params.append_end = plan->form == DISTSCAN_OFFSETS && !params.reverse && plan->count > 0 &&
-                      !plan->worker.method.segmented;
-  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, params);
-  if (!params.append_end) complete_offsets(plan, &state->offset, &state->end);
+// ---- Passes over the shard ----
+
+typedef distscan_status kernel(const ds_worker *worker, const ds_params *params);
+
+// A scan that has no rows here ends as it began. No kernel says so, but a fold of no totals does.
+static void end_as_begun(distscan_plan *plan, const ds_params *params) {
+  const bool is_total = params->seed == plan->carries.identity;
+  const ds_fold fold = {.scans = plan->arguments.scans,
+                        .opening = is_total ? plan->carries.empty : params->seed,
+                        .own_openings = params->batch.own_seeds,
+                        .place = -1,
+                        .finals = params->end};
+  ds_keep(plan, plan->backend->fold(&plan->worker, &fold));
 }
 
-static void scan_own_and_exchange(distscan_plan *plan, ds_carry_state *state) {
-  ds_params local = ds_plan_params(plan, &state->seed, &state->total);
+static void run_pass(distscan_plan *plan, ds_phase phase, kernel *pass, ds_params params) {
+  const distscan_arguments *a = &plan->arguments.given;
+  if (!plan->status && params.end && phase != DS_PHASE_FIXUP && (params.count == 0 || a->starts))
+    end_as_begun(plan, &params);
+  if (params.count == 0) params.end = NULL;
+  if (plan->status || (params.count == 0 && !(params.batch.extra_row && params.out))) return;
+  begin_phase(plan, phase);
+  if (!a->starts) ds_keep(plan, pass(&plan->worker, &params));
+  for (uint64_t segment = 0; segment < a->segments && !plan->status; segment++) {
+    ds_params part = params;
+    if (ds_narrow_to_segment(plan, segment, &part)) ds_keep(plan, pass(&plan->worker, &part));
+  }
+  plan->passes += 1 + a->segments;
+  end_phase(plan, phase);
+}
+
+// What a rank's own pass starts from, before it knows of the others.
+static const void *own_seed(const distscan_plan *plan) {
+  return ds_leads(plan) ? plan->carries.opening : plan->carries.identity;
+}
+
+// By a reduce or, under the other strategies, by a scan of the shard alone.
+static void find_totals(distscan_plan *plan) {
+  void *totals = plan->carries.totals;
+  if (plan->description.given.strategy == DISTSCAN_STRATEGY_SEEDED) {
+    run_pass(plan, DS_PHASE_REDUCE, plan->backend->reduce,
+             ds_plan_reduce_params(plan, own_seed(plan), totals));
+    return;
+  }
+  ds_params params = ds_plan_params(plan, own_seed(plan), totals);
   if (ds_checks_in_parts(plan))
-    local.negated_overflow = &state->overflows[1];
-  else if (!plan->leads)
-    local.check = DS_CHECK_NONE; // these are not the final sums yet
-  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, local);
-  run_exchange(plan);
+    params.negated_overflow = &plan->carries.overflows[1];
+  else if (!ds_leads(plan))
+    params.check = DS_CHECK_NONE; // these are not the final sums yet
+  run_pass(plan, DS_PHASE_SCAN, plan->backend->scan, params);
 }
 
-static void apply_offset(distscan_plan *plan, ds_carry_state *state) {
-  if (!plan->leads)
-    run_kernel(plan, DS_PHASE_FIXUP, plan->backend->fixup,
-               ds_plan_params(plan, &state->offset, &state->end));
-  complete_offsets(plan, &state->offset, &state->end);
+// A float scan may end a rounding away from where the fold did. The reported total should be the
+// last value written, but in the offsets form that must stay the next rank's offset.
+static void scan_from_seeds(distscan_plan *plan) {
+  const ds_carries *carries = &plan->carries;
+  const ds_method *method = &plan->worker.method;
+  const bool offsets = plan->description.given.form == DISTSCAN_OFFSETS && !method->many_offsets;
+  ds_params params = ds_plan_params(
+      plan, carries->seeds, offsets && plan->needs_totals ? carries->totals : carries->ends);
+  params.append_end = offsets && !plan->needs_totals && !params.reverse && params.count > 0 &&
+                      !method->segmented && !method->exact;
+  run_pass(plan, DS_PHASE_SCAN, plan->backend->scan, params);
+  if (!params.append_end) complete_offsets(plan, carries->seeds, carries->ends);
 }
 
-static void run_seeded(distscan_plan *plan, ds_carry_state *state) {
-  run_kernel(plan, DS_PHASE_REDUCE, plan->backend->reduce,
-             ds_plan_reduce_params(plan, &state->seed, &state->total));
-  run_exchange(plan);
-  // A float scan may end a rounding away from where the reduce did. The reported total should be
-  // the last value written, and in the offsets form that must stay the next rank's offset.
-  ds_carry *end = plan->form == DISTSCAN_OFFSETS ? &state->total : &state->end;
-  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, ds_plan_params(plan, &state->offset, end));
-  complete_offsets(plan, &state->offset, &state->end);
+static void apply_offset(distscan_plan *plan) {
+  if (!ds_leads(plan))
+    run_pass(plan, DS_PHASE_FIXUP, plan->backend->fixup,
+             ds_plan_params(plan, plan->carries.seeds, plan->carries.ends));
+  complete_offsets(plan, ds_offset_carry(plan), plan->carries.ends);
 }
 
-// Seeded too, with a carry for each scan in place of the carry state's.
-static void run_batch(distscan_plan *plan, ds_carry_state *state) {
-  ds_params params = ds_plan_params(plan, &state->seed, NULL);
-  if (plan->carries) {
-    if (plan->count > 0)
-      run_kernel(plan, DS_PHASE_REDUCE, plan->backend->reduce,
-                 ds_plan_reduce_params(plan, &state->seed, plan->carries));
-    else
-      ds_keep(plan, plan->backend->fill(plan->carries, 0, ds_scans_of(plan) * sizeof(ds_carry),
-                                        plan->worker.stream));
-    run_exchange(plan);
-    params.seed = plan->carries, params.batch.own_seeds = true;
+static void finish_output(distscan_plan *plan) {
+  const distscan_strategy strategy = plan->description.given.strategy;
+  if (!plan->needs_totals || strategy == DISTSCAN_STRATEGY_SEEDED)
+    scan_from_seeds(plan);
+  else if (strategy == DISTSCAN_STRATEGY_FIXUP)
+    apply_offset(plan);
+  else
+    complete_offsets(plan, own_seed(plan), plan->carries.totals);
+}
+
+// ---- The one flow of every run ----
+
+static void run(distscan_plan *plan) {
+  const ds_carries *carries = &plan->carries;
+  const ds_buffer *buffers = plan->arguments.buffers;
+  const uint64_t scans = plan->arguments.scans;
+  upload(plan, DS_IN, DS_BUFFER_COUNT);
+  if (!plan->status && buffers[DS_INITIALS].bytes)
+    ds_keep(plan, plan->backend->load(&plan->worker, carries->opening,
+                                      buffers[DS_INITIALS].on_device, scans));
+  if (plan->needs_totals) {
+    find_totals(plan);
+    begin_phase(plan, DS_PHASE_EXCHANGE);
+    ds_exchange(plan);
+    end_phase(plan, DS_PHASE_EXCHANGE);
   }
-  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, params);
-}
-
-// Seeded too, in every form. Its kernels have work even in an empty shard: they pass the seed on.
-static void run_exact(distscan_plan *plan, ds_carry_state *state) {
-  ds_keep(plan, ds_resume_exact(plan));
-  if (ds_plan_exchanges(plan)) {
-    run_kernel(plan, DS_PHASE_REDUCE, plan->backend->reduce,
-               ds_plan_reduce_params(plan, NULL, NULL));
-    run_exchange(plan);
-  }
-  run_kernel(plan, DS_PHASE_SCAN, plan->backend->scan, ds_plan_params(plan, NULL, &state->end));
-}
-
-static void run_strategy(distscan_plan *plan, ds_carry_state *state) {
-  if (plan->worker.method.exact) {
-    run_exact(plan, state);
-  } else if (plan->worker.method.many_offsets) {
-    run_batch(plan, state);
-  } else if (plan->worker.method.closed_form || (plan->context->ranks.count == 1 && plan->leads)) {
-    run_alone(plan, state);
-  } else if (plan->strategy == DISTSCAN_STRATEGY_SEEDED) {
-    run_seeded(plan, state);
-  } else {
-    scan_own_and_exchange(plan, state);
-    if (plan->strategy == DISTSCAN_STRATEGY_FIXUP)
-      apply_offset(plan, state);
-    else
-      complete_offsets(plan, &state->seed, &state->total);
-  }
+  finish_output(plan);
+  store(plan, carries->finals, buffers[DS_FINALS].on_device, scans);
+  store(plan, ds_offset_carry(plan), plan->arguments.given.offset_out, 1);
+  download(plan, DS_IN, false);
 }
 
 void ds_start(distscan_plan *plan) {
   if (!plan->started) plan->status = DISTSCAN_SUCCESS;
-  plan->started = plan->has_run = true;
-  plan->unapplied = plan->strategy == DISTSCAN_STRATEGY_DEFERRED;
-  ds_carry_state *state = plan->workspace.state;
-  if (plan->check != DS_CHECK_NONE) // all ones is DISTSCAN_NO_OVERFLOW
-    ds_keep(plan, plan->backend->fill(state->overflows, 0xFF, sizeof state->overflows,
+  plan->started = plan->has_run = plan->in_flight = true;
+  plan->foreseen = false;
+  plan->unapplied = plan->description.given.strategy == DISTSCAN_STRATEGY_DEFERRED;
+  for (int phase = 0; phase < DS_PHASE_COUNT; phase++) plan->timers[phase].ran = false;
+  if (plan->description.check != DS_CHECK_NONE) // all ones is DISTSCAN_NO_OVERFLOW
+    ds_keep(plan, plan->backend->fill(plan->carries.overflows, 0xFF, 2 * sizeof(uint64_t),
                                       plan->worker.stream));
-  run_upload(plan);
-  run_strategy(plan, state);
-  if (plan->offset_out) store(plan, &state->offset, plan->offset_out, 0);
+  if (plan->arguments.scans > 0) run(plan);
 }
 
-void ds_download(distscan_plan *plan) {
-  run_copy(plan, DS_PHASE_DOWNLOAD, plan->out.given, plan->out.on_device, plan->out.bytes);
-}
-
+// An output that has gone back to the caller has to make the trip again.
 void ds_apply_offset(distscan_plan *plan) {
-  // After the wait, an output in host memory is there, and has to make the trip again.
-  const ds_buffer *out = &plan->out;
-  const bool on_host = !plan->started && ds_is_staged(out);
-  if (on_host) run_copy(plan, DS_PHASE_UPLOAD, out->on_device, out->given, out->bytes);
-  apply_offset(plan, plan->workspace.state);
-  if (!on_host) return;
-  ds_download(plan);
-  ds_keep(plan, plan->backend->finish(plan->worker.stream));
+  const bool on_host = ds_is_on_host(&plan->arguments.buffers[DS_OUT]);
+  const bool has_gone = !on_host || !plan->started;
+  plan->in_flight = true;
+  if (has_gone) upload(plan, DS_OUT, DS_OUT + 1);
+  apply_offset(plan);
+  if (has_gone) download(plan, DS_OUT + 1, on_host);
+  if (has_gone && on_host) ds_keep(plan, plan->backend->finish(plan->worker.stream));
 }

@@ -1,31 +1,48 @@
-// The small buffers that a plan works in. A context keeps a spare one, so that repeated one-call
-// scans do not pay for allocating GPU memory each time.
+// The memory that a plan works in, as rooms that each grow when they must. A context keeps a spare
+// workspace, so that repeated one-call scans do not pay for allocating GPU memory each time.
 #ifndef DS_ENGINE_WORKSPACE_H
 #define DS_ENGINE_WORKSPACE_H
 
+#include "engine/arguments.h"
 #include "kernels/backend.h"
 
-// The carries of one scan. Kernels read and write them in place, so the host need not see them.
-typedef struct ds_carry_state {
-  ds_carry initial;      // init, where no rank's own pass includes it
-  ds_carry seed;         // what this rank's own pass over its shard starts from
-  ds_carry total;        // the seed and the shard: what this rank gives to the exchange
-  ds_carry offset;       // all that precedes the shard
-  ds_carry end;          // the offset and the shard
-  uint64_t overflows[2]; // a kernel's overflow and negated_overflow
-} ds_carry_state;
+typedef enum ds_room_id {
+  // On the device:
+  DS_ROOM_CARRIES,
+  DS_ROOM_TABLE, // the totals that a fold reads
+  DS_ROOM_LOOK_BACK,
+  DS_ROOM_SCRATCH,
+  DS_ROOM_TAGS,
+  // On the host:
+  DS_ROOM_MIRROR, // of the first carries; pinned
+  DS_ROOM_MESSAGES,
+  DS_ROOM_STARTS,
+  // The rest are as large as the caller's own data, and a spare has none of them.
+  DS_ROOM_STORED_CARRY,
+  DS_ROOM_PACKED,                                    // one for each buffer
+  DS_ROOM_STAGED = DS_ROOM_PACKED + DS_BUFFER_COUNT, // likewise, on the device
+  DS_ROOM_COUNT = DS_ROOM_STAGED + DS_BUFFER_COUNT
+} ds_room_id;
+
+typedef struct ds_room {
+  void *at;
+  size_t bytes;
+} ds_room;
 
 typedef struct ds_workspace {
-  size_t capacity;        // of the one allocation on the device, which starts with the carry state
-  ds_carry_state *state;  // on the device
-  ds_carry *gathered;     // on the device: for the NCCL exchange, then for a batch
-  void *scratch;          // on the device
-  ds_carry_state *mirror; // on the host
+  ds_room rooms[DS_ROOM_COUNT];
+  bool may_be_captured; // so a graph may still use a room that has been outgrown
+  struct ds_outgrown *outgrown;
 } ds_workspace;
 
-// Makes room, keeping what `workspace` already has if that is enough.
-distscan_status ds_workspace_reserve(const ds_backend *backend, ds_workspace *workspace,
-                                     uint64_t carries, size_t scratch_bytes);
-void ds_workspace_release(const ds_backend *backend, ds_workspace *workspace);
+// Makes a room hold at least `bytes`. If it has to grow, what it held is lost.
+distscan_status ds_reserve(const ds_backend *backend, ds_workspace *workspace, ds_room_id id,
+                           size_t bytes);
+
+// Of the device's memory.
+size_t ds_workspace_bytes(const ds_workspace *workspace);
+
+// Releases the workspace or, if it is the larger, `spare` in its place. That may be NULL.
+void ds_workspace_release(const ds_backend *backend, ds_workspace *workspace, ds_workspace *spare);
 
 #endif

@@ -11,7 +11,7 @@
  * Every struct starts with its own size and only ever grows, and zero means "default" in every
  * other field:
  *
- *     distscan_options options = {.size = sizeof options, .dtype = DISTSCAN_INT64};
+ *     distscan_description sum = {.size = sizeof sum, .dtype = DISTSCAN_INT64};
  */
 #ifndef DISTSCAN_CORE_H
 #define DISTSCAN_CORE_H
@@ -97,11 +97,21 @@ DISTSCAN_API distscan_status distscan_context_create_with_transport(
 DISTSCAN_API distscan_status distscan_context_info(const distscan_context *context,
                                                    distscan_info *info);
 
+/* Local. The bytes that are free on this rank's GPU; UINT64_MAX on the CPU. */
+DISTSCAN_API distscan_status distscan_available_memory(const distscan_context *context,
+                                                       uint64_t *bytes);
+
+/* Local. Host memory that this rank's device copies to and from at full speed: pinned on a GPU.
+ * Free it before the context. NULL is ignored. */
+DISTSCAN_API distscan_status distscan_host_allocate(const distscan_context *context, size_t bytes,
+                                                    void **pointer);
+DISTSCAN_API void distscan_host_free(const distscan_context *context, void *pointer);
+
 /* Collective; after MPI_Finalize it frees only what is local. A plan that outlives its context can
  * only be destroyed. NULL is ignored. */
 DISTSCAN_API void distscan_context_destroy(distscan_context *context);
 
-/* ---- Scans ---- */
+/* ---- A description says what a scan means ---- */
 
 /* For the sum of 3, 0, 2: */
 typedef enum distscan_form {
@@ -124,64 +134,23 @@ typedef enum distscan_strategy {
                                     distscan_apply_offset's. Cannot check for overflow. */
 } distscan_strategy;
 
-/* All but `stream`, `block_size` and the arrays must match across ranks; for a pointer to one
- * value, the value there. */
-typedef struct distscan_options {
+/* All but `block_size` and `coeff_dtype` must match across ranks; for a pointer, the value there.
+ * Each pointer is to one value in host memory, which is read when the scan is planned. */
+typedef struct distscan_description {
   size_t size;
   distscan_dtype dtype;     /* required */
   distscan_dtype out_dtype; /* default `dtype`; or a wider integer or float that holds every value
                                of it. SUM and LINEAR of bool need an integer type here. */
   distscan_op op;
   distscan_form form;
-  distscan_strategy strategy;
-  int check_overflow; /* non-zero: an integer result that does not fit fails, not wraps */
-  const void *init;   /* host pointer to one out_dtype value that goes before the whole array, or
-                         before each segment and each scan of a batch; read when the scan is
-                         planned; NULL for none */
-  void *stream;       /* the cudaStream_t that orders the work; NULL for the default stream */
-
-  /* An integer sum of base, base + stride, base + 2 stride, ... over the whole array, written in
-   * closed form: nothing is read, and no totals are exchanged. Every term must fit `dtype`. `in`
-   * must be NULL, and strategy, tile, chain, block_size and reverse must be zero. */
-  const void *affine_base; /* host pointer to one dtype value; NULL for an ordinary input */
-  int64_t affine_stride;
-
-  distscan_tile tile;
-  distscan_chain chain;
-  int block_size; /* threads in a block of the scan, in place of the tuned or built-in number:
-                     128 to 512 in steps of 64; with another tile or chain, a power of two from 32
-                     to 1024. A GPU that lacks the shared memory for so many gets fewer. */
+  const void *init; /* of out_dtype: goes before the whole array, or before each segment and each
+                       scan of a batch; NULL for none */
 
   int reverse;  /* non-zero: scan from the last rank's last element to the first rank's first, so
                    "before" means "at a higher index". For the sum of 3, 0, 2 the forms are 5, 2, 2
                    and 2, 2, 0 and 5, 2, 2, 0. */
   int skip_nan; /* non-zero: SUM and LINEAR take NaN as 0, PROD as 1; the others pass over it */
-
-  /* Non-zero: distscan_start only enqueues on the stream, may be called again with no wait between,
-   * and may be captured in a CUDA graph. On a GPU that needs device memory, and NCCL or one rank;
-   * otherwise planning fails. */
-  int enqueue_only;
-  void *offset_out; /* NULL, or room for one out_dtype value in the device's memory: the scan puts
-                       this rank's offset there, in stream order */
-
-  /* The arrays below have one element for each of `in`, laid out alike, in host or device memory.
-   * None may overlap `out`. */
-
-  /* LINEAR's a, of coeff_dtype. Set one of the two. */
-  const void *coeffs;
-  const void *constant_coeff; /* host pointer to one value, read when the scan is planned */
-
-  /* The scan starts again at each change of key, or at each flag that is not zero; and at each
-   * multiple of segment_length, counted over all ranks. Segments are marked in forward order, and a
-   * reverse scan takes each from its end. They have no OFFSETS form. */
-  const void *keys, *flags;
-  distscan_dtype key_dtype, flag_dtype; /* integer types; flags may be bool. Set at most one, and
-                                           set it on a rank with no elements too. */
-  uint64_t segment_length;
-
-  /* A batch of scans. `in` is a C array [outer][count][inner], and each scan runs along the middle
-   * axis, which is the one that is sharded. Default 1. */
-  uint64_t outer, inner;
+  int check_overflow; /* non-zero: an integer result that does not fit fails, not wraps */
 
   /* Non-zero: each output of a float SUM is the true sum, rounded once to the nearest out_dtype,
    * ties to even. The bits are then the same for any ranks, shards and devices. It needs the SEEDED
@@ -189,21 +158,108 @@ typedef struct distscan_options {
    * float operator refuses it. */
   int exact;
 
-  int padding; /* ignored: a program built for 0.1 may leave these bytes unset */
+  /* The scan starts again at each change of key, or at each flag that is not zero; and at each
+   * multiple of segment_length, counted over all ranks. Segments are marked in forward order, and a
+   * reverse scan takes each from its end. They have no OFFSETS form. */
+  distscan_dtype key_dtype, flag_dtype; /* integer types; flags may be bool. Set at most one. */
+  uint64_t segment_length;
 
-  /* The type of `coeffs` or `constant_coeff`; default out_dtype. For a float scan it may be any
-   * float, and the coefficients are used as they are, never rounded to out_dtype. */
+  /* LINEAR's a, if it is the same for every element, and not the arguments' `coeffs`. */
+  const void *constant_coeff;
+  /* The type of either; default out_dtype. For a float scan it may be any float, and the
+   * coefficients are used as they are, never rounded to out_dtype. */
   distscan_dtype coeff_dtype;
-  int reserved; /* zero */
-} distscan_options;
+
+  /* Non-zero: distscan_start only enqueues on the stream, may be called again with no wait between,
+   * and may be captured in a CUDA graph. On a GPU that needs device memory, and NCCL or one rank.
+   */
+  int enqueue_only;
+
+  distscan_strategy strategy;
+  distscan_tile tile;
+  distscan_chain chain;
+  int block_size; /* threads in a block of the scan, in place of the tuned or built-in number:
+                     128 to 512 in steps of 64; with another tile or chain, a power of two from 32
+                     to 1024. A GPU that lacks the shared memory for so many gets fewer. */
+
+  /* An integer sum of base, base + stride, base + 2 stride, ... over the whole array, written in
+   * closed form: nothing is read, and no totals are exchanged. Every term must fit `dtype`. `in`
+   * must be NULL, and strategy, tile, chain, block_size and reverse must be zero. */
+  const void *affine_base; /* of dtype; NULL for an ordinary input */
+  int64_t affine_stride;
+} distscan_description;
+
+/* Local, and needs no context. Fails, with the reason, if the library has no such scan. */
+DISTSCAN_API distscan_status distscan_check_description(const distscan_description *description);
+
+/* ---- Arguments say what one run works on ---- */
+
+/* Each array need only be aligned to its element. On the CUDA back end it may be host or device
+ * memory; on the CPU, host memory. No output may share a byte with another array, except that `out`
+ * may be `in` if their elements have one size, and `finals` may be `initials`.
+ *
+ * The extents beside the axis, the starts, `carry_in` and `count_after` must match across ranks,
+ * and so must which of the states and carries are NULL. */
+typedef struct distscan_arguments {
+  size_t size;
+
+  /* Each line along `axis` is a scan of its own, and that axis is the one that is sharded. With an
+   * extent of 0 the shard is empty, and its pointers may be NULL. */
+  int dimensions;        /* default 1; at most DISTSCAN_MAX_DIMENSIONS */
+  int axis;              /* counted from the end if it is negative */
+  const uint64_t *shape; /* required: of this rank's `in` */
+
+  const void *in;
+  void *out;          /* the OFFSETS form has one more along the axis */
+  const void *keys;   /* or flags, as the description has it */
+  const void *coeffs; /* LINEAR's a */
+
+  /* For each dimension, the bytes from an element to the next: a multiple of its size, which may be
+   * negative. 0 broadcasts an input. NULL means a C array. */
+  const int64_t *in_strides, *out_strides, *key_strides, *coeff_strides;
+
+  void *stream;     /* the cudaStream_t that orders the work; NULL for the default stream */
+  void *offset_out; /* NULL, or room for one out_dtype value in the device's memory: the scan puts
+                       this rank's offset there, in stream order */
+
+  /* NULL, or `segments` + 1 indexes into the whole axis, in host memory, from 0 up to its length.
+   * Segment s runs from starts[s] to before starts[s + 1], and may be empty. Not with keys, flags
+   * or a segment_length. */
+  const uint64_t *starts;
+  uint64_t segments;
+
+  /* NULL, or C arrays of out_dtype with a state for each line; with `starts`, [segments][lines].
+   * Every rank passes all of the initial states, which take the place of `init`, and gets all of
+   * the final ones. `initials` cannot go with keys, flags, a segment_length or an affine input. */
+  const void *initials;
+  void *finals;
+
+  /* To scan an array in several runs: NULL, or host memory of `carry_bytes`. A carry holds all that
+   * the runs so far have come to, unrounded. It has a version, and may be stored and passed to any
+   * ranks and devices. `carry_in` is read when the arguments are set, and cannot go with
+   * `initials`. The wait writes `carry_out`, on every rank. They may be the same. */
+  const void *carry_in;
+  void *carry_out;
+  size_t carry_bytes; /* at least distscan_carry_size */
+
+  /* How much of the axis later runs will scan. Needed with `starts`, and with a segment_length in
+   * reverse. Without it, the result's indexes count as if the array ended with this run. */
+  uint64_t count_after;
+  /* NULL, or for each line the key or flag that the next run meets first. With them, a checked
+   * EXCLUSIVE scan can let a segment that ends with this run overflow in its last, unseen step. */
+  const void *next_keys;
+} distscan_arguments;
+
+/* The bytes of a carry, for so many lines times segments; 0 if the description is not valid. */
+DISTSCAN_API size_t distscan_carry_size(const distscan_description *description, uint64_t scans);
 
 /* With segments or a batch there is no one offset or total, and both are zero. For a batch, `first`
  * and `count` are along its sharded axis, and `overflow_index` is into the whole output, flattened.
- */
+ * The whole array includes the runs before and after this one. */
 typedef struct distscan_result {
   size_t size;
   distscan_value offset;   /* init and all that lies before this rank's shard, combined */
-  distscan_value total;    /* init and the whole array, combined */
+  distscan_value total;    /* init and the array up to the end of this run, combined */
   uint64_t first;          /* the index in the whole array of this rank's first element */
   uint64_t count;          /* elements in the whole array */
   uint64_t overflow_index; /* the first output, in the order of the scan, that does not fit (`count`
@@ -212,37 +268,45 @@ typedef struct distscan_result {
 
 #define DISTSCAN_NO_OVERFLOW UINT64_MAX
 
-/* Collective and blocking: scans this rank's `count` elements from `in` to `out`.
- *
- * Each pointer need only be aligned to its element. On the CUDA back end each may be host or
- * device memory; on the CPU, host memory. `out` may equal `in` if the two types have the same
- * size; any other overlap is refused. `result` may be NULL. After DISTSCAN_ERROR_OVERFLOW, `out`
- * and `result` hold the wrapped values. */
-DISTSCAN_API distscan_status distscan_scan(distscan_context *context, const void *in, void *out,
-                                           uint64_t count, const distscan_options *options,
-                                           distscan_result *result);
-
-/* ---- The same scan in steps, to repeat it or to overlap it with other work ---- */
+/* ---- A plan is a description made ready on a context ---- */
 
 typedef struct distscan_plan distscan_plan;
 
-/* Collective. Checks the arguments, which are those of distscan_scan, and allocates all that the
- * scan needs. Touches neither buffer. Fails if the stream is being captured in a graph. */
-DISTSCAN_API distscan_status distscan_plan_create(distscan_context *context, const void *in,
-                                                  void *out, uint64_t count,
-                                                  const distscan_options *options,
-                                                  distscan_plan **plan);
+/* Collective. The plan runs on any arguments. It keeps its memory from one run to the next, and
+ * takes more only for arguments that need more than any before. */
+DISTSCAN_API distscan_status distscan_prepare(distscan_context *context,
+                                              const distscan_description *description,
+                                              distscan_plan **plan);
+
+/* Collective and blocking: sets the arguments, starts and waits. `result` may be NULL. After
+ * DISTSCAN_ERROR_OVERFLOW, the outputs and `result` hold the wrapped values. */
+DISTSCAN_API distscan_status distscan_run(distscan_plan *plan, const distscan_arguments *arguments,
+                                          distscan_result *result);
+
+/* The same, with a plan of its own. */
+DISTSCAN_API distscan_status distscan_run_once(distscan_context *context,
+                                               const distscan_description *description,
+                                               const distscan_arguments *arguments,
+                                               distscan_result *result);
+
+/* Collective. Checks the arguments of the starts that follow, and makes room for them. It copies
+ * the shape, strides and starts, and touches no array. It waits for the stream only to make room,
+ * or to take in a carry or an affine input; and for the plan's earlier stream if that is another.
+ * The plan must not be started, nor the stream being captured, unless it is `enqueue_only`. After a
+ * failure it has no arguments, and can be given others. */
+DISTSCAN_API distscan_status distscan_set_arguments(distscan_plan *plan,
+                                                    const distscan_arguments *arguments);
 
 /* Collective. Starts a scan of what `in` holds when the stream gets there. Over device memory,
  * with NCCL or on one rank, it only enqueues; any other exchange waits here for the shards' totals.
- * It fails only if `plan` is NULL or already started, or its context or MPI has ended:
- * distscan_wait reports the rest. With `enqueue_only` it also returns this rank's own failure to
- * enqueue. */
+ * It fails only if `plan` is NULL, already started or without arguments, or its context or MPI has
+ * ended: distscan_wait reports the rest. With `enqueue_only` it also returns this rank's own
+ * failure to enqueue. */
 DISTSCAN_API distscan_status distscan_start(distscan_plan *plan);
 
 /* Collective. Waits for the stream and gives the outcome; the plan can then be started again.
- * `result` may be NULL. With `enqueue_only` it may be called at any time after the first start, and
- * gives the outcome of the latest scan on the stream, a graph's included. */
+ * `result` may be NULL. With `enqueue_only` it may be called at any time after the first start with
+ * these arguments, and gives the outcome of the latest scan on the stream, a graph's included. */
 DISTSCAN_API distscan_status distscan_wait(distscan_plan *plan, distscan_result *result);
 
 /* Local. Finishes the output of a DEFERRED plan's latest scan, once, before or after its wait. Over
@@ -252,6 +316,52 @@ DISTSCAN_API distscan_status distscan_apply_offset(distscan_plan *plan);
 /* Local, unless the plan is started: then it first waits, which is collective while the context and
  * MPI last. NULL is ignored. */
 DISTSCAN_API void distscan_plan_destroy(distscan_plan *plan);
+
+/* ---- The short form, for C arrays: a description and its arguments in one struct ---- */
+
+/* Each field means what the one of its name does above. */
+typedef struct distscan_options {
+  size_t size;
+  distscan_dtype dtype;
+  distscan_dtype out_dtype;
+  distscan_op op;
+  distscan_form form;
+  distscan_strategy strategy;
+  int check_overflow;
+  const void *init;
+  void *stream;
+  const void *affine_base;
+  int64_t affine_stride;
+  distscan_tile tile;
+  distscan_chain chain;
+  int block_size;
+  int reverse;
+  int skip_nan;
+  int enqueue_only;
+  void *offset_out;
+  const void *coeffs;
+  const void *constant_coeff;
+  const void *keys, *flags;
+  distscan_dtype key_dtype, flag_dtype;
+  uint64_t segment_length;
+  uint64_t outer,
+      inner; /* the shape is [outer][count][inner], and the axis the middle; default 1 */
+  int exact;
+  int padding; /* ignored: a program built for 0.1 may leave these bytes unset */
+  distscan_dtype coeff_dtype;
+  int reserved; /* zero */
+} distscan_options;
+
+/* distscan_run_once, of this rank's `count` elements from `in` to `out`. */
+DISTSCAN_API distscan_status distscan_scan(distscan_context *context, const void *in, void *out,
+                                           uint64_t count, const distscan_options *options,
+                                           distscan_result *result);
+
+/* distscan_prepare and distscan_set_arguments. */
+DISTSCAN_API distscan_status distscan_plan_create(distscan_context *context, const void *in,
+                                                  void *out, uint64_t count,
+                                                  const distscan_options *options,
+                                                  distscan_plan **plan);
 
 #ifdef __cplusplus
 }

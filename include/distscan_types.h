@@ -10,6 +10,8 @@
 #define DISTSCAN_VERSION_MINOR 2
 #define DISTSCAN_VERSION_PATCH 0
 
+#define DISTSCAN_MAX_DIMENSIONS 16
+
 #if defined(__GNUC__)
 #define DISTSCAN_API __attribute__((visibility("default")))
 #else

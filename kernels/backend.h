@@ -3,9 +3,9 @@
 #define DS_KERNELS_BACKEND_H
 
 #include "base/gpus.h"
+#include "kernels/carry_type.h"
 #include "kernels/gpu/host/occupancy.h"
 #include "kernels/method.h"
-#include "kernels/operator.h"
 
 typedef struct ds_backend ds_backend;
 
@@ -28,6 +28,7 @@ typedef enum ds_kernel_id {
   DS_KERNEL_FOLD,
   DS_KERNEL_FIXUP,
   DS_KERNEL_SEAMS,
+  DS_KERNEL_LOAD,
   DS_KERNEL_STORE,
   // For an exact sum, whose scan is the one in a window.
   DS_KERNEL_WINDOW,
@@ -41,25 +42,36 @@ typedef enum ds_kernel_id {
 typedef struct ds_kernel {
   ds_cuda_kernel code; // with the threads and tile that it runs with
   ds_ring ring;
-  ds_strips strips;
+  bool in_strips;                  // it is the column scan
   int dynamic_bytes, shared_bytes; // of shared memory: asked for at the launch, and in all
   int registers, local_bytes;      // of a thread; spilled registers are local memory
   ds_occupancy occupancy;
 } ds_kernel;
 
-// One operator, ready to run on one device. Its work happens in the order asked for, perhaps after
-// the call returns.
+// One operator, ready to run on one device, over arrays of any length. Its work happens in the
+// order asked for, perhaps after the call returns.
 typedef struct ds_worker {
   const ds_device *device;
   const ds_operator *op;
+  const ds_carry_type *carry;
   void *stream;
   ds_method method;
   ds_kernel kernels[DS_KERNEL_COUNT];
   int tag_items;          // in the stretch that one tag covers
-  size_t scratch_bytes;   // what `prepare` asks for
-  size_t look_back_bytes; // the part of that for a GPU's look-back
-  void *scratch;          // what its caller then provides, zeroed
+  size_t published_bytes; // for each tile, in a GPU's look-back
+  // Its caller provides these. The first starts zeroed, and nothing else may write there.
+  void *look_back, *scratch;
 } ds_worker;
+
+typedef struct ds_scratch_bytes {
+  size_t look_back, scratch;
+} ds_scratch_bytes;
+
+// A stream on which a plan can be set up at once, even while its own is being captured.
+typedef struct ds_aside {
+  void *stream;
+  int capture_mode; // the thread's, to go back to
+} ds_aside;
 
 // Where one kernel serves the whole method. The last of three phases reads and writes again.
 static inline int ds_passes_of(const ds_method *method) {
@@ -101,19 +113,28 @@ struct ds_backend {
   distscan_status (*copy)(void *to, const void *from, size_t bytes, void *stream);
   distscan_status (*fill)(void *to, int byte, size_t bytes, void *stream);
 
-  // Completes a worker whose device, op, stream and method are set, for shards of up to `count`
-  // elements.
-  distscan_status (*prepare)(ds_worker *worker, uint64_t count);
-  ds_route (*route)(const ds_worker *worker, uint64_t count); // of its `scan`
+  distscan_status (*pack)(const ds_packing *packing, void *stream);
+
+  // Completes a worker whose device, op, carry and method are set.
+  distscan_status (*prepare)(ds_worker *worker);
+  // Enough for so many scans side by side, of up to `count` rows.
+  ds_scratch_bytes (*scratch_for)(const ds_worker *worker, uint64_t scans, uint64_t count);
+  ds_route (*route)(const ds_worker *worker, const ds_params *params); // of its `scan`
   distscan_status (*reduce)(const ds_worker *worker, const ds_params *params);
   distscan_status (*scan)(const ds_worker *worker, const ds_params *params);
   distscan_status (*fixup)(const ds_worker *worker, const ds_params *params);
-  // Writes a carry as one output value.
-  distscan_status (*store)(const ds_worker *worker, const ds_carry *carry, void *out);
+
   distscan_status (*fold)(const ds_worker *worker, const ds_fold *fold);
-  // Only after NCCL's gather, so NULL on the CPU.
-  distscan_status (*fold_batch)(const ds_worker *worker, const ds_batch_fold *fold);
-  distscan_status (*fold_exact)(const ds_worker *worker, const ds_exact_fold *fold);
+  // From values of the output's type to carries, and back.
+  distscan_status (*load)(const ds_worker *worker, void *carries, const void *values,
+                          uint64_t count);
+  distscan_status (*store)(const ds_worker *worker, const void *carries, void *values,
+                           uint64_t count);
+
+  bool (*is_captured)(void *stream);
+  // Only for a stream that is. Between these two, the thread may allocate and wait.
+  distscan_status (*step_aside)(ds_aside *aside);
+  void (*step_back)(ds_aside *aside);
 
   distscan_status (*finish)(void *stream);
   // Creates the event at its first use.
@@ -125,6 +146,9 @@ struct ds_backend {
 
 // With `portable`, a device keeps to the code that runs on any of its kind.
 void ds_cpu_open(bool portable, ds_device *device);
+
+// The CPU's `pack`, which also serves a GPU's arrays in host memory.
+distscan_status ds_cpu_pack(const ds_packing *packing, void *stream);
 
 // Both fail with the reason if there is no usable GPU. A negative ordinal means the current GPU.
 // The GPU that is opened becomes the current one.

@@ -33,8 +33,8 @@ typedef struct ds_method {
   bool segmented, reads_coeffs;
   bool converts_coeffs; // they are an array of floats, but not of the output's type
   bool many_offsets;    // segments or a batch
+  bool in_columns;      // the kernels see several scans, or an extra row
   size_t key_size;      // of a key or flag; 0 without
-  ds_batch batch;
 } ds_method;
 
 // Whether one of schedules.h scans the tiles, and not the back end's fastest code.

@@ -48,25 +48,26 @@ typedef struct ds_batch {
   bool continues; // unless it is a head, the row after the shard's last is shown
 } ds_batch;
 
-// What an exact sum needs beside its other parameters; see exact/steps.h. It ignores `seed`, and
-// gives its rounded result in `end`.
+// What an exact sum needs beside its other parameters; see exact/steps.h.
 typedef struct ds_exact_params {
   distscan_dtype dtype, out_dtype;
-  bool only_totals;                   // a reduce
-  bool offsets;                       // that form: there is a row more
-  const struct ds_exact_total *seeds; // one for each scan; NULL to start from `init`
-  struct ds_exact_total *ends;        // likewise; NULL if they are not wanted
-  ds_carry *offset;                   // for the rounded seed
-  struct ds_window_state *window;     // set by the CUDA back end
+  bool only_totals;               // a reduce
+  struct ds_window_state *window; // set by the CUDA back end
 } ds_exact_params;
 
 // Every pointer is into the back end's own memory.
 typedef struct ds_params {
   const void *in;
-  void *out;                  // NULL in a reduce
-  uint64_t count;             // 0 only with an extra row
-  const ds_carry *seed;       // all that precedes in[0]
-  ds_carry *end;              // the seed and all of `in`: reduce and scan write it, fixup reads it
+  void *out;      // NULL in a reduce
+  uint64_t count; // 0 only with an extra row
+  union {         // all that precedes in[0]
+    const ds_carry *seed;
+    const struct ds_exact_total *exact_seed;
+  };
+  union { // the seed and all of `in`: reduce and scan write it, fixup reads it
+    ds_carry *end;
+    struct ds_exact_total *exact_end;
+  };
   uint64_t *overflow;         // if `check`: lowered to the index of the first output that overflows
   uint64_t *negated_overflow; // NULL, or the same for a product's scan from -1 in place of 1
   ds_check check;
@@ -87,34 +88,44 @@ typedef struct ds_params {
   ds_exact_params exact;
 } ds_params;
 
-// Joins the totals of the ranks, in the order of the scan.
+// Joins the totals of consecutive stretches in each scan, and gives one stretch its seeds. All the
+// arrays are of the worker's type of carry, with one for each scan.
 typedef struct ds_fold {
-  const ds_carry *initial; // what goes before them all
-  const ds_carry *totals;  // the first; the next is `step` further on
-  int step;
-  int place;              // of this rank's own
-  ds_carry *offset, *end; // before it (untouched at place 0), and with it
+  uint64_t scans;
+  const void *opening; // what goes before them all
+  bool own_openings;   // and not one for every scan
+  const void *totals;  // of the first stretch; those of the next are `step` carries further on
+  int64_t step;
+  int stretches, place; // the latter is of the one to seed, or -1
+  ds_keys next_keys;    // of the row after the last stretch
+  bool reverse;
+  ds_carry init;      // goes before each segment
+  void *seeds, *ends; // before that stretch, and with it; `ends` may be NULL
+  void *finals;       // with every stretch; may be NULL
 } ds_fold;
 
-// The same for segments and batches: turns this rank's total of each scan into its seed.
-typedef struct ds_batch_fold {
-  const ds_carry *totals; // the first rank's; the next one's are `step` further on
-  int64_t step;
-  int place, ranks;
-  ds_carry init;
-  ds_carry *seeds;
-  uint64_t scans;
-} ds_batch_fold;
+// Where the elements of an array lie. The last dimension varies fastest once they are packed.
+typedef struct ds_layout {
+  uint32_t size; // of an element
+  int dimensions;
+  uint64_t extents[DISTSCAN_MAX_DIMENSIONS];
+  int64_t strides[DISTSCAN_MAX_DIMENSIONS]; // in bytes
+} ds_layout;
 
-// The same for an exact sum, of any form.
-typedef struct ds_exact_fold {
-  const struct ds_exact_total *totals;
-  int64_t step;
-  int place;
-  bool continues; // from what the seeds hold, and not from `init`
-  ds_carry init;
-  struct ds_exact_total *seeds;
-  uint64_t scans;
-} ds_exact_fold;
+// A copy between such an array and the same elements side by side.
+typedef struct ds_packing {
+  ds_layout layout;
+  void *strided, *packed;
+  uint64_t count;
+  bool unpacks;
+} ds_packing;
+
+// Of the element that is at `index` once packed, in bytes.
+DS_INLINE int64_t ds_offset_in(const ds_layout *array, uint64_t index) {
+  int64_t offset = 0;
+  for (int i = array->dimensions - 1; i > 0; index /= array->extents[i--])
+    offset += (int64_t)(index % array->extents[i]) * array->strides[i];
+  return offset + (int64_t)index * array->strides[0];
+}
 
 #endif

@@ -30,6 +30,9 @@ BELOW = {
     "app/cli": ["app/bench", "app/stream"],
 }
 WITHOUT_MPI = "base", "kernels", "comm", "engine", "app/formats"
+# The command scans through the public API. Only its benchmarks and diagnostics look inside.
+LOOK_INSIDE = "app/options", "app/report", "app/bench", "app/cli"
+INSIDE = {"engine", "engine/mpi", "kernels"}
 BRINGS_MPI = "mpi.h", "distscan.h"
 
 Includes = dict[str, list[str]]
@@ -64,6 +67,8 @@ def folder_faults(includes: Includes) -> list[str]:
     for file, names in sorted(includes.items()):
         folder = folder_of(file)
         allowed = reached_from(folder, BELOW)
+        if folder.startswith("app/") and folder not in LOOK_INSIDE:
+            allowed -= INSIDE
         if not folder:
             faults.append(f"{file} is in no folder that {Path(__file__).name} lists")
         faults += [

@@ -3,14 +3,14 @@ target_link_libraries(harness PUBLIC distscan_app)
 
 add_executable(distscan_tests
   support/batch_trial.c support/elements.c support/inputs.c support/jobs.c support/reference.c
-  support/suites.c support/trial.c
-  unit/allocation.c unit/arguments.c unit/binding.c unit/numbers.c unit/occupancy.c
+  support/suites.c support/trial.c support/view.c
+  unit/allocation.c unit/arguments.c unit/binding.c unit/numbers.c unit/occupancy.c unit/plans.c
   unit/schedules.c unit/scratch.c unit/verifier.c
   conformance/accuracy.c conformance/affine_inputs.c conformance/batch_cases.c
   conformance/batches.c conformance/cases.c conformance/coeffs.c conformance/count_offsets.c
   conformance/deferred.c conformance/exact.c conformance/float_modes.c conformance/large.c
   conformance/operand_order.c conformance/overflow.c conformance/random_scans.c
-  conformance/rounds.c)
+  conformance/rounds.c conformance/runs.c)
 if(have_cuda)
   target_sources(distscan_tests PRIVATE
     support/maps.cu device/cuda_runtime.c device/graphs.c unit/occupancy_oracle.c)
@@ -192,6 +192,19 @@ distscan_suite(exact cpu gather seeded 3 DRAWS 14)
 distscan_suite(arguments cpu gather seeded 3)
 distscan_suite(conformance cuda gather seeded 2 DRAWS 20)
 distscan_suite(deferred cuda nccl-callbacks seeded 2)
+
+foreach(backend cpu cuda)
+  distscan_suite(runs ${backend} mpi seeded 1 DRAWS 330)
+  distscan_suite(runs ${backend} mpi seeded 3 DRAWS 110)
+  distscan_suite(runs ${backend} gather seeded 2 DRAWS 66)
+  distscan_suite(plans ${backend} mpi seeded 3)
+endforeach()
+distscan_suite(runs cpu mpi seeded 8 DRAWS 22 ${doubling})
+distscan_suite(runs cuda nccl seeded 3 DRAWS 33)
+distscan_suite(runs cuda mpi seeded 1 DRAWS 110 ${portable})
+distscan_suite(runs cuda mpi seeded 2 DRAWS 22 UNDER ${sanitizer} memcheck VARIANT memcheck)
+distscan_suite(plans cpu gather seeded 2)
+distscan_suite(plans cuda nccl seeded 2)
 
 distscan_suite(rounds cpu mpi fixup 2 DRAWS 50)
 if(NOT DISTSCAN_SANITIZE) # which would trace each of their many allocations
@@ -376,7 +389,7 @@ set_property(TEST
   affine.cuda.nccl.seeded.n2 batch_combinations.cuda.nccl.seeded.n2 exact.cuda.nccl.seeded.n3
   exact.cuda.mpi.seeded.n2.portable overflow.cuda.mpi.fixup.n2 coeffs.cuda.mpi.seeded.n1
   graphs.cuda.mpi.seeded.n1 streams.cuda.nccl.seeded.n2 routes.cuda.mpi.seeded.n1
-  window.cuda.mpi.seeded.n1 compat.0.1.c.cuda
+  window.cuda.mpi.seeded.n1 runs.cuda.mpi.seeded.n1 compat.0.1.c.cuda
   APPEND PROPERTY LABELS quick)
 
 # Tests share the GPU, so those that fill its memory take turns, and those with a deadline run alone.

@@ -4,6 +4,7 @@
 
 #include "app/bench/case.h"
 #include "app/common/world.h"
+#include "engine/private.h"
 
 // Medians. The copy moves as many bytes, read plus written, as the work does; for a closed form
 // and for a middle rank's work, as a plain scan does.

@@ -3,8 +3,12 @@
 #define APP_COMMON_WORLD_H
 
 #include "app/common/parts.h"
+#include "base/error.h"
+#include "base/names.h"
+#include "base/options.h"
+#include "base/span.h"
+#include "comm/agree.h"
 #include "comm/mpi/transport.h"
-#include "engine/private.h"
 
 static inline int world_rank(void) {
   int rank = 0;

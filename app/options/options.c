@@ -7,6 +7,8 @@
 #include "app/formats/formats.h"
 #include "app/formats/text/records.h"
 #include "app/options/arguments.h"
+#include "kernels/method.h"
+#include "kernels/textbook/counts.h"
 
 // ---- Words. Each function gives NULL for a value that has none. ----
 

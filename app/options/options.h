@@ -6,6 +6,7 @@
 #include "app/common/world.h"
 #include "app/formats/format.h"
 #include "app/options/command.h"
+#include "kernels/gpu/host/occupancy.h"
 
 typedef struct occupancy_query {
   const char *device; // a preset, or NULL

@@ -3,6 +3,7 @@
 #define APP_REPORT_PLACEMENT_H
 
 #include "app/options/options.h"
+#include "engine/private.h"
 
 typedef struct placement {
   char host[256], device[256], path[16];

@@ -9,13 +9,26 @@ const char *phase_name(int phase) {
   return phase == PHASE_WRITE ? "write" : ds_phase_name((ds_phase)(phase - FIRST_LIBRARY_PHASE));
 }
 
-void add_profile(rank_log *log, round_log *round, const ds_profile *profile) {
+static void add_profile(rank_log *log, round_log *round, const ds_profile *profile) {
   memcpy(round->steps + FIRST_LIBRARY_PHASE, profile->phases, sizeof profile->phases);
   for (ds_tag tag = 0; tag < DS_TAG_COUNT; tag++)
     log->profile.tagged_items[tag] += profile->tagged_items[tag];
   if (profile->kernel_count <= log->profile.kernel_count) return;
   memcpy(log->profile.kernels, profile->kernels, sizeof profile->kernels);
   log->profile.kernel_count = profile->kernel_count;
+}
+
+distscan_status run_and_log(distscan_plan *plan, rank_log *log, round_log *round,
+                            distscan_result *result) {
+  ds_plan_time_phases(plan);
+  const double began = ds_now();
+  distscan_status status = distscan_start(plan);
+  if (!status) status = distscan_wait(plan, result);
+  log->wall_seconds += ds_now() - began;
+  ds_profile profile = {0};
+  if (!status) status = agree(ds_plan_profile(plan, &profile));
+  add_profile(log, round, &profile);
+  return status;
 }
 
 void add_round(rank_log *log, const round_log *round) {

@@ -36,7 +36,9 @@ typedef struct rank_log {
   ds_profile profile;  // less its phases
 } rank_log;
 
-void add_profile(rank_log *log, round_log *round, const ds_profile *profile);
+// Collective. Starts the plan and waits for it, and logs what ran and for how long.
+distscan_status run_and_log(distscan_plan *plan, rank_log *log, round_log *round,
+                            distscan_result *result);
 void add_round(rank_log *log, const round_log *round);
 
 typedef struct report {

@@ -70,5 +70,7 @@ uint64_t memory_cap(const options *o, int ranks_on_node) {
 // An eighth is left for scratch memory, and for kernels that are yet to be loaded.
 uint64_t device_memory(const distscan_context *context) {
   const uint64_t sharers = at_least((uint64_t)info_of(context).ranks_on_gpu, 1);
-  return least_on_any_rank(ds_device_free_memory(context) / 8 * 7 / sharers);
+  uint64_t available = 0;
+  distscan_available_memory(context, &available);
+  return least_on_any_rank(available / 8 * 7 / sharers);
 }

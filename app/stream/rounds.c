@@ -68,3 +68,8 @@ chunk chunk_in_round(const schedule *s, uint64_t round) {
                  .width = part_start(s->row_items, s->strips, strip + 1) - first_column,
                  .row_items = s->row_items};
 }
+
+uint64_t rows_after(const schedule *s, uint64_t round) {
+  const uint64_t dealt = (round % s->rounds_in_strip + 1) * s->most_rows * (uint64_t)world_size();
+  return s->rows - at_most(s->rows, dealt);
+}

@@ -37,4 +37,7 @@ static inline uint64_t count_rounds(const schedule *s) { return s->strips * s->r
 // This rank's. The rounds go in the order of the scan.
 chunk chunk_in_round(const schedule *s, uint64_t round);
 
+// The rows of a strip that later rounds take.
+uint64_t rows_after(const schedule *s, uint64_t round);
+
 #endif

@@ -13,6 +13,7 @@
 #include "app/stream/stream.h"
 
 enum { OUTPUT, LOG, TRACE, TARGET_COUNT };
+static const char *const roles[TARGET_COUNT] = {"output", "log", "trace"};
 
 // The datasets of one HDF5 file do not overwrite each other.
 static bool overwrites(const location *written, const char *read, const format *kind) {
@@ -27,7 +28,6 @@ static bool overwrites(const location *written, const char *read, const format *
 
 // Only the output may replace the input.
 static distscan_status check_targets(const options *o, const location places[TARGET_COUNT]) {
-  static const char *const roles[] = {"output", "log", "trace"};
   static const char *const contents[] = {"input", "keys", "flags", "coefficients"};
   for (int id = 0; id < TARGET_COUNT; id++) {
     const char *path = places[id].file;
@@ -123,6 +123,19 @@ static distscan_status check_replacement(const job *j, const target *output) {
   return DISTSCAN_SUCCESS;
 }
 
+// On rank 0. Only an open dataset can tell which other files hold its elements.
+static distscan_status check_other_files(const job *j, const target targets[TARGET_COUNT]) {
+  const array_file *const read[] = {&j->in.array, &j->beside.keys.from.array,
+                                    &j->beside.coeffs.from.array};
+  for (int id = 0; id < TARGET_COUNT; id++)
+    for (size_t i = id == OUTPUT; i < DS_LENGTH(read); i++)
+      if (is_watched(read[i]->files, targets[id].final) &&
+          !same_file(targets[id].final, read[i]->where.file))
+        return BAD_INPUT("%s: the %s would overwrite a file that holds elements of %s",
+                         targets[id].name, roles[id], read[i]->name);
+  return DISTSCAN_SUCCESS;
+}
+
 // As numpy.cumsum, numpy.cumprod and numpy.minimum.accumulate have it.
 static distscan_dtype default_out_dtype(distscan_op op, distscan_dtype dtype) {
   if (ds_is_float(dtype) || !ds_accumulates(op)) return dtype;
@@ -163,21 +176,26 @@ static distscan_status describe_scan(job *j) {
   if (init != PARSED)
     return BAD_INPUT("--init '%s' %s %s, the output's type", o->init, parse_complaint(init),
                      distscan_dtype_name(scan->out_dtype));
-  return ds_check_types(scan->op, scan->dtype, scan->out_dtype);
+  // The operands are yet to come, so the rest is checked when the scan is planned.
+  return distscan_check_description(&(distscan_description){.size = sizeof(distscan_description),
+                                                            .dtype = scan->dtype,
+                                                            .out_dtype = scan->out_dtype,
+                                                            .op = scan->op});
 }
 
-static distscan_status prepare(job *j, const target *output) {
+static distscan_status prepare(job *j, const target targets[TARGET_COUNT]) {
   const options *o = j->o;
   j->ranks_on_node = ranks_on_node();
   j->memory = j->beside.memory = memory_cap(o, j->ranks_on_node);
   distscan_status status = open_coeffs(o, &j->beside);
   if (!status) status = open_input(j);
-  if (!status) status = agree(check_replacement(j, output));
+  if (!status) status = agree(check_replacement(j, &targets[OUTPUT]));
   if (!status) status = settle_input_type(j);
   if (!status && o->has_axis) status = view_along(&j->in.array.stored.shape, o->axis, &j->view);
   if (!status) status = agree(describe_scan(j));
   if (!status)
     status = attach_operands(o, &j->view, j->in.array.stored.count, &j->beside, &j->scan);
+  if (!status) status = agree(check_other_files(j, targets));
   if (!j->scan.strategy && !j->scan.affine_base) j->scan.strategy = default_strategy(&j->scan);
   return status;
 }
@@ -280,7 +298,7 @@ distscan_status run_scan(const options *o) {
   // First, so that a bad path costs no waiting.
   distscan_status status = open_targets(o, targets);
   if (world_rank() == 0 && !o->quiet) progress_enable(targets[OUTPUT].file == stdout);
-  if (!status) status = prepare(&j, &targets[OUTPUT]);
+  if (!status) status = prepare(&j, targets);
   if (!status) status = scan_into(&j, &targets[OUTPUT]);
   status = check_inputs(&j, status);
   if (!status) warn_of_rounding(&j);

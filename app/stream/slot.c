@@ -20,7 +20,7 @@ static distscan_status allocate(const job *j, const slot *s, distscan_dtype dtyp
                                 void **values) {
   const uint64_t count = at_least(rows * j->rounds.most_width, 1);
   if (!dtype) return DISTSCAN_SUCCESS;
-  return s->pinned ? ds_pinned_allocate(j->context, count * ds_size_of(dtype), values)
+  return s->pinned ? distscan_host_allocate(j->context, count * ds_size_of(dtype), values)
                    : allocate_elements(dtype, count, values);
 }
 
@@ -44,7 +44,7 @@ void slot_release(const job *j, slot *s) {
                            s->next_keys};
   for (size_t i = 0; i < DS_LENGTH(buffers); i++)
     if (s->pinned)
-      ds_pinned_release(j->context, buffers[i]);
+      distscan_host_free(j->context, buffers[i]);
     else
       free(buffers[i]);
 }
@@ -55,10 +55,11 @@ bool ranks_work_alone(const job *j) {
 }
 
 static distscan_status read_all_keys(job *j, slot *s) {
+  const uint64_t after = rows_after(&j->rounds, s->round);
   chunk next = s->part;
-  next.first_row = j->rounds.reverse ? next.first_row - 1 : next.first_row + next.rows;
+  next.first_row = j->rounds.reverse ? after - 1 : j->rounds.rows - after;
   next.rows = 1;
-  s->has_next_keys = s->next_keys && next.first_row < j->rounds.rows; // -1 wraps around
+  s->has_next_keys = s->next_keys && after > 0;
   const distscan_status status = read_keys(&j->beside, &j->view, &s->part, s->keys);
   return status || !s->has_next_keys ? status
                                      : read_keys(&j->beside, &j->view, &next, s->next_keys);

@@ -13,7 +13,9 @@
 typedef struct stream {
   job *j;
   slot slots[OVERLAPPED_SLOTS];
-  ds_series *series; // NULL if each strip takes one round
+  distscan_plan *plan;
+  void *carry; // from round to round; NULL if each strip takes one
+  size_t carry_bytes;
   history verified;
   axis_starts starts;
   uint64_t overflow_index; // the earliest so far
@@ -22,7 +24,7 @@ typedef struct stream {
 // ---- Choosing the rounds ----
 
 // What a column costs, at most, in the library and in the verifier.
-enum { CARRY_BYTES = 512, EXACT_CARRY_BYTES = 1792, TALLY_BYTES = 512 };
+enum { CARRY_BYTES = 512, EXACT_CARRY_BYTES = 2688, TALLY_BYTES = 512 };
 
 static distscan_status need_context(job *j) {
   return j->context ? DISTSCAN_SUCCESS : open_context(MPI_COMM_WORLD, j->o, &j->context);
@@ -85,15 +87,33 @@ static distscan_options options_for(const job *j, const slot *s) {
   return scan;
 }
 
-static distscan_status plan_chunk(stream *run, const slot *s, const distscan_options *scan,
-                                  distscan_plan **plan) {
-  const void *in = scan->affine_base ? NULL : s->in;
+static bool begins_strip(const job *j, const slot *s) {
+  return s->round % j->rounds.rounds_in_strip == 0;
+}
+
+static distscan_status need_plan(stream *run) {
+  if (run->plan) return DISTSCAN_SUCCESS;
+  const distscan_description description = ds_description_in(&run->j->scan);
   const distscan_status status = need_context(run->j);
-  if (status) return status;
-  if (!run->series)
-    return distscan_plan_create(run->j->context, in, s->out, s->part.rows, scan, plan);
-  return ds_plan_round(run->series, in, s->out, s->part.rows, scan,
-                       s->has_next_keys ? s->next_keys : NULL, plan);
+  return status ? status : distscan_prepare(run->j->context, &description, &run->plan);
+}
+
+static distscan_status set_chunk(stream *run, const slot *s) {
+  const job *j = run->j;
+  const uint64_t shape[] = {s->part.rows, s->part.width}, after = rows_after(&j->rounds, s->round);
+  const distscan_arguments arguments = {.size = sizeof arguments,
+                                        .dimensions = 2,
+                                        .shape = shape,
+                                        .in = j->scan.affine_base ? NULL : s->in,
+                                        .out = s->out,
+                                        .keys = s->keys,
+                                        .coeffs = s->coeffs,
+                                        .carry_in = begins_strip(j, s) ? NULL : run->carry,
+                                        .carry_out = after > 0 ? run->carry : NULL,
+                                        .carry_bytes = run->carry_bytes,
+                                        .count_after = after,
+                                        .next_keys = s->has_next_keys ? s->next_keys : NULL};
+  return distscan_set_arguments(run->plan, &arguments);
 }
 
 // Collective. What an empty scan comes to.
@@ -133,14 +153,7 @@ static distscan_status take_overflow(stream *run, const chunk *part, uint64_t in
 }
 
 static distscan_status run_plan(job *j, slot *s, distscan_plan *plan, distscan_result *result) {
-  ds_plan_time_phases(plan);
-  const double began = ds_now();
-  distscan_status status = distscan_start(plan);
-  if (!status) status = distscan_wait(plan, result);
-  j->log.wall_seconds += ds_now() - began;
-  ds_profile profile = {0};
-  if (!status) status = agree(ds_plan_profile(plan, &profile));
-  add_profile(&j->log, &s->log, &profile);
+  const distscan_status status = run_and_log(plan, &j->log, &s->log, result);
   j->total = result->total;
   if (s->round == 0)
     j->log.first = s->part.first_row * s->part.row_items, j->log.offset = result->offset;
@@ -155,7 +168,7 @@ static distscan_status verify_chunk(stream *run, slot *s, const distscan_options
                          .count = s->part.rows,
                          .total = &run->j->total,
                          .rounded_twice = scan->strategy == DISTSCAN_STRATEGY_FIXUP,
-                         .earlier = run->series ? &run->verified : NULL,
+                         .earlier = run->carry ? &run->verified : NULL,
                          .first_column = s->part.first_column,
                          .columns_left_out = s->part.row_items - s->part.width};
   ds_begin_span(&s->log.steps[STEP_VERIFY], "verify");
@@ -182,18 +195,14 @@ static bool may_be_rounded(const job *j, const slot *s) {
 static distscan_status scan_chunk(stream *run, slot *s) {
   job *j = run->j;
   const distscan_options scan = options_for(j, s);
-  if (run->series && s->round % j->rounds.rounds_in_strip == 0) {
-    ds_series_restart(run->series);
-    run->verified.rounds = 0;
-  }
-  distscan_plan *plan = NULL;
+  if (begins_strip(j, s)) run->verified.rounds = 0;
   distscan_result result = {.size = sizeof result};
   ds_begin_span(&s->log.steps[STEP_SETUP], "setup");
-  distscan_status status = plan_chunk(run, s, &scan, &plan);
+  distscan_status status = need_plan(run);
+  if (!status) status = set_chunk(run, s);
   if (!status && s->round == 0 && inserts_starts(j)) status = find_start(j, &run->starts.value);
   ds_end_span(&s->log.steps[STEP_SETUP]);
-  if (!status) status = run_plan(j, s, plan, &result);
-  distscan_plan_destroy(plan);
+  if (!status) status = run_plan(j, s, run->plan, &result);
   if (status == DISTSCAN_ERROR_OVERFLOW) return take_overflow(run, &s->part, result.overflow_index);
   if (!status && j->in.array.holds_integers && !j->may_be_rounded)
     j->may_be_rounded = may_be_rounded(j, s);
@@ -279,7 +288,10 @@ static distscan_status allocate_stream(stream *run) {
         j->scan.out_dtype, most_rows_with_starts(&j->view, rounds->most_rows) * rounds->most_width,
         &run->starts.room);
   if (status || rounds->rounds_in_strip == 1) return status;
-  status = ds_series_create(j->context, rounds->rows, rounds->most_width, &run->series);
+  const distscan_description description = ds_description_in(&j->scan);
+  run->carry_bytes = distscan_carry_size(&description, rounds->most_width);
+  status = distscan_check_description(&description);
+  if (!status) status = allocate_elements(DISTSCAN_UINT8, run->carry_bytes, &run->carry);
   return status || !j->o->verify ? status : history_allocate(&run->verified, rounds->most_width);
 }
 
@@ -293,7 +305,8 @@ distscan_status run_rounds(job *j) {
     status = report_overflow(j, run.overflow_index);
 
   for (int i = 0; i < OVERLAPPED_SLOTS; i++) slot_release(j, &run.slots[i]);
-  ds_series_destroy(run.series);
+  distscan_plan_destroy(run.plan);
+  free(run.carry);
   free(run.verified.state);
   free(run.starts.room);
   return status;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "kernels/backend.h"
 #include "kernels/cpu/dispatch.h"
+#include "kernels/cpu/fold.h"
 #include "kernels/cpu/simd/avx2.h"
 
 #define UNUSED __attribute__((unused))
@@ -39,16 +40,7 @@ static distscan_status fill(void *to, int byte, size_t bytes, UNUSED void *strea
   return DISTSCAN_SUCCESS;
 }
 
-static distscan_status store(const ds_worker *worker, const ds_carry *carry, void *out) {
-  worker->op->carry->to_output(carry, out);
-  return DISTSCAN_SUCCESS;
-}
-
-// Only a rank that is alone folds on the CPU.
-static distscan_status fold(const ds_worker *worker, const ds_fold *params) {
-  *params->end = worker->op->carry->join(params->initial, params->totals);
-  return DISTSCAN_SUCCESS;
-}
+static bool is_captured(UNUSED void *stream) { return false; }
 
 static distscan_status finish(UNUSED void *stream) { return DISTSCAN_SUCCESS; }
 
@@ -73,13 +65,17 @@ static const ds_backend cpu_backend = {
     .can_reach = can_reach,
     .copy = copy,
     .fill = fill,
+    .pack = ds_cpu_pack,
     .prepare = ds_cpu_prepare,
+    .scratch_for = ds_cpu_scratch_for,
     .route = ds_cpu_route,
     .reduce = ds_cpu_reduce,
     .scan = ds_cpu_scan,
     .fixup = ds_cpu_fixup,
-    .store = store,
-    .fold = fold,
+    .fold = ds_cpu_fold,
+    .load = ds_cpu_load,
+    .store = ds_cpu_store,
+    .is_captured = is_captured,
     .finish = finish,
     .record = record,
     .elapsed = elapsed,

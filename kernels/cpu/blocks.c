@@ -33,7 +33,7 @@ static walk walk_over(const ds_worker *worker, const ds_params *params) {
                           .bypass_cache = large && params->in != params->out}};
 }
 
-// The portable loops take the ragged head and tail that the vector loops cannot.
+// The portable loops take the ragged ends that the vector loops cannot.
 static bool next_block(walk *at) {
   const ds_operator *op = at->worker->op;
   ds_block *block = &at->block;
@@ -47,9 +47,9 @@ static bool next_block(walk *at) {
   at->loops = op->portable_loops;
   if (!ds_cpu_has_vector_loops(at->worker)) return true;
 
-  const size_t head = -(uintptr_t)block->out % DS_CACHE_LINE / op->out_size;
-  if (head > 0) {
-    if (head < block->count) block->count = head;
+  const size_t lead = -(uintptr_t)block->out % DS_CACHE_LINE / op->out_size;
+  if (lead > 0) {
+    if (lead < block->count) block->count = lead;
   } else if (block->count >= DS_AVX2_STEP) {
     const size_t most = op->conversion.from ? BLOCK_ITEMS : VECTOR_BLOCK_ITEMS;
     block->count = left < most ? left - left % DS_AVX2_STEP : most;

@@ -157,8 +157,8 @@ static void scan_strip(const strip *s) {
   }
 }
 
-size_t ds_cpu_columns_scratch(const ds_batch *batch) {
-  return at_most(batch->inner, BLOCK_ITEMS) * sizeof(ds_carry);
+size_t ds_cpu_columns_scratch(uint64_t scans) {
+  return at_most(scans, BLOCK_ITEMS) * sizeof(ds_carry);
 }
 
 distscan_status ds_cpu_scan_columns(const ds_worker *worker, const ds_params *params) {

@@ -7,19 +7,18 @@
 #include "kernels/cpu/overflow.h"
 #include "kernels/cpu/reverse.h"
 
-distscan_status ds_cpu_prepare(ds_worker *worker, uint64_t count) {
-  ds_method *method = &worker->method;
+distscan_status ds_cpu_prepare(ds_worker *worker) {
   worker->tag_items = DS_CPU_TAG_ITEMS;
-  if (method->exact) return DISTSCAN_SUCCESS;
-  if (method->segmented) {
-    worker->scratch_bytes = ds_cpu_columns_scratch(&method->batch);
-  } else if (method->reverse) {
-    method->tags = false;
-    worker->scratch_bytes = ds_cpu_reverse_scratch(worker->op, count);
-  } else {
-    worker->scratch_bytes = ds_cpu_forward_scratch(worker, count);
-  }
+  worker->method.tags &= !worker->method.reverse;
   return DISTSCAN_SUCCESS;
+}
+
+ds_scratch_bytes ds_cpu_scratch_for(const ds_worker *worker, uint64_t scans, uint64_t count) {
+  const ds_method *method = &worker->method;
+  if (method->exact) return (ds_scratch_bytes){0};
+  if (method->segmented) return (ds_scratch_bytes){.scratch = ds_cpu_columns_scratch(scans)};
+  return (ds_scratch_bytes){.scratch = method->reverse ? ds_cpu_reverse_scratch(worker->op, count)
+                                                       : ds_cpu_forward_scratch(worker, count)};
 }
 
 static const char *loops_name(const ds_worker *worker) {
@@ -31,8 +30,8 @@ static const char *loops_name(const ds_worker *worker) {
   return ds_cpu_has_vector_loops(worker) ? "avx2" : "portable";
 }
 
-ds_route ds_cpu_route(const ds_worker *worker, uint64_t count) {
-  (void)count;
+ds_route ds_cpu_route(const ds_worker *worker, const ds_params *params) {
+  (void)params;
   return (ds_route){loops_name(worker), ds_passes_of(&worker->method)};
 }
 

@@ -80,7 +80,8 @@ DS_ALWAYS_INLINE void gather(distscan_dtype dtype, uint64_t step, ds_params para
 
 DS_ALWAYS_INLINE void scatter(distscan_dtype dtype, uint64_t step, ds_params params, uint64_t first,
                               uint64_t rows, const double *results) {
-  for (uint64_t i = 0; i < rows; i++) ds_write_result(&params, dtype, first + i * step, results[i]);
+  for (uint64_t i = 0; i < rows; i++)
+    ds_write_result(params.out, dtype, first + i * step, results[i]);
 }
 
 static void scan_block(const ds_params *params, uint64_t scan, ds_exact_sum *sum, uint64_t row) {
@@ -95,7 +96,7 @@ static void scan_block(const ds_params *params, uint64_t scan, ds_exact_sum *sum
   const uint64_t watched = params->keys.values || rows_to_period < rows ? rows : 1;
   for (uint64_t i = 0; i < watched; i++) {
     const uint64_t key = params->keys.values ? ds_key_at(&params->keys, first + i * track.step) : 0;
-    if (!ds_begins_segment(&sum->head, params, key, &rows_to_period)) continue;
+    if (!ds_begins_segment(&sum->header, params, key, &rows_to_period)) continue;
     scan_stretch(params, sum, terms + start, (int)(i - start), results ? results + start : NULL);
     ds_exact_restart(sum, &params->init);
     start = i;

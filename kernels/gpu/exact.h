@@ -34,7 +34,7 @@ typedef struct ds_exact_kernels {
   ds_cuda_kernel scan_window; // takes (ds_cuda_launch)
   size_t total_bytes;         // that it publishes for each tile
   ds_cuda_kernel choose_window, total_pieces, scan_level, scan_pieces;
-  ds_cuda_kernel fold; // takes (ds_exact_fold)
+  ds_carry_kernels carries;
 } ds_exact_kernels;
 
 #ifdef __cplusplus

@@ -7,7 +7,8 @@
 #include "kernels/method.h"
 #include "kernels/params.h"
 
-// Scratch memory is this many bytes for the launch number, then one published total per tile.
+// The look-back's memory is this many bytes for the launch number, then one published total per
+// tile.
 enum { DS_CUDA_SCRATCH_HEADER = 128 };
 
 // The totals that each lane of the pipelined scan polls: 5 x 32 cover an H100's 132 SMs at once.
@@ -36,7 +37,7 @@ typedef struct ds_strips {
 // The one argument of every kernel that takes ds_params.
 typedef struct ds_cuda_launch {
   ds_params params;
-  void *scratch; // zeroed once, when the scan is planned
+  void *scratch; // the look-back's memory, or that for the column scan's pieces
   uint32_t tiles;
   ds_ring ring;
   distscan_tile tile; // these two for a scheduled scan
@@ -46,7 +47,7 @@ typedef struct ds_cuda_launch {
 } ds_cuda_launch;
 
 typedef struct ds_ring_layout {
-  int head_bytes, slice_bytes, slice_items;
+  int header_bytes, slice_bytes, slice_items;
   int coeff_bytes; // more for each slice, if the scan reads coefficients
   int helper_warps, warps_per_slice;
   ds_shape shape;    // the default
@@ -68,19 +69,30 @@ typedef struct ds_ring_kernels {
   ds_cuda_kernel tagging_reduce; // only with DS_TAGS
 } ds_ring_kernels;
 
+typedef struct ds_carry_kernels {
+  ds_cuda_kernel fold;  // takes (ds_fold)
+  ds_cuda_kernel store; // takes (carries, values, uint64_t count)
+  ds_cuda_kernel load;  // takes those, and (bool of_bools)
+} ds_carry_kernels;
+
 typedef struct ds_cuda_kernels {
   ds_ring_kernels pipelined, portable;
   ds_cuda_kernel reduce, converting_reduce, fixup, scan_chained, scan_tiles, add;
   ds_cuda_kernel seams, closed_form; // only for integer sums
-  ds_cuda_kernel fold;               // takes (ds_fold)
-  ds_cuda_kernel store;              // takes (const ds_carry *carry, void *out)
-  size_t total_bytes;                // scratch memory for one tile's published total
+  ds_carry_kernels carries;
+  size_t total_bytes; // scratch memory for one tile's published total
   // For segments, batches and `linear`. The first is only for sm_90 and elements of 4 or 8 bytes.
   ds_cuda_kernel scan_segments, scan_columns;
   ds_cuda_kernel scan_segments_constant;  // for a method that reads no coefficients
   ds_cuda_kernel scan_columns_converting; // for a method that converts its coefficients
-  ds_cuda_kernel fold_batch;              // takes (ds_batch_fold)
   size_t segmented_total_bytes;           // as published, which is twice the size of a piece's
 } ds_cuda_kernels;
+
+// Takes (ds_packing).
+#ifdef __cplusplus
+extern "C"
+#endif
+    ds_cuda_kernel
+    ds_pack_kernel_for(size_t element_size);
 
 #endif

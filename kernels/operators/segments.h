@@ -6,6 +6,8 @@
 #ifndef DS_KERNELS_OPERATORS_SEGMENTS_H
 #define DS_KERNELS_OPERATORS_SEGMENTS_H
 
+#include <string.h>
+
 #include "base/inline.h"
 #include "kernels/params.h"
 
@@ -64,11 +66,25 @@ DS_INLINE ds_carry ds_stitch(const ds_carry *left, const ds_carry *right, ds_car
   return joined;
 }
 
-// From the joined totals before a shard, its own, and that of the next shard which has elements.
-DS_INLINE ds_carry ds_seed_between(ds_carry before, const ds_carry *own, const ds_carry *next) {
-  before.filled &= !ds_head_between(&before, own);
-  before.head_follows = ds_head_between(own, next);
-  return before;
+// What follows the stretch that a fold seeds, as far as its keys go.
+DS_INLINE ds_carry ds_next_stretch(const ds_fold *fold, uint64_t scan) {
+  const ds_carry *totals = (const ds_carry *)fold->totals + scan;
+  for (int place = fold->place + 1; place < fold->stretches; place++)
+    if (totals[place * fold->step].filled) return totals[place * fold->step];
+  ds_carry row;
+  memset(&row, 0, sizeof row);
+  row.filled = fold->next_keys.values != NULL;
+  if (row.filled && (fold->next_keys.by_key || !fold->reverse))
+    row.opening = ds_key_at(&fold->next_keys, scan);
+  return row;
+}
+
+// Makes the joined totals before that stretch its seed, which is empty if a segment begins there.
+DS_INLINE void ds_make_seed(const ds_fold *fold, uint64_t scan, ds_carry *before) {
+  const ds_carry *own = (const ds_carry *)fold->totals + fold->place * fold->step + scan;
+  const ds_carry next = ds_next_stretch(fold, scan);
+  before->filled &= !ds_head_between(before, own);
+  before->head_follows = ds_head_between(own, &next);
 }
 
 #endif

@@ -28,20 +28,39 @@ class Config(Sized):
     _fields_ = tuple(fields(c_int, "backend exchange binding timeout_seconds"))
 
 
-class Options(Sized):
+class Description(Sized):
     _fields_ = (
-        *fields(c_int, "dtype out_dtype op form strategy check_overflow"),
+        *fields(c_int, "dtype out_dtype op form"),
         ("init", c_char_p),
-        *fields(c_void_p, "stream affine_base"),
-        ("affine_stride", c_int64),
-        *fields(c_int, "tile chain block_size reverse skip_nan enqueue_only"),
-        *fields(c_void_p, "offset_out coeffs"),
+        *fields(c_int, "reverse skip_nan check_overflow exact key_dtype flag_dtype"),
+        ("segment_length", c_uint64),
         ("constant_coeff", c_char_p),
-        *fields(c_void_p, "keys flags"),
-        *fields(c_int, "key_dtype flag_dtype"),
-        *fields(c_uint64, "segment_length outer inner"),
-        *fields(c_int, "exact padding coeff_dtype reserved"),
+        *fields(c_int, "coeff_dtype enqueue_only"),
     )
+
+
+Addresses = tuple[int, int, int, int]  # of the input, the output, the keys and the coefficients
+Shape = tuple[int, int, int]
+
+
+class Arguments(Sized):
+    """Of C arrays that are scanned along the middle of three axes."""
+
+    _fields_ = (
+        *fields(c_int, "dimensions axis"),
+        ("shape", ctypes.POINTER(c_uint64)),
+        ("addresses", c_uint64 * 4),
+        ("strides", c_void_p * 4),
+        ("stream", c_void_p),
+    )
+
+    def __init__(self, stream: int) -> None:
+        self.extents = (c_uint64 * 3)()
+        super().__init__(dimensions=3, axis=1, shape=self.extents, stream=stream)
+
+    def of(self, addresses: Addresses, shape: Shape) -> "Arguments":
+        self.addresses[:], self.extents[:] = addresses, shape
+        return self
 
 
 class Result(Sized):
@@ -65,7 +84,7 @@ def declare(name: str, returns: Any, *takes: Any) -> None:
 
 
 Handle = ctypes.POINTER(c_void_p)
-SCAN_ARGUMENTS = c_void_p, c_void_p, c_void_p, c_uint64, ctypes.POINTER(Options)
+DESCRIBED = c_void_p, ctypes.POINTER(Description)
 declare("last_error", c_char_p)
 declare("version", c_char_p)
 declare("dtype_name", c_char_p, c_int)
@@ -73,8 +92,9 @@ declare("dtype_size", c_size_t, c_int)
 declare("op_name", c_char_p, c_int)
 declare("context_create", c_int, c_void_p, ctypes.POINTER(Config), Handle)
 declare("context_destroy", None, c_void_p)
-declare("scan", c_int, *SCAN_ARGUMENTS, ctypes.POINTER(Result))
-declare("plan_create", c_int, *SCAN_ARGUMENTS, Handle)
+declare("run_once", c_int, *DESCRIBED, ctypes.POINTER(Arguments), ctypes.POINTER(Result))
+declare("prepare", c_int, *DESCRIBED, Handle)
+declare("set_arguments", c_int, c_void_p, ctypes.POINTER(Arguments))
 declare("start", c_int, c_void_p)
 declare("plan_destroy", None, c_void_p)
 

@@ -17,11 +17,29 @@ from ._request import Request
 MAX_PLANS = 8
 CANNOT_CAPTURE = (
     "a CUDA graph can capture a scan only if it is on one rank, need not wait for its result, and "
-    "has just run on this stream with the same keywords and contiguous arrays, out= included"
+    "comes after another scan on this GPU"
 )
 NO_RESULT = _library.Result()
 
 Made = TypeVar("Made")
+
+
+class Plan:
+    """Enqueues scans of one description on one stream."""
+
+    def __init__(self, context: c_void_p, request: Request) -> None:
+        self.handle, self.stream = c_void_p(), request.stream  # which must outlive the handle
+        self.arguments = _library.Arguments(request.stream_handle)
+        self.latest: object = None
+        description = _library.Description(enqueue_only=1, **request.description)
+        c.distscan_prepare(context, description, self.handle)
+
+    def start(self, addresses: _library.Addresses, shape: _library.Shape) -> None:
+        if self.latest != (addresses, shape):
+            self.latest = None
+            c.distscan_set_arguments(self.handle, self.arguments.of(addresses, shape))
+            self.latest = addresses, shape
+        c.distscan_start(self.handle)
 
 
 class Kept:
@@ -30,8 +48,8 @@ class Kept:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.contexts: dict[tuple[int, ...], c_void_p] = {}  # by every rank's device
-        self.plans: dict[object, tuple[c_void_p, object]] = {}  # the latest last
-        self.captured: dict[object, tuple[c_void_p, object]] = {}  # a graph may replay these
+        self.plans: dict[object, Plan] = {}  # the latest last
+        self.captured: dict[object, Plan] = {}  # a graph may replay these
 
     def context(self, comm: Any, devices: tuple[int, ...], request: Request) -> c_void_p:
         if devices not in self.contexts:
@@ -44,27 +62,28 @@ class Kept:
         return self.contexts[devices]
 
     def enqueue(self, context: c_void_p, request: Request) -> None:
-        """Planning waits for the stream, so plans are kept: frameworks reuse their addresses."""
-        buffers = request.buffers()
-        key = request.device, buffers, *request.fields.items()
-        kept = self.plans.pop(key, None) or self.captured.get(key)
-        if kept is None:
-            if request.is_captured:
-                raise RuntimeError(CANNOT_CAPTURE)
-            if len(self.plans) == MAX_PLANS:  # first, so that the new one gets its scratch memory
-                oldest = next(iter(self.plans))
-                c.distscan_plan_destroy(self.plans[oldest][0])  # while its stream still lives
-                del self.plans[oldest]
-            plan, options = c_void_p(), _library.Options(enqueue_only=1, **request.fields)
-            c.distscan_plan_create(context, *buffers, options, plan)
-            kept = plan, request.stream
-        for_good = request.is_captured or (self.captured and key in self.captured)
-        (self.captured if for_good else self.plans)[key] = kept
-        c.distscan_start(kept[0])
+        """A plan's first run waits for the stream, so plans are kept."""
+        addresses, shape = request.addresses(), request.shape
+        # A line, rows and columns each have kernels of their own.
+        key = request.device, request.stream_handle, shape[0] > 1, shape[2] > 1
+        described = key, *request.description.items()
+        if request.is_captured:  # graphs may be replayed side by side, so they share no plan
+            own = described, addresses, shape
+            plan = self.captured[own] = self.captured.get(own) or Plan(context, request)
+        else:
+            plan = self.plans.pop(described, None) or self.new_plan(context, request)
+            self.plans[described] = plan
+        plan.start(addresses, shape)
+
+    def new_plan(self, context: c_void_p, request: Request) -> Plan:
+        if len(self.plans) == MAX_PLANS:  # first, so that the new one gets its scratch memory
+            oldest = self.plans.pop(next(iter(self.plans)))
+            c.distscan_plan_destroy(oldest.handle)
+        return Plan(context, request)
 
     def close(self) -> None:
-        for plan, _ in *self.plans.values(), *self.captured.values():
-            c.distscan_plan_destroy(plan)
+        for plan in *self.plans.values(), *self.captured.values():
+            c.distscan_plan_destroy(plan.handle)
         for context in self.contexts.values():
             c.distscan_context_destroy(context)
 
@@ -156,8 +175,9 @@ def run(
         if not request.must_wait:
             kept.enqueue(context, request)
             return request, NO_RESULT
-        options, result = _library.Options(**request.fields), _library.Result()
-        c.distscan_scan(context, *request.buffers(), options, result)
+        description, result = _library.Description(**request.description), _library.Result()
+        arguments = _library.Arguments(request.stream_handle).of(request.addresses(), request.shape)
+        c.distscan_run_once(context, description, arguments, result)
         if checks_output:
             agree(comm, request.check_output, bool)
         return request, result

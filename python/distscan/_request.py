@@ -60,18 +60,18 @@ class Request:
         self.device = self.kind.device_of(x)
         self.must_wait = self.checked = bool(options.get("check_overflow"))
         self.x = self.adopted = self.adopt(x)
-        self.fields: dict[str, int | bytes] = {"op": OPERATORS[op]}  # of distscan_options
-        self.fields["stream"], self.stream = self.kind.stream(self.device)
+        self.description: dict[str, int | bytes] = {"op": OPERATORS[op]}
+        self.stream_handle, self.stream = self.kind.stream(self.device)
         self.must_wait |= self.stream is None
         # The default stream cannot be captured.
-        self.is_captured = bool(self.fields["stream"]) and self.kind.is_capturing(self.device)
-        self.operands: list[Any] = []  # the packed arrays that the fields point into
+        self.is_captured = bool(self.stream_handle) and self.kind.is_capturing(self.device)
+        self.operands: dict[str, Any] = {}  # packed: the keys or flags, and the coefficients
 
         out_shape = self.lay_out(axis, options)
         self.coeff = self.adopt_coeff(options.get("coeff")) if options or op == "linear" else None
         self.choose_types(op, options)
         if options or op == "linear":
-            self.fields.update((name, 1) for name in SWITCHES if options.get(name))
+            self.description.update((name, 1) for name in SWITCHES if options.get(name))
             self.add_operands(options)
         self.prepare_output(options.get("out"), out_shape)
 
@@ -92,7 +92,7 @@ class Request:
         return given
 
     def adopt_coeff(self, coeff: Any) -> Any:
-        if (coeff is not None) != (self.fields["op"] == OPERATORS["linear"]):
+        if (coeff is not None) != (self.description["op"] == OPERATORS["linear"]):
             raise ValueError("op='linear' needs coeff, and no other takes it")
         if coeff is None or is_scalar(coeff):
             return coeff
@@ -108,17 +108,16 @@ class Request:
         self.axis = axis % len(shape)
         self.other_axes = before, after = shape[: self.axis], shape[self.axis + 1 :]
         outer, inner = math.prod(before), math.prod(after)
-        self.count = shape[self.axis] if outer * inner else 0
+        self.shape = outer, shape[self.axis], inner
         self.has_total = outer * inner == 1
 
         offsets = bool(options.get("offsets"))
         if offsets and options.get("exclusive"):
             raise ValueError("choose one of exclusive and offsets")
-        if offsets and outer * inner:  # to the library, a batch of none is one scan
-            self.fields["form"] = _library.OFFSETS
+        if offsets:
+            self.description["form"] = _library.OFFSETS
         elif options.get("exclusive"):
-            self.fields["form"] = _library.EXCLUSIVE
-        self.fields["outer"], self.fields["inner"] = outer, inner
+            self.description["form"] = _library.EXCLUSIVE
         return (*before, shape[self.axis] + offsets, *after)
 
     def name_of(self, dtype: Any) -> str:
@@ -152,7 +151,7 @@ class Request:
             dtype = self.dtype
         skip_nan_for = op if options.get("skip_nan") else None
         self.x = cast(self.kind, "x", self.x, dtype, self.checked, skip_nan_for)
-        self.fields["dtype"], self.fields["out_dtype"] = DTYPES[dtype], DTYPES[self.dtype]
+        self.description["dtype"], self.description["out_dtype"] = DTYPES[dtype], DTYPES[self.dtype]
 
     def spread(self, name: str, array: Any) -> Any:
         """Gives it an element for each of the input's."""
@@ -169,9 +168,8 @@ class Request:
             return array
         return self.kind.module.broadcast_to(array.reshape(along, *(1 for _ in after)), shape)
 
-    def add_array(self, name: str, field: str, array: Any, dtype: str) -> None:
-        self.operands.append(cast(self.kind, name, self.spread(name, array), dtype, self.checked))
-        self.fields[field] = self.kind.address(self.operands[-1])
+    def add_array(self, name: str, array: Any, dtype: str) -> None:
+        self.operands[name] = cast(self.kind, name, self.spread(name, array), dtype, self.checked)
 
     def add_operands(self, options: Options) -> None:
         for field, given in ("keys", options.get("keys")), ("flags", options.get("flags")):
@@ -182,28 +180,28 @@ class Request:
             if is_float(dtype):
                 raise TypeError(f"{field} must be integers or bool, not {dtype}")
             dtype = "uint8" if dtype == "bool" and field == "keys" else dtype
-            self.add_array(field, field, array, dtype)
-            self.fields[f"{field[:-1]}_dtype"] = DTYPES[dtype]
+            self.add_array(field, array, dtype)
+            self.description[f"{field[:-1]}_dtype"] = DTYPES[dtype]
             self.has_total = False
         if (segment := options.get("segment")) is not None:
             if not 0 < operator.index(segment) < 2**63:
                 raise ValueError(f"segment cannot be {segment}; it takes a length from 1 up")
-            self.fields["segment_length"], self.has_total = int(segment), False
+            self.description["segment_length"], self.has_total = int(segment), False
         if (init := options.get("init")) is not None:
-            self.fields["init"] = pack_scalar("init", init, self.dtype)
+            self.description["init"] = pack_scalar("init", init, self.dtype)
         if self.coeff is not None:
             self.add_coeff(self.coeff)
 
     def add_coeff(self, coeff: Any) -> None:
         given = "float64" if is_scalar(coeff) else self.name_of(coeff.dtype)
         dtype = coeff_dtype_for(given, self.dtype)
-        self.fields["coeff_dtype"] = DTYPES[dtype]
+        self.description["coeff_dtype"] = DTYPES[dtype]
         if is_scalar(coeff):
-            self.fields["constant_coeff"] = pack_scalar("coeff", coeff, dtype)
+            self.description["constant_coeff"] = pack_scalar("coeff", coeff, dtype)
         elif is_float(given) and not is_float(dtype):
             raise TypeError(f"coeff has floats, but the output is {self.dtype}")
         else:
-            self.add_array("coeff", "coeffs", coeff, dtype)
+            self.add_array("coeff", coeff, dtype)
 
     def bytes_of(self, array: Any) -> range:
         start = self.kind.address(array)
@@ -213,7 +211,7 @@ class Request:
         if not self.kind.is_packed(out) or self.name_of(out.dtype) != self.dtype:
             return False
         written = self.bytes_of(out)
-        for array in self.x, *self.operands:
+        for array in self.x, *self.operands.values():
             read = self.bytes_of(array)
             in_place = array is self.x and read == written and out.dtype == array.dtype
             if read.start < written.stop and written.start < read.stop and not in_place:
@@ -232,9 +230,14 @@ class Request:
             self.checked and out is not None and self.name_of(out.dtype) != self.dtype
         )
 
-    def buffers(self) -> tuple[int, int, int]:
-        """The in, out and count of distscan_scan."""
-        return self.kind.address(self.x), self.kind.address(self.y), self.count
+    def addresses(self) -> _library.Addresses:
+        address, keys, coeffs = self.kind.address, 0, 0
+        for name, array in self.operands.items():
+            if name == "coeff":
+                coeffs = address(array)
+            else:
+                keys = address(array)
+        return address(self.x), address(self.y), keys, coeffs
 
     def has_lost_integers(self) -> bool:
         is_real = isinstance(self.adopted, np.ndarray) and self.adopted.dtype.kind == "f"

@@ -31,7 +31,7 @@ class Faults(CommandTest):
         for step, turn, how, more, message in [
             ("read", 2, FAILS, "", "cannot read data.npy: Input/output error"),
             ("read", 2, COMES_UP_SHORT, "", "cannot read data.npy: it ended early"),
-            ("setup", 3, FAILS, "", "out of memory"),
+            ("setup", 2, FAILS, "", "out of memory"),
             ("reduce", 2, FAILS, "--strategy seeded", "the reduce has failed"),
             ("exchange", 2, FAILS, "", "the exchange has failed"),
             ("exchange", 2, FAILS, "--segment 999", "the exchange has failed"),

@@ -218,6 +218,18 @@ class OtherFiles(CommandTest):
         for prefix in "absent::run/parts", "${ORIGIN}/parts":
             self.expect_scan_of("run/prefixed.h5:/x", [1, 2, 3, 4], env={"HDF5_VDS_PREFIX": prefix})
 
+    def test_no_target_overwrites_a_source(self):
+        save_virtual("run/v.h5", ["a.h5:x"])
+        np.save("in.npy", np.arange(4))
+        for arguments, role in [
+            ("run/v.h5:/x -o out.npy --log run/a.h5", "log"),
+            ("run/v.h5:/x -o out.npy --trace run/a.h5", "trace"),
+            ("in.npy --keys run/v.h5:/x -o run/a.h5:/x", "output"),
+            ("in.npy --op linear --coeff run/v.h5:/x -o run/a.h5:/x", "output"),
+        ]:
+            with self.subTest(arguments):
+                self.fails(arguments, 2, f"the {role} would overwrite a file that holds elements")
+
     def test_sources_that_grow(self):
         save("run/growing.h5", [5, 6, 7], maxshape=(None,))
         for block in range(3):

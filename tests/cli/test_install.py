@@ -62,6 +62,13 @@ class Installed(CommandTest):
                 for rank, (number, prime) in enumerate(primes)
             ],
         )
+        self.assertEqual(
+            self.on_three_ranks("built/sequences"),
+            [
+                f"rank {rank} has reached {states}; the second sequence ends at 105 and 4"
+                for rank, states in enumerate(["101 and 34", "103 and 10", "105 and 4"])
+            ],
+        )
         work = [re.findall(r"\d+", line) for line in self.on_three_ranks("built/balance")]
         self.assertEqual([had for _, had, _ in work], ["25000", "50000", "75000"])
         for _, _, has in work:

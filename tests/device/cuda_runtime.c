@@ -7,7 +7,6 @@
 
 #include "engine/plan.h"
 #include "kernels/gpu/exact.h"
-#include "kernels/gpu/host/grid.h"
 #include "tests/support/harness.h"
 
 enum { COUNT = 100000 };
@@ -139,7 +138,7 @@ static void expect_stream_order(const fixture *f, cudaStream_t stream) {
   close_streamed(&s);
 }
 
-// Planning is refused before it can spoil the capture.
+// A blocking scan is refused before it can spoil the capture.
 static cudaGraphExec_t capture_start(const fixture *f, const streamed_scan *s) {
   cudaGraph_t graph = NULL;
   cudaGraphExec_t executable = NULL;
@@ -199,8 +198,7 @@ void test_window(const fixture *f) {
       EXPECT_SUCCESS(distscan_start(plan)) && EXPECT_SUCCESS(distscan_wait(plan, NULL)) &&
       plan->worker.device->fast_path) {
     ds_window_state state = {0};
-    EXPECT_CUDA(
-        cudaMemcpy(&state, ds_cuda_level_totals(&plan->worker), sizeof state, cudaMemcpyDefault));
+    EXPECT_CUDA(cudaMemcpy(&state, plan->worker.scratch, sizeof state, cudaMemcpyDefault));
     EXPECT(state.rows_done == TERMS, "the window ended after %d terms", (int)state.rows_done);
   }
   distscan_plan_destroy(plan);

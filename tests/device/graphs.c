@@ -106,6 +106,48 @@ static void replay_exact(const fixture *f, cudaStream_t stream, void *values) {
   distscan_plan_destroy(plan);
 }
 
+// The plan gets its first arguments during the capture. A longer scan then makes it grow.
+static void replay_after_growth(const fixture *f, cudaStream_t stream, uint32_t *values) {
+  now_testing("a plan that has grown since its capture");
+  const distscan_description sum = {
+      .size = sizeof sum, .dtype = DISTSCAN_UINT32, .enqueue_only = 1};
+  uint64_t count = COUNT / 16;
+  uint32_t *total = values + COUNT - 1, last = 0;
+  distscan_arguments arguments = {.size = sizeof arguments,
+                                  .shape = &count,
+                                  .in = values,
+                                  .out = values,
+                                  .finals = total,
+                                  .stream = stream};
+  distscan_context *context = NULL; // which has no spare workspace
+  distscan_plan *plan = NULL;
+  cudaGraph_t graph = NULL;
+  cudaGraphExec_t executable = NULL;
+  if (!EXPECT_SUCCESS(create_context(f, &f->config, &context))) return;
+  EXPECT_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  EXPECT_SUCCESS(distscan_prepare(context, &sum, &plan));
+  EXPECT_STATUS(distscan_run(plan, &arguments, NULL), DISTSCAN_ERROR_ARGUMENT);
+  EXPECT_SUCCESS(distscan_set_arguments(plan, &arguments));
+  EXPECT_SUCCESS(distscan_start(plan));
+  EXPECT_CUDA(cudaStreamEndCapture(stream, &graph));
+  EXPECT_CUDA(cudaGraphInstantiate(&executable, graph, 0));
+
+  count = COUNT - 1;
+  for (int run = 0; run < 2; run++) {
+    EXPECT_CUDA(cudaMemsetAsync(values, 1, COUNT * sizeof *values, stream));
+    EXPECT_CUDA(cudaGraphLaunch(executable, stream));
+    EXPECT_CUDA(cudaMemcpyAsync(&last, total, sizeof last, cudaMemcpyDefault, stream));
+    EXPECT_CUDA(cudaStreamSynchronize(stream));
+    const uint32_t expected = UINT32_C(0x01010101) * (COUNT / 16) * (uint32_t)f->ranks;
+    EXPECT(last == expected, "replay %d: expected %u, got %u", run, expected, last);
+    EXPECT_SUCCESS(distscan_run(plan, &arguments, NULL));
+  }
+  EXPECT_CUDA(cudaGraphExecDestroy(executable));
+  EXPECT_CUDA(cudaGraphDestroy(graph));
+  distscan_plan_destroy(plan);
+  distscan_context_destroy(context);
+}
+
 void test_graphs(const fixture *f) {
   cudaStream_t stream = NULL;
   void *values = NULL;
@@ -116,6 +158,7 @@ void test_graphs(const fixture *f) {
   replay(f, DISTSCAN_STRATEGY_SEEDED, PERIOD, 1, stream, values);
   replay(f, DISTSCAN_STRATEGY_SEEDED, 0, COLUMNS, stream, values);
   replay_exact(f, stream, values);
+  replay_after_growth(f, stream, values);
   EXPECT_CUDA(cudaFree(values));
   EXPECT_CUDA(cudaStreamDestroy(stream));
 }

@@ -52,17 +52,32 @@ def test_a_graph_keeps_its_plan(kind, torch):
     x = kind.make(np.ones(1 << 22, int))
     y, stream, graph = torch.empty_like(x), torch.cuda.Stream(), torch.cuda.CUDAGraph()
     torch.cuda.synchronize()
-    with torch.cuda.stream(stream):
-        distscan.cumsum(x, out=y, comm=ALONE)
+    distscan.cumsum(x[:10], comm=ALONE)
     with torch.cuda.graph(graph, stream=stream):
         distscan.cumsum(x, out=y, comm=ALONE)
+        rows = distscan.cumsum(y.view(2, -1), axis=1, comm=ALONE)
         with pytest.raises(RuntimeError, match="a CUDA graph can capture a scan only if"):
-            distscan.cumsum(x, comm=ALONE)
+            distscan.cumsum(x, check_overflow=True, comm=ALONE)
     for count in range(1, 20):
-        distscan.cumsum(x[: 1000 * count], init=777, comm=ALONE)
-    y.zero_()
-    graph.replay()
-    assert int(y[-1]) == len(x)
+        distscan.cumsum(x[: 1000 * count], init=count, comm=ALONE)
+    for value in 1, 2:
+        x.fill_(value)
+        graph.replay()
+        assert int(y[-1]) == value * len(x)
+        assert torch.equal(rows, y.view(2, -1).cumsum(1))
+
+
+def test_new_lengths_and_addresses_share_a_plan(kind, torch):
+    if not kind.on_gpu:
+        pytest.skip("needs a GPU")
+    comm = ALONE.Dup()
+    x = kind.make(np.ones(1 << 22, int))
+    counts = [5, 1 << 22, 0, 70001, 1 << 21]
+    sums = [distscan.cumsum(x[len(x) - count :], comm=comm) for count in counts]
+    for count, got in zip(counts, sums, strict=True):
+        assert torch.equal(got, torch.arange(1, count + 1, device=x.device))
+    assert len(distscan._ranks.kept_by(comm).plans) == 1
+    comm.Free()
 
 
 def test_cupy_copies_into_out_on_the_gpu_that_has_it(monkeypatch):

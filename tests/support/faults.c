@@ -107,10 +107,10 @@ static distscan_status record(ds_event *event, void *stream) {
 
 WRAPPED(void, ds_plan_time_phases, distscan_plan *plan) {
   static ds_backend faulty;
-  real_backend = plan->backend;
+  if (plan->backend != &faulty) real_backend = plan->backend;
   faulty = *real_backend;
   faulty.record = record;
   plan->backend = &faulty;
-  latest_output = plan->out.given;
+  latest_output = plan->arguments.buffers[DS_OUT].given;
   real_ds_plan_time_phases(plan);
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine/planning.h"
+#include "engine/scan.h"
 
 // The guard after a buffer is short, so that compute-sanitizer sees reads past the end too.
 enum { GUARD_BEFORE = 256, GUARD_AFTER = 8, POISON = 0xA5 };
@@ -172,10 +172,14 @@ void trial_open(const fixture *f, trial *t) {
                        t->count + (t->options.form == DISTSCAN_OFFSETS));
   t->in = t->in_place ? t->out : open_buffer(f, t->in_placing, t->options.dtype, t->count);
   t->has_run = false;
-  distscan_plan model = {.context = f->context};
-  if (t->custom_op) model.op = *t->custom_op;
-  EXPECT_SUCCESS(ds_plan_create_as(&model, t->options.affine_base ? NULL : t->in.values,
-                                   t->out.values, t->count, &t->options, &t->plan));
+  const void *in = t->options.affine_base ? NULL : t->in.values;
+  const distscan_description description = ds_description_in(&t->options);
+  const distscan_arguments arguments = {
+      .size = sizeof arguments, .shape = &t->count, .in = in, .out = t->out.values};
+  EXPECT_SUCCESS(t->custom_op ? ds_create_plan(f->context, DISTSCAN_SUCCESS, &description,
+                                               t->custom_op, &arguments, &t->plan)
+                              : distscan_plan_create(f->context, in, t->out.values, t->count,
+                                                     &t->options, &t->plan));
 }
 
 void trial_close(trial *t) {

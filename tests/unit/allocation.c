@@ -63,11 +63,36 @@ static void fail_gpu_allocation(const fixture *f) {
   EXPECT(value == f->rank + 1, "the scan after the failure gave %d", (int)value);
 }
 
+// Once it has had its largest arguments, on other pointers and lengths.
+static void runs_allocate_nothing(const fixture *f, uint64_t width) {
+  enum { MOST = 3000 };
+  static int64_t in[MOST], out[MOST], finals[4];
+  const distscan_description sum = {.size = sizeof sum, .dtype = DISTSCAN_INT64};
+  distscan_plan *plan = NULL;
+  if (!EXPECT_SUCCESS(distscan_prepare(f->context, &sum, &plan))) return;
+  for (uint64_t skipped = 0; skipped <= MOST; skipped += MOST / 4) {
+    const uint64_t shape[] = {(MOST - skipped) / width, width};
+    const distscan_arguments arguments = {.size = sizeof arguments,
+                                          .dimensions = 2,
+                                          .shape = shape,
+                                          .in = in,
+                                          .in_strides = (const int64_t[]){8, 0},
+                                          .out = out + skipped,
+                                          .finals = finals};
+    allocations_until_failure = skipped > 0;
+    EXPECT_SUCCESS(distscan_run(plan, &arguments, NULL));
+    allocations_until_failure = 0;
+  }
+  distscan_plan_destroy(plan);
+}
+
 void test_allocation_failures(const fixture *f) {
   if (f->on_gpu) {
     fail_gpu_allocation(f);
     return;
   }
+  runs_allocate_nothing(f, 1);
+  runs_allocate_nothing(f, 4);
   int nth = 1;
   while (fail_host_allocation(f, nth)) nth++;
   EXPECT(nth > 3, "only %d allocations were seen", nth - 1);

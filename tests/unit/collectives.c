@@ -48,14 +48,14 @@ static void count_scans(distscan_context *context) {
   EXPECT_COLLECTIVES(3, SCAN(DISTSCAN_INT64, .check_overflow = 1));
   EXPECT_COLLECTIVES(3, SCAN(DISTSCAN_FLOAT64));
   EXPECT_COLLECTIVES(4, SCAN(DISTSCAN_FLOAT64, .form = DISTSCAN_OFFSETS));
-  EXPECT_COLLECTIVES(5, SCAN(DISTSCAN_FLOAT64, .exact = 1));
-  EXPECT_COLLECTIVES(5, SCAN(DISTSCAN_INT64, .inner = 2));
-  EXPECT_COLLECTIVES(5, SCAN(DISTSCAN_INT64, .strategy = DISTSCAN_STRATEGY_FIXUP));
+  EXPECT_COLLECTIVES(3, SCAN(DISTSCAN_FLOAT64, .exact = 1));
+  EXPECT_COLLECTIVES(4, SCAN(DISTSCAN_INT64, .inner = 2));
+  EXPECT_COLLECTIVES(4, SCAN(DISTSCAN_INT64, .strategy = DISTSCAN_STRATEGY_FIXUP));
 
   uint64_t values[8] = {0};
   const distscan_options sum = {.size = sizeof sum, .dtype = DISTSCAN_INT64, .check_overflow = 1};
   distscan_plan *plan = NULL;
-  EXPECT_COLLECTIVES(3, distscan_plan_create(context, values, values, 8, &sum, &plan));
+  EXPECT_COLLECTIVES(2, distscan_plan_create(context, values, values, 8, &sum, &plan));
   EXPECT_COLLECTIVES(1, distscan_start(plan));
   EXPECT_COLLECTIVES(1, distscan_wait(plan, NULL));
   distscan_plan_destroy(plan);

@@ -1,7 +1,7 @@
 // What a plan allocates besides its arrays: under 1% of the shard, a constant, and a carry a scan.
 #include <stdlib.h>
 
-#include "engine/batch.h"
+#include "engine/plan.h"
 #include "tests/support/harness.h"
 
 enum { COUNT = 1 << 27, FIXED_BYTES = 1 << 18 };
@@ -21,8 +21,8 @@ static void expect_little_scratch(const fixture *f, distscan_options options) {
   EXPECT_SUCCESS(ds_device_allocate(context, bytes, &values));
   if (EXPECT_SUCCESS(distscan_plan_create(context, values, values, count, &options, &plan))) {
     const size_t most = bytes / 100 + FIXED_BYTES + scans * sizeof(ds_carry);
-    EXPECT(plan->workspace.capacity <= most, "%zu bytes of scratch, over %zu",
-           plan->workspace.capacity, most);
+    EXPECT(ds_workspace_bytes(&plan->workspace) <= most, "%zu bytes of scratch, over %zu",
+           ds_workspace_bytes(&plan->workspace), most);
   }
   distscan_plan_destroy(plan);
   ds_device_release(context, values);

@@ -1,4 +1,4 @@
-// Carries on the device, and the one-thread kernels that keep the exchange in stream order.
+// Between an operator's accumulator and the ds_carry that kernels hand on.
 #pragma once
 
 #include <cstring>
@@ -27,28 +27,10 @@ template <class Op> __device__ Out<Op> output_of(const ds_carry &carry) {
   return carry.filled ? Op::to_output(value_of<Op>(carry)) : Op::start();
 }
 
-template <class Op> __device__ ds_carry join(const ds_carry left, const ds_carry right) {
-  return right.filled ? carry_of<Op>(Op::combine(value_of<Op>(left), value_of<Op>(right))) : left;
-}
-
 // For the thread that scanned the last element.
 template <class Op> __device__ void write_end(const ds_params &params, Acc<Op> end) {
   *params.end = carry_of<Op>(end);
   if (params.append_end) static_cast<Out<Op> *>(params.out)[params.count] = Op::to_output(end);
-}
-
-// Strictly left to right, so that one rank's end is the next one's offset to the last bit.
-template <class Op> __global__ void fold(const ds_fold params) {
-  ds_carry before = *params.initial;
-#pragma unroll 4
-  for (int other = 0; other < params.place; other++)
-    before = join<Op>(before, params.totals[other * params.step]);
-  if (params.place > 0) *params.offset = before;
-  *params.end = join<Op>(before, params.totals[params.place * params.step]);
-}
-
-template <class Op> __global__ void store(const ds_carry *carry, void *out) {
-  *static_cast<Out<Op> *>(out) = output_of<Op>(*carry);
 }
 
 } // namespace ds

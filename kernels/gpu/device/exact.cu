@@ -13,11 +13,11 @@ template <class Kernel> static ds_cuda_kernel one_thread_each(const char *name, 
   return describe(name, kernel, THREADS, THREADS);
 }
 
-template <class Sum> static ds_exact_kernels kernels_for() {
+template <class Sum, distscan_dtype DTYPE> static ds_exact_kernels kernels_for() {
   using Op = Windowed<Sum>;
   using Part = pipelined::Part<Op>;
   ds_cuda_kernel scan = describe("scan_window", pipelined::scan<Op>);
-  scan.layout = {sizeof(pipelined::Head<Op>),
+  scan.layout = {sizeof(pipelined::Header<Op>),
                  sizeof(Part),
                  Part::ITEMS,
                  0,
@@ -31,16 +31,16 @@ template <class Sum> static ds_exact_kernels kernels_for() {
           one_thread_each("total_pieces", total_pieces),
           one_thread_each("scan_level", scan_level),
           one_thread_each("scan_pieces", scan_pieces),
-          one_thread_each("fold_exact", fold)};
+          carry_kernels<carries::Exact<Sum, DTYPE>>()};
 }
 
 } // namespace ds::exact
 
 ds_exact_kernels ds_exact_kernels_for(distscan_dtype out_dtype) {
   switch (out_dtype) {
-  case DISTSCAN_FLOAT16: return ds::exact::kernels_for<sum_f16>();
-  case DISTSCAN_BFLOAT16: return ds::exact::kernels_for<sum_bf16>();
-  case DISTSCAN_FLOAT32: return ds::exact::kernels_for<sum_f32>();
-  default: return ds::exact::kernels_for<sum_f64>();
+  case DISTSCAN_FLOAT16: return ds::exact::kernels_for<sum_f16, DISTSCAN_FLOAT16>();
+  case DISTSCAN_BFLOAT16: return ds::exact::kernels_for<sum_bf16, DISTSCAN_BFLOAT16>();
+  case DISTSCAN_FLOAT32: return ds::exact::kernels_for<sum_f32, DISTSCAN_FLOAT32>();
+  default: return ds::exact::kernels_for<sum_f64, DISTSCAN_FLOAT64>();
   }
 }

@@ -88,14 +88,14 @@ __device__ void walk(const ds_exact_launch &launch, uint64_t piece, uint64_t sca
     uint32_t heads = 0;
 #pragma unroll
     for (int i = 0; i < AT_ONCE; i++)
-      if (i < rows) heads |= ds_begins_segment(&sum.head, &params, keys[i], &rows_to_period) << i;
+      if (i < rows) heads |= ds_begins_segment(&sum.header, &params, keys[i], &rows_to_period) << i;
     uint64_t place = track.out + row * track.step;
 #pragma unroll 1
     for (int left = rows; left > 0; left--, heads >>= 1, place += track.step) {
       if (heads & 1) ds_exact_restart(&sum, &params.init);
       if (!WRITES || !params.exclusive) ds_exact_add(&sum, terms[0]);
       if (WRITES)
-        ds_write_result(&params, params.exact.out_dtype, place, ds_result_of(&sum, &params));
+        ds_write_result(params.out, params.exact.out_dtype, place, ds_result_of(&sum, &params));
       if (WRITES && params.exclusive) ds_exact_add(&sum, terms[0]);
 #pragma unroll
       for (int i = 1; i < AT_ONCE; i++) terms[i - 1] = terms[i]; // indexing would spill them
@@ -154,7 +154,7 @@ __launch_bounds__(THREADS) void scan_pieces(const __grid_constant__ ds_exact_lau
     ds_exact_seed(&sum, &params, scan);
     if (piece == 0) ds_exact_begin(&sum, &params, scan);
     if (done > 0) {
-      sum.head.present = 0, sum.head.filled = 1;
+      sum.header.present = 0, sum.header.filled = 1;
       ds_pour_from_bins(&sum, &params.exact.window->window, params.exact.window->reached,
                         launch.bins);
     }
@@ -164,19 +164,6 @@ __launch_bounds__(THREADS) void scan_pieces(const __grid_constant__ ds_exact_lau
     else
       walk<true>(launch, piece, scan, sum);
     if (piece == pieces - 1) ds_exact_end(&sum, &params, scan);
-  });
-}
-
-__global__ __launch_bounds__(THREADS) void fold(const __grid_constant__ ds_exact_fold params) {
-  share_out(1, params.scans, [&](uint64_t, uint64_t scan) {
-    ds_exact_sum sum = own_sum();
-    if (params.continues)
-      ds_exact_append(&sum, params.seeds + scan, &params.init);
-    else
-      ds_exact_open(&sum, &params.init);
-    for (int rank = 0; rank < params.place; rank++)
-      ds_exact_append(&sum, params.totals + rank * params.step + scan, &params.init);
-    ds_exact_save(&sum, params.seeds + scan);
   });
 }
 

@@ -20,8 +20,8 @@ template <class Op> constexpr int TILE_ITEMS = ROWS<Op> *ROW_ITEMS<Op>;
 
 // Tiles start on 128-byte lines. Tile 0 is what lies before the first line, and may be empty.
 template <class Op> __device__ uint64_t tile_start(const ds_params &params, uint64_t tile) {
-  const uint64_t head = -reinterpret_cast<uintptr_t>(params.out) % 128 / sizeof(Out<Op>);
-  return tile == 0 ? 0 : min(head + (tile - 1) * TILE_ITEMS<Op>, params.count);
+  const uint64_t lead = -reinterpret_cast<uintptr_t>(params.out) % 128 / sizeof(Out<Op>);
+  return tile == 0 ? 0 : min(lead + (tile - 1) * TILE_ITEMS<Op>, params.count);
 }
 
 template <class Op> __device__ Acc<Op> finished(Acc<Op> offset, Out<Op> local) {

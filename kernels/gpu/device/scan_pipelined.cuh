@@ -40,7 +40,7 @@ template <class Sum> struct PartOf<Windowed<Sum>> {
 };
 template <class Op> using Part = typename PartOf<Op>::Type;
 
-template <class Op> struct alignas(128) Head {
+template <class Op> struct alignas(128) Header {
   uint64_t loaded, prefixed, drained;
   uint32_t tagged; // a bit for each slice that holds only its line
   Acc<Op> before_tile;
@@ -49,7 +49,7 @@ template <class Op> struct alignas(128) Head {
 
 #if __CUDA_ARCH__ >= 900
 
-template <class Op> using At = Cursor<Head<Op>, Part<Op>>;
+template <class Op> using At = Cursor<Header<Op>, Part<Op>>;
 
 // A warp's arrival counts once, and covers what all its lanes wrote.
 __device__ inline void warp_arrive(uint64_t &barrier) {
@@ -77,7 +77,7 @@ __device__ void load_in_bulk(const ds_params &params, const At<Op> &at, uint32_t
   if (lane_id() != 0) return;
   constexpr int LINE_BYTES = sizeof(ds_affine);
   const int input_bytes = Part<Op>::ITEMS * stored_size<Op>(params);
-  uint64_t &loaded = at.head().loaded;
+  uint64_t &loaded = at.header().loaded;
   const int lines = __popc(tagged);
   const int coeff_bytes =
       has_coeffs<Op>(params) ? at.slices() * Part<Op>::ITEMS * sizeof(Out<Op>) : 0;
@@ -118,8 +118,8 @@ __device__ void load_by_element(const ds_params &params, const At<Op> &at, uint3
     for (; i < items; i += LANES) load_element_async(target + i, source + i);
     for (; i < Part<Op>::ITEMS; i += LANES) target[i] = Op::padding();
   }
-  barrier_await_elements(at.head().loaded);
-  warp_arrive(at.head().loaded);
+  barrier_await_elements(at.header().loaded);
+  warp_arrive(at.header().loaded);
 }
 
 template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<Op> at) {
@@ -131,18 +131,18 @@ template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<
   for (int issued = 0; at.valid(); at.advance(), issued++) {
     const uint32_t tagged = __ballot_sync(ALL_LANES, tag != DS_VARYING && lane_id() == watched);
     tag = read_tag<Op, Part<Op>::ITEMS>(params, at.next_slice_number(watched));
-    barrier_wait(at.head().drained, at.parity ^ 1);
+    barrier_wait(at.header().drained, at.parity ^ 1);
     if (issued >= launch.ring.loads) {
-      barrier_wait(oldest.head().loaded, oldest.parity);
+      barrier_wait(oldest.header().loaded, oldest.parity);
       oldest.advance();
     }
     // No lane may still be waiting on a barrier that this load moves to its next phase.
     __syncwarp();
-    if (lane_id() == 0) at.head().tagged = tagged;
+    if (lane_id() == 0) at.header().tagged = tagged;
     if (loads_in_bulk<Op>(params, at))
       load_in_bulk<Op>(params, at, tagged);
     else if (!is_plain<Op>(params))
-      warp_arrive(at.head().loaded); // the reducers fetch it
+      warp_arrive(at.header().loaded); // the reducers fetch it
     else if constexpr (!IS_NARROW<Op>)
       load_by_element<Op>(params, at, tagged);
   }
@@ -150,11 +150,11 @@ template <class Op> __device__ void run_loader(const ds_cuda_launch &launch, At<
 
 template <class Op>
 __device__ void await_input(const ds_params &params, const At<Op> &at, int slice) {
-  barrier_wait(at.head().loaded, at.parity);
+  barrier_wait(at.header().loaded, at.parity);
   if (!is_plain<Op>(params))
     at.slice(slice).complete(params, at.first_item(slice), loads_in_bulk<Op>(params, at));
   if constexpr (Op::TAGS)
-    if (at.head().tagged >> slice & 1) at.slice(slice).expand();
+    if (at.header().tagged >> slice & 1) at.slice(slice).expand();
   if constexpr (Op::RECURS)
     if (params.coeffs && !loads_in_bulk<Op>(params, at))
       Part<Op>::fetch(params, at.first_item(slice), coeffs_of<Op>(at, slice));
@@ -163,7 +163,7 @@ __device__ void await_input(const ds_params &params, const At<Op> &at, int slice
 template <class Op>
 __device__ void hand_on(const LookBack<Op> &look_back, const At<Op> &at, int slice, Acc<Op> total) {
   if (slice == 0 && lane_id() == 0) look_back.publish(at.tile, total);
-  warp_arrive(at.head().prefixed);
+  warp_arrive(at.header().prefixed);
 }
 
 template <class Op>
@@ -172,7 +172,7 @@ __device__ void run_reducer(const ds_params &params, const LookBack<Op> &look_ba
   for (; at.valid(); at.advance()) {
     await_input<Op>(params, at, slice);
     hand_on<Op>(look_back, at, slice,
-                at.slice(slice).reduce(params, slice, at.slices(), at.head().slice_totals));
+                at.slice(slice).reduce(params, slice, at.slices(), at.header().slice_totals));
   }
 }
 
@@ -188,7 +188,7 @@ __device__ void run_segment_reducer(const ds_params &params, const LookBack<Op> 
     await_input<Op>(params, at, slice);
     hand_on<Op>(look_back, at, slice,
                 at.slice(slice).reduce(params, first, coeffs_of<Op>(at, slice), heads, slice,
-                                       at.slices(), at.head().slice_totals));
+                                       at.slices(), at.header().slice_totals));
   }
 }
 
@@ -204,16 +204,16 @@ template <class Op>
 __device__ void run_look_back(const ds_params &params, const LookBack<Op> &look_back, At<Op> at) {
   Acc<Op> before_tile = seed_of<Op>(params);
   for (; at.valid(); at.advance()) {
-    Head<Op> &head = at.head();
+    Header<Op> &header = at.header();
     // Proves that the stage's previous tile is done with before_tile; polling sooner is waste.
-    barrier_wait(head.loaded, at.parity);
+    barrier_wait(header.loaded, at.parity);
     before_tile = Op::combine(before_tile, look_back.template combine_totals<DS_PIPELINED_WINDOW>(
                                                look_back_start(at.tile), at.tile));
     if (lane_id() == 0) {
-      head.before_tile = before_tile;
+      header.before_tile = before_tile;
       if (at.at_last_tile()) look_back.finish_launch();
     }
-    warp_arrive(head.prefixed);
+    warp_arrive(header.prefixed);
   }
 }
 
@@ -235,33 +235,33 @@ template <class Op> __device__ void store(const ds_params &params, Part<Op> &par
 
 // Segments have no reduce kernel: theirs is this scan, with no output.
 template <class Op> __device__ void write_total(const ds_params &params, const At<Op> &at) {
-  Acc<Op> total = at.head().before_tile;
+  Acc<Op> total = at.header().before_tile;
 #pragma unroll 1
-  for (int i = 0; i < at.slices(); i++) total = Op::combine(total, at.head().slice_totals[i]);
+  for (int i = 0; i < at.slices(); i++) total = Op::combine(total, at.header().slice_totals[i]);
   write_scan_end<typename Op::Plain>(params, 0, 0, total);
 }
 
 template <class Op> __device__ void run_scanner(const ds_params &params, At<Op> at, int slice) {
   for (; at.valid(); at.advance()) {
-    Head<Op> &head = at.head();
+    Header<Op> &header = at.header();
     Part<Op> &part = at.slice(slice);
     const uint64_t first = at.first_item(slice);
-    barrier_wait(head.prefixed, at.parity);
+    barrier_wait(header.prefixed, at.parity);
     bool has_output = !Op::SEGMENTED || params.out;
     if constexpr (Op::WINDOWED)
-      has_output = part.scan(params, first, head.before_tile,
-                             head.slice_totals[in_order(slice, at.slices(), params.reverse)]);
+      has_output = part.scan(params, first, header.before_tile,
+                             header.slice_totals[in_order(slice, at.slices(), params.reverse)]);
     else if constexpr (!Op::SEGMENTED)
-      part.scan(params, first, head.before_tile);
+      part.scan(params, first, header.before_tile);
     else if (params.out)
-      part.scan(params, first, coeffs_of<Op>(at, slice), head.before_tile);
+      part.scan(params, first, coeffs_of<Op>(at, slice), header.before_tile);
     else if (at.at_last_tile() && slice == 0 && lane_id() == 0)
       write_total<Op>(params, at);
     if (has_output)
       store<Op>(params, part, first);
     else
       fence_for_bulk_copies(); // a reducer may have written to the stage, which a bulk load refills
-    warp_arrive(head.drained);
+    warp_arrive(header.drained);
   }
 }
 
@@ -277,10 +277,10 @@ __global__ __launch_bounds__(DS_MAX_RING_THREADS,
   const At<Op> start(launch);
   const int slices = start.slices();
   if (threadIdx.x < launch.ring.stages) {
-    Head<Op> &head = start.head_of(threadIdx.x);
-    barrier_init(head.loaded, 1);
-    barrier_init(head.prefixed, slices + 1);
-    barrier_init(head.drained, slices);
+    Header<Op> &header = start.header_of(threadIdx.x);
+    barrier_init(header.loaded, 1);
+    barrier_init(header.prefixed, slices + 1);
+    barrier_init(header.drained, slices);
     fence_for_bulk_copies();
   }
   __syncthreads();

@@ -13,9 +13,9 @@ constexpr int PACKETS = 7; // tiles of 28 KiB, so that two stages fit sm_75's 64
 constexpr int BLOCKS_PER_SM = 2;
 constexpr ds_shape SHAPE = {256, 3, 0}; // more stages would take the L1 that loads pass through
 
-template <class Op> struct alignas(128) Head { Acc<Op> slice_totals[MAX_SLICES]; };
+template <class Op> struct alignas(128) Header { Acc<Op> slice_totals[MAX_SLICES]; };
 template <class Op> using Part = Slice<Op, PACKETS>;
-template <class Op> using At = Cursor<Head<Op>, Part<Op>>;
+template <class Op> using At = Cursor<Header<Op>, Part<Op>>;
 
 // This warp's slice of the tile that the block takes next.
 template <class Op> class Incoming : public StripedSlice<Op, InPacket<Op>, PACKETS> {
@@ -60,7 +60,7 @@ private:
 template <class Op>
 __device__ void admit(const ds_params &params, const LookBack<Op> &look_back, At<Op> &at,
                       Incoming<Op> &incoming) {
-  Head<Op> &head = at.head();
+  Header<Op> &header = at.header();
   Part<Op> &part = at.slice(warp_id());
   const uint32_t tile = at.tile;
   const uint64_t first = at.first_item(warp_id());
@@ -71,7 +71,7 @@ __device__ void admit(const ds_params &params, const LookBack<Op> &look_back, At
   at.advance();
   if (at.valid()) incoming.fetch(params, at);
   if (!is_plain<Op>(params)) part.complete(params, first, incoming.is_whole(params, first));
-  const Acc<Op> total = part.reduce(params, warp_id(), at.slices(), head.slice_totals);
+  const Acc<Op> total = part.reduce(params, warp_id(), at.slices(), header.slice_totals);
   if (threadIdx.x == 0) look_back.publish(tile, total);
 }
 

@@ -116,22 +116,4 @@ private:
   const ds_check check;
 };
 
-// Strictly left to right, one thread for each scan.
-template <class Op> __global__ void fold_batch(const __grid_constant__ ds_batch_fold params) {
-  const uint64_t scan = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (scan >= params.scans) return;
-  const auto total_at = [&](int place) { return params.totals[place * params.step + scan]; };
-  ds_carry before = {}, next = {};
-#pragma unroll 1
-  for (int place = 0; place < params.place; place++) {
-    const ds_carry total = total_at(place);
-    before = ds_stitch(&before, &total, join<Op>(ds_lacking(&params.init, &before, &total), total));
-  }
-#pragma unroll 1
-  for (int place = params.place + 1; place < params.ranks && !next.filled; place++)
-    next = total_at(place);
-  const ds_carry own = total_at(params.place);
-  params.seeds[scan] = ds_seed_between(before, &own, &next);
-}
-
 } // namespace ds

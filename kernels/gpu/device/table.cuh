@@ -3,6 +3,7 @@
 
 #include "kernels/gpu/device/closed_form.cuh"
 #include "kernels/gpu/device/fixup.cuh"
+#include "kernels/gpu/device/fold.cuh"
 #include "kernels/gpu/device/reduce.cuh"
 #include "kernels/gpu/device/scan_columns.cuh"
 #include "kernels/gpu/device/scan_pipelined.cuh"
@@ -33,12 +34,12 @@ ds_cuda_kernel reduce_kernel(const char *name) {
                   reduction::WARPS * Source::SLICE_ITEMS);
 }
 
-template <class Op, class Head, int PACKETS, int FIRST_ARCH = 0>
+template <class Op, class Header, int PACKETS, int FIRST_ARCH = 0>
 ds_ring_kernels with_ring(ds_cuda_kernel scan, int helper_warps, int warps_per_slice,
                           ds_shape shape, int blocks_per_sm) {
   using Part = Slice<Op, PACKETS>;
-  scan.layout = {sizeof(Head), sizeof(Part),    Part::ITEMS, 0,
-                 helper_warps, warps_per_slice, shape,       blocks_per_sm};
+  scan.layout = {sizeof(Header), sizeof(Part),    Part::ITEMS, 0,
+                 helper_warps,   warps_per_slice, shape,       blocks_per_sm};
   if constexpr (Op::TAGS)
     return {scan, reduce_kernel<Op, reduction::Tagging<Op, PACKETS>, FIRST_ARCH>("reduce_tagging")};
   else
@@ -54,7 +55,7 @@ template <class Op> ds_cuda_kernel segment_kernel() {
   using Whole = Segmented<Op>;
   using Part = pipelined::Part<Whole>;
   ds_cuda_kernel kernel = describe("scan_segments", pipelined::scan<Whole>);
-  kernel.layout = {sizeof(pipelined::Head<Whole>),
+  kernel.layout = {sizeof(pipelined::Header<Whole>),
                    sizeof(Part),
                    Part::ITEMS,
                    sizeof(typename Part::Coeffs),
@@ -73,15 +74,14 @@ template <class Op> void add_segmented_kernels(ds_cuda_kernels &table) {
     table.scan_segments_constant = segment_kernel<DoubleCoeffs<Op>>();
   table.scan_columns = column_kernel<Op>();
   if constexpr (IS_REAL) table.scan_columns_converting = column_kernel<DoubleCoeffs<Op>>();
-  table.fold_batch = describe("fold_batch", fold_batch<Op>, 128, 128);
   table.segmented_total_bytes = sizeof(PublishedTotal<Segmented<Op>>);
 }
 
 template <class Op> void add_plain_kernels(ds_cuda_kernels &table) {
-  table.pipelined = with_ring<Op, pipelined::Head<Op>, pipelined::PACKETS, 900>(
+  table.pipelined = with_ring<Op, pipelined::Header<Op>, pipelined::PACKETS, 900>(
       describe("scan_pipelined", pipelined::scan<Op>), pipelined::HELPER_WARPS, 2,
       pipelined::SHAPE<Op>, 1);
-  table.portable = with_ring<Op, portable::Head<Op>, portable::PACKETS>(
+  table.portable = with_ring<Op, portable::Header<Op>, portable::PACKETS>(
       describe("scan_portable", portable::scan<Op>), 0, 1, portable::SHAPE,
       portable::BLOCKS_PER_SM);
   if constexpr (IS_NARROW<Op> || MAY_BE_STORED_AS<Op, uint16_t>)
@@ -102,12 +102,18 @@ template <class Op> void add_plain_kernels(ds_cuda_kernels &table) {
   table.total_bytes = sizeof(PublishedTotal<Op>);
 }
 
+template <class Type> ds_carry_kernels carry_kernels() {
+  constexpr int THREADS = carries::THREADS;
+  return {describe("fold", carries::fold<Type>, THREADS, THREADS),
+          describe("store", carries::store<Type>, THREADS, THREADS),
+          describe("load", carries::load<Type>, THREADS, THREADS)};
+}
+
 template <class Op> ds_cuda_kernels kernels_for() {
   ds_cuda_kernels table = {};
   if constexpr (!Op::RECURS) add_plain_kernels<Op>(table);
   if constexpr (Op::CONVERTS) add_segmented_kernels<Op>(table);
-  table.fold = describe("fold", fold<Op>, 1);
-  table.store = describe("store", store<Op>, 1);
+  table.carries = carry_kernels<carries::Segmented<Op>>();
   return table;
 }
 

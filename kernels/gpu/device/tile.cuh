@@ -121,10 +121,10 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
   __device__ Out<Op> *store_ends(const ds_params &params, uint64_t first) {
     constexpr int LINE_ITEMS = LINE_BYTES / sizeof *out, ROWS = INNER_BYTES / LINE_BYTES;
     Out<Op> *target = static_cast<Out<Op> *>(params.out) + first;
-    const int head_bytes = -reinterpret_cast<uintptr_t>(target) % LINE_BYTES;
-    const int head = head_bytes / sizeof *out;
+    const int lead_bytes = -reinterpret_cast<uintptr_t>(target) % LINE_BYTES;
+    const int lead = lead_bytes / sizeof *out;
     for (int i = lane_id(); i < LINE_ITEMS; i += LANES) {
-      const int index = i < head ? i : ITEMS - LINE_ITEMS + i;
+      const int index = i < lead ? i : ITEMS - LINE_ITEMS + i;
       target[index] = out[index];
     }
 
@@ -136,15 +136,15 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
       uint32_t moved[AT_ONCE];
 #pragma unroll
       for (int i = 0; i < AT_ONCE; i++) {
-        const uint32_t *from = column + (exists(row + i) ? i * LANES : 0) + head_bytes / 4;
-        moved[i] = sizeof *out < 4 ? __funnelshift_r(from[0], from[1], 8 * head_bytes) : from[0];
+        const uint32_t *from = column + (exists(row + i) ? i * LANES : 0) + lead_bytes / 4;
+        moved[i] = sizeof *out < 4 ? __funnelshift_r(from[0], from[1], 8 * lead_bytes) : from[0];
       }
       __syncwarp();
 #pragma unroll
       for (int i = 0; i < AT_ONCE; i++)
         if (exists(row + i)) column[i * LANES] = moved[i];
     }
-    return target + head;
+    return target + lead;
   }
 
   __device__ static bool can_store_packets(const ds_params &params, uint64_t first) {
@@ -153,24 +153,26 @@ template <class Op, int PACKETS> struct alignas(128) Slice {
 };
 
 // Walks over this block's tiles, and over the ring of stages in shared memory that holds them.
-// A stage is a Head, and then its slices.
-template <class Head, class Slice> class Cursor {
+// A stage is a Header, and then its slices.
+template <class Header, class Slice> class Cursor {
 public:
   __device__ explicit Cursor(const ds_cuda_launch &launch) : launch(launch) {}
 
-  __device__ Head &head_of(int stage) const {
+  __device__ Header &header_of(int stage) const {
     extern __shared__ __align__(128) unsigned char shared_memory[];
-    return *reinterpret_cast<Head *>(shared_memory + stage * launch.ring.stage_bytes);
+    return *reinterpret_cast<Header *>(shared_memory + stage * launch.ring.stage_bytes);
   }
-  __device__ Head &head() const { return head_of(slot); }
-  __device__ Slice &slice(int index) const { return reinterpret_cast<Slice *>(&head() + 1)[index]; }
+  __device__ Header &header() const { return header_of(slot); }
+  __device__ Slice &slice(int index) const {
+    return reinterpret_cast<Slice *>(&header() + 1)[index];
+  }
   // What a stage may hold after its slices, one for each.
   template <class T> __device__ T &beside(int index) const {
     return reinterpret_cast<T *>(&slice(slices()))[index];
   }
   // What follows the stages, one for each slice.
   __device__ unsigned char *key_room(int index) const {
-    return reinterpret_cast<unsigned char *>(&head_of(launch.ring.stages)) +
+    return reinterpret_cast<unsigned char *>(&header_of(launch.ring.stages)) +
            index * launch.ring.key_bytes;
   }
   __device__ int slices() const { return launch.ring.slices; }

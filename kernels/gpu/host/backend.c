@@ -75,6 +75,28 @@ static distscan_status fill(void *to, int byte, size_t bytes, void *stream) {
   return ds_cuda_check(cudaMemsetAsync(to, byte, bytes, stream), "set memory");
 }
 
+static bool is_captured(void *stream) {
+  enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  return stream && cudaStreamIsCapturing(stream, &capture) == cudaSuccess &&
+         capture != cudaStreamCaptureStatusNone;
+}
+
+// In any mode but the relaxed one, to allocate or to wait would end the capture.
+static distscan_status step_aside(ds_aside *aside) {
+  enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  cudaThreadExchangeStreamCaptureMode(&mode);
+  cudaStream_t stream = NULL;
+  const cudaError_t error = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  *aside = (ds_aside){stream, (int)mode};
+  return ds_cuda_check(error, "create a stream");
+}
+
+static void step_back(ds_aside *aside) {
+  enum cudaStreamCaptureMode mode = (enum cudaStreamCaptureMode)aside->capture_mode;
+  if (aside->stream) cudaStreamDestroy(aside->stream);
+  cudaThreadExchangeStreamCaptureMode(&mode);
+}
+
 static distscan_status finish(void *stream) {
   return ds_cuda_check(cudaStreamSynchronize(stream), "finish the stream's work");
 }
@@ -107,15 +129,19 @@ static const ds_backend cuda_backend = {
     .can_reach = can_reach,
     .copy = copy,
     .fill = fill,
+    .pack = ds_cuda_pack,
     .prepare = ds_cuda_prepare,
+    .scratch_for = ds_cuda_scratch_for,
     .route = ds_cuda_route,
     .reduce = ds_cuda_reduce,
     .scan = ds_cuda_scan,
     .fixup = ds_cuda_fixup,
-    .store = ds_cuda_store,
     .fold = ds_cuda_fold,
-    .fold_batch = ds_cuda_fold_batch,
-    .fold_exact = ds_cuda_fold_exact,
+    .load = ds_cuda_load,
+    .store = ds_cuda_store,
+    .is_captured = is_captured,
+    .step_aside = step_aside,
+    .step_back = step_back,
     .finish = finish,
     .record = record,
     .elapsed = elapsed,
@@ -159,7 +185,7 @@ static distscan_status find_code_target(const struct cudaDeviceProp *gpu, int *t
   const distscan_status status =
       ds_find_operator(DISTSCAN_SUM, false, DISTSCAN_INT64, DISTSCAN_INT64, &any);
   if (status) return status;
-  if (ds_cuda_check(cudaFuncGetAttributes(&attributes, any.cuda_kernels().store.entry),
+  if (ds_cuda_check(cudaFuncGetAttributes(&attributes, any.cuda_kernels().carries.store.entry),
                     "load the kernels"))
     return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "%s (%s needs a build for CUDA architecture %d%d)",
                    distscan_last_error(), gpu->name, gpu->major, gpu->minor);

@@ -26,7 +26,7 @@ static ds_ring ring_for(const ds_worker *worker, const ds_cuda_kernel *code) {
   const int slice_bytes = layout->slice_bytes + (method->reads_coeffs ? layout->coeff_bytes : 0);
   const int key_bytes = layout->slice_items * (int)method->key_size;
   return (ds_ring){.slices = slices,
-                   .stage_bytes = layout->head_bytes + slices * slice_bytes,
+                   .stage_bytes = layout->header_bytes + slices * slice_bytes,
                    .key_bytes = key_bytes ? key_bytes + 2 * DS_KEY_MARGIN : 0};
 }
 
@@ -102,121 +102,99 @@ static distscan_status fit_kernel(const ds_worker *worker, ds_cuda_kernel code, 
   return status;
 }
 
-static void size_scratch(ds_worker *worker, size_t published_bytes, uint64_t count) {
-  const ds_method *method = &worker->method;
-  const bool three_phase = method->chain == DISTSCAN_CHAIN_THREE_PHASE;
-  const uint64_t by_scan =
-      three_phase || method->closed_form
-          ? 0
-          : ds_divide_up(count, worker->kernels[DS_KERNEL_SCAN].code.tile_items);
-  const uint64_t by_reduce = ds_resident_blocks(worker, DS_KERNEL_REDUCE, count);
-  worker->look_back_bytes =
-      DS_CUDA_SCRATCH_HEADER + published_bytes * (by_scan > by_reduce ? by_scan : by_reduce);
-  worker->scratch_bytes = worker->look_back_bytes;
-  if (three_phase)
-    worker->scratch_bytes += worker->op->carry->size * ds_three_phase_totals(method, count);
-}
-
-static distscan_status fit_kernels(ds_worker *worker, const ds_cuda_kernel codes[DS_KERNEL_COUNT]) {
+static distscan_status fit_kernels(ds_worker *worker, ds_cuda_kernel codes[DS_KERNEL_COUNT],
+                                   const ds_carry_kernels *carries) {
+  codes[DS_KERNEL_FOLD] = carries->fold;
+  codes[DS_KERNEL_LOAD] = carries->load, codes[DS_KERNEL_STORE] = carries->store;
+  memset(worker->kernels, 0, sizeof worker->kernels);
   distscan_status status = DISTSCAN_SUCCESS;
   for (int id = 0; id < DS_KERNEL_COUNT && !status; id++)
     status = fit_kernel(worker, codes[id], &worker->kernels[id]);
   return status;
 }
 
-static distscan_status prepare_segmented(ds_worker *worker, const ds_cuda_kernels *table,
-                                         uint64_t count) {
-  const ds_batch *batch = &worker->method.batch;
-  const bool converts_coeffs = worker->method.converts_coeffs;
+static distscan_status prepare_segmented(ds_worker *worker, const ds_cuda_kernels *table) {
+  const ds_method *method = &worker->method;
   const bool pipelined = worker->device->fast_path && table->scan_segments.entry &&
-                         batch->outer * batch->inner == 1 && !batch->extra_row && !converts_coeffs;
+                         !method->in_columns && !method->converts_coeffs;
   const ds_cuda_kernel segments =
-      worker->method.reads_coeffs ? table->scan_segments : table->scan_segments_constant;
+      method->reads_coeffs ? table->scan_segments : table->scan_segments_constant;
   const ds_cuda_kernel columns =
-      converts_coeffs ? table->scan_columns_converting : table->scan_columns;
-  const ds_cuda_kernel codes[DS_KERNEL_COUNT] = {
-      [DS_KERNEL_SCAN] = pipelined ? segments : columns,
-      [DS_KERNEL_FOLD] = worker->method.many_offsets ? table->fold_batch : table->fold,
-      [DS_KERNEL_STORE] = table->store};
-  const distscan_status status = fit_kernels(worker, codes);
-  if (status) return status;
-  ds_kernel *scan = &worker->kernels[DS_KERNEL_SCAN];
-  if (!pipelined)
-    scan->strips = ds_cut_into_strips(
-        batch, count, &scan->code, ds_resident_blocks(worker, DS_KERNEL_SCAN, UINT64_C(1) << 40));
-  worker->kernels[DS_KERNEL_REDUCE] = *scan;
-  if (pipelined)
-    size_scratch(worker, table->segmented_total_bytes,
-                 count +
-                     (uint64_t)scan->code.tile_items * DS_PIPELINED_WINDOW * DS_INTERLEAVED_LANES);
-  else if (scan->strips.pieces > 1)
-    worker->scratch_bytes =
-        scan->strips.items * (size_t)scan->strips.width * table->segmented_total_bytes / 2;
-  return DISTSCAN_SUCCESS;
+      method->converts_coeffs ? table->scan_columns_converting : table->scan_columns;
+  ds_cuda_kernel codes[DS_KERNEL_COUNT] = {[DS_KERNEL_SCAN] = pipelined ? segments : columns};
+  const distscan_status status = fit_kernels(worker, codes, &table->carries);
+  worker->kernels[DS_KERNEL_SCAN].in_strips = !pipelined;
+  worker->kernels[DS_KERNEL_REDUCE] = worker->kernels[DS_KERNEL_SCAN];
+  worker->published_bytes = table->segmented_total_bytes;
+  return status;
 }
 
-static distscan_status prepare_exact(ds_worker *worker, const ds_cuda_kernels *table,
-                                     uint64_t count) {
+static distscan_status prepare_exact(ds_worker *worker) {
   const ds_exact_kernels exact = ds_exact_kernels_for(worker->method.exact);
   ds_cuda_kernel codes[DS_KERNEL_COUNT] = {[DS_KERNEL_PIECE_TOTALS] = exact.total_pieces,
                                            [DS_KERNEL_LEVEL] = exact.scan_level,
-                                           [DS_KERNEL_PIECES] = exact.scan_pieces,
-                                           [DS_KERNEL_FOLD] = exact.fold,
-                                           [DS_KERNEL_STORE] = table->store};
-  const bool windowed = worker->device->fast_path && !worker->method.many_offsets && count > 0;
-  if (windowed)
+                                           [DS_KERNEL_PIECES] = exact.scan_pieces};
+  if (worker->device->fast_path && !worker->method.many_offsets)
     codes[DS_KERNEL_WINDOW] = exact.choose_window, codes[DS_KERNEL_SCAN] = exact.scan_window;
-  const distscan_status status = fit_kernels(worker, codes);
-  if (status) return status;
-  if (windowed)
-    worker->look_back_bytes =
-        DS_CUDA_SCRATCH_HEADER +
-        exact.total_bytes * (ds_divide_up(count, worker->kernels[DS_KERNEL_SCAN].code.tile_items) +
-                             (uint64_t)DS_PIPELINED_WINDOW * DS_INTERLEAVED_LANES);
-  worker->scratch_bytes = ds_exact_scratch_bytes(worker, count);
-  return DISTSCAN_SUCCESS;
+  worker->published_bytes = exact.total_bytes;
+  return fit_kernels(worker, codes, &exact.carries);
 }
 
-// Planning allocates and waits, either of which would end the caller's capture.
-static bool is_being_captured(void *stream) {
-  enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  return stream && cudaStreamIsCapturing(stream, &capture) == cudaSuccess &&
-         capture != cudaStreamCaptureStatusNone;
-}
-
-distscan_status ds_cuda_prepare(ds_worker *worker, uint64_t count) {
-  if (is_being_captured(worker->stream))
-    return DS_BAD_ARGUMENT("a scan cannot be planned while its stream is being captured; make an "
-                           "enqueue_only plan first, and capture only distscan_start");
+distscan_status ds_cuda_prepare(ds_worker *worker) {
   const ds_method *method = &worker->method;
+  if (method->exact) return prepare_exact(worker);
   const ds_cuda_kernels table = worker->op->cuda_kernels();
-  if (method->exact) return prepare_exact(worker, &table, count);
-  if (method->segmented) return prepare_segmented(worker, &table, count);
+  if (method->segmented) return prepare_segmented(worker, &table);
   const ds_ring_kernels *fastest = worker->device->fast_path ? &table.pipelined : &table.portable;
   ds_cuda_kernel codes[DS_KERNEL_COUNT] = {
       [DS_KERNEL_REDUCE] = method->tags ? fastest->tagging_reduce : table.reduce,
       [DS_KERNEL_SCAN] = ds_is_scheduled(method) ? table.scan_chained : fastest->scan,
       [DS_KERNEL_FIXUP] = table.fixup,
       [DS_KERNEL_SEAMS] = table.seams,
-      [DS_KERNEL_FOLD] = table.fold,
-      [DS_KERNEL_STORE] = table.store,
   };
   if (worker->op->conversion.from) codes[DS_KERNEL_REDUCE] = table.converting_reduce;
   if (method->closed_form) codes[DS_KERNEL_SCAN] = table.closed_form;
   if (method->chain == DISTSCAN_CHAIN_THREE_PHASE)
     codes[DS_KERNEL_SCAN] = table.scan_tiles, codes[DS_KERNEL_ADD] = table.add;
-  const distscan_status status = fit_kernels(worker, codes);
-  if (status) return status;
   worker->tag_items = fastest->scan.layout.slice_items;
-  size_scratch(worker, table.total_bytes, count);
-  return DISTSCAN_SUCCESS;
+  worker->published_bytes = table.total_bytes;
+  return fit_kernels(worker, codes, &table.carries);
+}
+
+static size_t look_back_bytes(const ds_worker *worker, uint64_t count) {
+  const ds_method *method = &worker->method;
+  const ds_kernel *scan = &worker->kernels[DS_KERNEL_SCAN];
+  if (!scan->code.entry || scan->in_strips) return 0;
+  uint64_t tiles = method->chain == DISTSCAN_CHAIN_THREE_PHASE || method->closed_form
+                       ? 0
+                       : ds_divide_up(count, scan->code.tile_items);
+  if (method->segmented || method->exact) // their totals are interleaved in whole groups
+    tiles += (uint64_t)DS_PIPELINED_WINDOW * DS_INTERLEAVED_LANES;
+  else if (tiles < ds_resident_blocks(worker, DS_KERNEL_REDUCE, count))
+    tiles = ds_resident_blocks(worker, DS_KERNEL_REDUCE, count);
+  return DS_CUDA_SCRATCH_HEADER + worker->published_bytes * tiles;
+}
+
+ds_scratch_bytes ds_cuda_scratch_for(const ds_worker *worker, uint64_t scans, uint64_t count) {
+  const ds_method *method = &worker->method;
+  ds_scratch_bytes bytes = {.look_back = look_back_bytes(worker, count)};
+  if (method->exact)
+    bytes.scratch = ds_exact_scratch_bytes(worker, scans, count);
+  else if (worker->kernels[DS_KERNEL_SCAN].in_strips)
+    bytes.scratch = ds_most_piece_totals(worker, scans) * worker->published_bytes / 2;
+  else if (method->chain == DISTSCAN_CHAIN_THREE_PHASE)
+    bytes.scratch = worker->op->carry->size * ds_three_phase_totals(method, count);
+  return bytes;
 }
 
 // A scan that is cut into pieces reads them once more, for their totals.
-ds_route ds_cuda_route(const ds_worker *worker, uint64_t count) {
+ds_route ds_cuda_route(const ds_worker *worker, const ds_params *params) {
   const ds_kernel *scan = &worker->kernels[DS_KERNEL_SCAN];
   const int passes = ds_passes_of(&worker->method);
-  if (scan->code.entry) return (ds_route){scan->code.name, passes + (scan->strips.pieces > 1)};
+  if (scan->code.entry)
+    return (ds_route){scan->code.name,
+                      passes + (scan->in_strips && ds_strips_for(worker, params).pieces > 1)};
+  const uint64_t scans = params->batch.outer * params->batch.inner;
   return (ds_route){worker->kernels[DS_KERNEL_PIECES].code.name,
-                    passes + (ds_count_pieces(worker, count) > 1)};
+                    passes + (ds_count_pieces(worker, scans, params->count) > 1)};
 }

@@ -1,4 +1,4 @@
-// The grid and the scratch memory of a worker whose kernels are fitted.
+// The grid of a worker whose kernels are fitted.
 #ifndef DS_KERNELS_GPU_HOST_GRID_H
 #define DS_KERNELS_GPU_HOST_GRID_H
 
@@ -11,12 +11,6 @@ static inline uint64_t ds_resident_blocks(const ds_worker *worker, ds_kernel_id 
   const uint64_t tiles = ds_divide_up(count, kernel->code.tile_items);
   const uint64_t room = (uint64_t)kernel->occupancy.blocks * (uint64_t)worker->device->sm_count;
   return tiles < room ? tiles : room;
-}
-
-// Where the three-phase chain, or an exact sum, keeps its totals. They come last: the look-back
-// must find nothing but its own words in its part.
-static inline void *ds_cuda_level_totals(const ds_worker *worker) {
-  return (char *)worker->scratch + worker->look_back_bytes;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "kernels/gpu/host/check.h"
 #include "kernels/gpu/host/grid.h"
 #include "kernels/gpu/host/pieces.h"
+#include "kernels/gpu/host/strips.h"
 #include "kernels/textbook/three_phase.h"
 
 static distscan_status launch(const ds_worker *worker, ds_kernel_id id, uint64_t blocks,
@@ -23,7 +24,7 @@ static uint64_t tiles_in(const ds_worker *worker, ds_kernel_id id, uint64_t coun
 static distscan_status launch_resident(const ds_worker *worker, ds_kernel_id id,
                                        const ds_params *params) {
   ds_cuda_launch argument = {.params = *params,
-                             .scratch = worker->scratch,
+                             .scratch = worker->look_back,
                              .tiles = (uint32_t)tiles_in(worker, id, params->count),
                              .ring = worker->kernels[id].ring,
                              .tile = worker->method.tile,
@@ -53,18 +54,18 @@ static distscan_status add(const ds_worker *worker, const ds_params *params,
   return launch_level(worker, DS_KERNEL_ADD, params, level);
 }
 
-// For the kernels whose tiles start on lines of the output: one more takes the unaligned head.
+// For the kernels whose tiles start on lines of the output: one more takes the unaligned start.
 static uint64_t aligned_tiles(const ds_worker *worker, ds_kernel_id id, const ds_params *params) {
   return tiles_in(worker, id, params->count) + 1;
 }
 
 static distscan_status launch_columns(const ds_worker *worker, ds_kernel_id id,
                                       const ds_params *params) {
-  const ds_strips *strips = &worker->kernels[id].strips;
-  const uint64_t blocks = strips->items < INT32_MAX ? strips->items : INT32_MAX;
+  const ds_strips strips = ds_strips_for(worker, params);
+  const uint64_t blocks = strips.items < INT32_MAX ? strips.items : INT32_MAX;
   ds_cuda_launch argument = {
-      .params = *params, .scratch = worker->scratch, .strips = *strips, .only_totals = true};
-  const distscan_status status = strips->pieces > 1
+      .params = *params, .scratch = worker->scratch, .strips = strips, .only_totals = true};
+  const distscan_status status = strips.pieces > 1
                                      ? launch(worker, id, blocks, false, (void *[]){&argument})
                                      : DISTSCAN_SUCCESS;
   argument.only_totals = false;
@@ -84,9 +85,10 @@ static distscan_status launch_exact(const ds_worker *worker, const ds_params *pa
   ds_exact_launch argument = ds_lay_out_exact(worker, params);
   distscan_status status = DISTSCAN_SUCCESS;
   if (argument.params.exact.window) {
-    argument.params.seed = &argument.params.exact.window->seed;
+    ds_params in_window = argument.params;
+    in_window.seed = &argument.params.exact.window->seed, in_window.end = NULL;
     status = launch_in_scans(worker, DS_KERNEL_WINDOW, 1, &argument);
-    if (!status) status = launch_resident(worker, DS_KERNEL_SCAN, &argument.params);
+    if (!status) status = launch_resident(worker, DS_KERNEL_SCAN, &in_window);
   }
   if (!status && argument.pieces > 1)
     status = launch_in_scans(worker, DS_KERNEL_PIECE_TOTALS, argument.pieces, &argument);
@@ -98,21 +100,21 @@ static distscan_status launch_exact(const ds_worker *worker, const ds_params *pa
 
 distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_params *params) {
   if (worker->method.exact) return launch_exact(worker, params);
-  if (worker->kernels[DS_KERNEL_REDUCE].strips.items)
+  if (worker->kernels[DS_KERNEL_REDUCE].in_strips)
     return launch_columns(worker, DS_KERNEL_REDUCE, params);
   return launch_resident(worker, DS_KERNEL_REDUCE, params);
 }
 
 distscan_status ds_cuda_scan(const ds_worker *worker, const ds_params *params) {
   if (worker->method.exact) return launch_exact(worker, params);
-  if (worker->kernels[DS_KERNEL_SCAN].strips.items)
+  if (worker->kernels[DS_KERNEL_SCAN].in_strips)
     return launch_columns(worker, DS_KERNEL_SCAN, params);
   if (worker->method.closed_form)
     return launch_plain(worker, DS_KERNEL_SCAN, aligned_tiles(worker, DS_KERNEL_SCAN, params),
                         params);
   if (worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE)
-    return ds_run_three_phase(worker, params, (ds_phases){scan_tiles, add},
-                              ds_cuda_level_totals(worker), worker->op->carry->size);
+    return ds_run_three_phase(worker, params, (ds_phases){scan_tiles, add}, worker->scratch,
+                              worker->op->carry->size);
   return launch_resident(worker, DS_KERNEL_SCAN, params);
 }
 
@@ -126,20 +128,28 @@ distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_params *params) 
   return launch_plain(worker, DS_KERNEL_SEAMS, ds_divide_up(seams, threads), params);
 }
 
-distscan_status ds_cuda_store(const ds_worker *worker, const ds_carry *carry, void *out) {
-  return launch(worker, DS_KERNEL_STORE, 1, false, (void *[]){&carry, &out});
-}
-
 distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold) {
-  return launch(worker, DS_KERNEL_FOLD, 1, false, (void *[]){(void *)fold});
-}
-
-distscan_status ds_cuda_fold_batch(const ds_worker *worker, const ds_batch_fold *fold) {
   return launch(worker, DS_KERNEL_FOLD, tiles_in(worker, DS_KERNEL_FOLD, fold->scans), false,
                 (void *[]){(void *)fold});
 }
 
-distscan_status ds_cuda_fold_exact(const ds_worker *worker, const ds_exact_fold *fold) {
-  return launch(worker, DS_KERNEL_FOLD, tiles_in(worker, DS_KERNEL_FOLD, fold->scans), false,
-                (void *[]){(void *)fold});
+distscan_status ds_cuda_load(const ds_worker *worker, void *carries, const void *values,
+                             uint64_t count) {
+  bool of_bools = worker->carry->out_dtype == DISTSCAN_BOOL;
+  return launch(worker, DS_KERNEL_LOAD, tiles_in(worker, DS_KERNEL_LOAD, count), false,
+                (void *[]){&carries, &values, &count, &of_bools});
+}
+
+distscan_status ds_cuda_store(const ds_worker *worker, const void *carries, void *values,
+                              uint64_t count) {
+  return launch(worker, DS_KERNEL_STORE, tiles_in(worker, DS_KERNEL_STORE, count), false,
+                (void *[]){&carries, &values, &count});
+}
+
+distscan_status ds_cuda_pack(const ds_packing *packing, void *stream) {
+  const ds_cuda_kernel code = ds_pack_kernel_for(packing->layout.size);
+  const dim3 grid = {(unsigned)ds_divide_up(packing->count, code.tile_items), 1, 1};
+  return ds_cuda_check(cudaLaunchKernel(code.entry, grid, (dim3){(unsigned)code.threads, 1, 1},
+                                        (void *[]){(void *)packing}, 0, stream),
+                       "launch a kernel");
 }

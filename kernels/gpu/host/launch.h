@@ -7,9 +7,11 @@
 distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_params *params);
 distscan_status ds_cuda_scan(const ds_worker *worker, const ds_params *params);
 distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_params *params);
-distscan_status ds_cuda_store(const ds_worker *worker, const ds_carry *carry, void *out);
 distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold);
-distscan_status ds_cuda_fold_batch(const ds_worker *worker, const ds_batch_fold *fold);
-distscan_status ds_cuda_fold_exact(const ds_worker *worker, const ds_exact_fold *fold);
+distscan_status ds_cuda_load(const ds_worker *worker, void *carries, const void *values,
+                             uint64_t count);
+distscan_status ds_cuda_store(const ds_worker *worker, const void *carries, void *values,
+                              uint64_t count);
+distscan_status ds_cuda_pack(const ds_packing *packing, void *stream);
 
 #endif

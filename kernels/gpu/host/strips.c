@@ -1,5 +1,7 @@
 #include "kernels/gpu/host/strips.h"
 
+#include "kernels/gpu/host/grid.h"
+
 // A warp's width makes whole lines of 4-byte elements, and as many strips as can be.
 enum { USUAL_WIDTH = 32, TILES_IN_A_BAND = 4 };
 
@@ -13,9 +15,20 @@ static int width_for(uint64_t rows, uint64_t inner, const ds_cuda_kernel *kernel
   return (int)smaller((uint64_t)width, inner);
 }
 
-ds_strips ds_cut_into_strips(const ds_batch *batch, uint64_t count, const ds_cuda_kernel *kernel,
-                             uint64_t resident) {
-  const uint64_t scan_rows = count + batch->extra_row, rows = batch->outer * scan_rows;
+static uint64_t resident_blocks(const ds_worker *worker) {
+  return ds_resident_blocks(worker, DS_KERNEL_SCAN, UINT64_C(1) << 40);
+}
+
+// Bands are cut only while they are under half of the blocks, and each then gains one short piece.
+// A strip that is wider than usual has too few rows to be cut.
+uint64_t ds_most_piece_totals(const ds_worker *worker, uint64_t scans) {
+  return resident_blocks(worker) * 3 / 2 * smaller(scans, USUAL_WIDTH);
+}
+
+ds_strips ds_strips_for(const ds_worker *worker, const ds_params *params) {
+  const ds_cuda_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN].code;
+  const ds_batch *batch = &params->batch;
+  const uint64_t scan_rows = params->count + batch->extra_row, rows = batch->outer * scan_rows;
   if (rows == 0) return (ds_strips){0};
   ds_strips strips = {.width = width_for(batch->extra_row ? scan_rows : rows, batch->inner, kernel),
                       .pieces = 1};
@@ -32,7 +45,7 @@ ds_strips ds_cut_into_strips(const ds_batch *batch, uint64_t count, const ds_cud
   strips.items = parts_of(rows + strips.skew, strips.band_rows) * strips.count;
 
   // Pieces cost a second read, which is better than leaving over half of the GPU idle.
-  const uint64_t pieces = smaller(resident / strips.items, unit / tile_rows);
+  const uint64_t pieces = smaller(resident_blocks(worker) / strips.items, unit / tile_rows);
   if (units > 1 || pieces < 2) return strips;
   strips.piece_rows = parts_of(unit, pieces * tile_rows) * tile_rows;
   strips.pieces = (uint32_t)parts_of(unit, strips.piece_rows) + 1;

@@ -2,10 +2,11 @@
 #ifndef DS_KERNELS_GPU_HOST_STRIPS_H
 #define DS_KERNELS_GPU_HOST_STRIPS_H
 
-#include "kernels/gpu/kernels.h"
+#include "kernels/backend.h"
 
-// For scans of `count` elements, on a GPU with room for `resident` blocks.
-ds_strips ds_cut_into_strips(const ds_batch *batch, uint64_t count, const ds_cuda_kernel *kernel,
-                             uint64_t resident);
+// Both are for a worker whose scan is the column scan.
+ds_strips ds_strips_for(const ds_worker *worker, const ds_params *params);
+// The most totals of pieces that any batch of so many scans can have.
+uint64_t ds_most_piece_totals(const ds_worker *worker, uint64_t scans);
 
 #endif

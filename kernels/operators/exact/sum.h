@@ -28,23 +28,23 @@ enum {
 };
 
 // All zeros is the sum of nothing.
-typedef struct ds_exact_head {
+typedef struct ds_exact_header {
   uint64_t present; // a bit for each digit that is not 0; the others' memory means nothing
   uint32_t seen;
   uint16_t filled, restarts; // these four are as in a ds_carry
   uint64_t opening, closing;
-} ds_exact_head;
+} ds_exact_header;
 
 // A sum at work. A GPU's threads interleave their digits.
 typedef struct ds_exact_sum {
-  ds_exact_head head;
+  ds_exact_header header;
   int64_t *digits;
   int stride;
 } ds_exact_sum;
 
 // A sum at rest: what a stretch of the array hands to the next.
 typedef struct ds_exact_total {
-  ds_exact_head head;
+  ds_exact_header header;
   int64_t digits[DS_DIGITS];
 } ds_exact_total;
 
@@ -78,7 +78,7 @@ DS_INLINE int64_t *ds_digit_at(const ds_exact_sum *sum, int place) {
 }
 
 DS_INLINE int64_t ds_digit(const ds_exact_sum *sum, int place) {
-  return sum->head.present >> place & 1 ? *ds_digit_at(sum, place) : 0;
+  return sum->header.present >> place & 1 ? *ds_digit_at(sum, place) : 0;
 }
 
 // Adds `amount` at `place`, and `next_amount` one higher. Each is below 2^60 in size.
@@ -90,7 +90,7 @@ DS_INLINE void ds_add_digits(ds_exact_sum *sum, int place, int64_t amount, int64
     digit -= carry * base;
     *ds_digit_at(sum, place) = digit;
     const uint64_t bit = UINT64_C(1) << place;
-    sum->head.present = digit ? sum->head.present | bit : sum->head.present & ~bit;
+    sum->header.present = digit ? sum->header.present | bit : sum->header.present & ~bit;
     amount = next_amount + carry, next_amount = 0;
   }
 }
@@ -102,10 +102,10 @@ DS_INLINE void ds_exact_add(ds_exact_sum *sum, double term) {
   const bool negative = bits >> 63;
   if (field == 0x7FF) {
     const uint32_t infinity = negative ? DS_SEEN_MINUS_INFINITY : DS_SEEN_PLUS_INFINITY;
-    sum->head.seen |= fraction ? (uint32_t)DS_SEEN_NAN : infinity;
+    sum->header.seen |= fraction ? (uint32_t)DS_SEEN_NAN : infinity;
     return;
   }
-  sum->head.seen |= bits == UINT64_C(1) << 63 ? DS_SEEN_MINUS_ZERO : DS_SEEN_OTHER;
+  sum->header.seen |= bits == UINT64_C(1) << 63 ? DS_SEEN_MINUS_ZERO : DS_SEEN_OTHER;
   const uint64_t significand = field ? fraction | hidden_bit : fraction;
   const unsigned position = (field - (field != 0)) & 0x7FF, shift = position % DS_DIGIT_BITS;
   const int64_t low = (int64_t)(significand << shift & ((UINT64_C(1) << DS_DIGIT_BITS) - 1));
@@ -121,8 +121,8 @@ DS_INLINE uint64_t ds_shift_to_odd(uint64_t bits, int shift) {
 }
 
 DS_INLINE double ds_round_digits(const ds_exact_sum *sum, bool to_odd) {
-  const int top = ds_bit_length(sum->head.present) - 1;
-  const int third = ds_bit_length(sum->head.present & ((UINT64_C(1) << top) - 1) >> 1) - 1;
+  const int top = ds_bit_length(sum->header.present) - 1;
+  const int third = ds_bit_length(sum->header.present & ((UINT64_C(1) << top) - 1) >> 1) - 1;
   const int64_t first = *ds_digit_at(sum, top);
   // All that lies below the second digit counts as a half, with its sign.
   int64_t halves = top > 0 ? 2 * ds_digit(sum, top - 1) : 0;
@@ -142,16 +142,16 @@ DS_INLINE double ds_round_digits(const ds_exact_sum *sum, bool to_odd) {
 
 // To the nearest double, ties to even; or `to_odd`, for a narrower type to round from.
 DS_INLINE double ds_exact_round(const ds_exact_sum *sum, bool to_odd) {
-  const uint32_t seen = sum->head.seen, special = seen & DS_SEEN_NAN;
+  const uint32_t seen = sum->header.seen, special = seen & DS_SEEN_NAN;
   if (special == DS_SEEN_NAN) return NAN;
   if (special) return special == DS_SEEN_PLUS_INFINITY ? INFINITY : -INFINITY;
-  if (sum->head.present) return ds_round_digits(sum, to_odd);
+  if (sum->header.present) return ds_round_digits(sum, to_odd);
   return seen == DS_SEEN_MINUS_ZERO ? -0.0 : 0.0;
 }
 
 DS_INLINE void ds_exact_save(const ds_exact_sum *sum, ds_exact_total *total) {
-  total->head = sum->head;
-  for (uint64_t left = sum->head.present; left;) {
+  total->header = sum->header;
+  for (uint64_t left = sum->header.present; left;) {
     const int place = ds_bit_length(left) - 1;
     total->digits[place] = *ds_digit_at(sum, place);
     left ^= UINT64_C(1) << place;

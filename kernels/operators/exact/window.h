@@ -105,14 +105,14 @@ typedef struct ds_window_request {
 // Moves the sum into the bins as far as it fits, and gives whether all of it did.
 DS_INLINE bool ds_pour_into_bins(ds_exact_sum *sum, const ds_window *window, double *bins,
                                  int count) {
-  for (int i = 0; i < DS_MAX_BINS && sum->head.present; i++) {
+  for (int i = 0; i < DS_MAX_BINS && sum->header.present; i++) {
     const double part = ds_round_digits(sum, false), scaled = part * window->scale;
     if (scaled == 0 || scaled != trunc(scaled)) return false;
     ds_add_to_bins(bins, count, scaled);
     ds_exact_add(sum, -part);
   }
   ds_carry_bins(bins, count);
-  return !sum->head.present;
+  return !sum->header.present;
 }
 
 DS_INLINE void ds_pour_from_bins(ds_exact_sum *sum, const ds_window *window, const double *bins,
@@ -122,7 +122,7 @@ DS_INLINE void ds_pour_from_bins(ds_exact_sum *sum, const ds_window *window, con
 
 // The bins know neither infinities nor -0.
 DS_INLINE bool ds_suits_bins(const ds_exact_sum *sum, double first_term) {
-  const uint32_t seen = sum->head.seen;
+  const uint32_t seen = sum->header.seen;
   if (seen & DS_SEEN_NAN) return false;
   return seen ? seen & DS_SEEN_OTHER : ds_bits_of_double(first_term) != UINT64_C(1) << 63;
 }
@@ -141,7 +141,7 @@ DS_INLINE bool ds_open_window(ds_exact_sum *sum, const ds_window_request *reques
   const int lowest = top - term_bits, highest = bottom - (request->significand_bits - 1);
   // Terms that a sample misses are more often much smaller than much larger.
   int unit = lowest + (request->is_sample && highest > lowest ? (highest - lowest) / 5 : 0);
-  if (sum->head.present) {
+  if (sum->header.present) {
     const int sum_top = ds_exponent_of_key(ds_size_key(ds_round_digits(sum, false))) + 1;
     if (sum_top - bits > unit) unit = sum_top - bits;
   }

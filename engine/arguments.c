@@ -1,0 +1,222 @@
+#include "engine/arguments.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/names.h"
+#include "engine/layout.h"
+#include "engine/sized.h"
+
+// Far more than any memory holds; keeps byte counts and the GPU's 32-bit tile numbers in range.
+#define MAX_ELEMENTS 0x1p40
+#define MAX_SPAN 0x1p60
+
+static distscan_status read_shape(ds_arguments *arguments) {
+  distscan_arguments *a = &arguments->given;
+  if (a->dimensions == 0) a->dimensions = 1;
+  if (a->dimensions < 0 || a->dimensions > DISTSCAN_MAX_DIMENSIONS)
+    return DS_BAD_ARGUMENT("dimensions cannot be %d; the limit is %d", a->dimensions,
+                           DISTSCAN_MAX_DIMENSIONS);
+  if (a->axis < -a->dimensions || a->axis >= a->dimensions)
+    return DS_BAD_ARGUMENT("axis cannot be %d with %d dimensions", a->axis, a->dimensions);
+  if (!a->shape) return DS_BAD_ARGUMENT("the shape is NULL");
+  if (a->axis < 0) a->axis += a->dimensions;
+
+  arguments->outer = arguments->inner = 1;
+  arguments->count = a->shape[a->axis];
+  arguments->shape_hash = DS_HASH_START;
+  double elements = 1; // as if no extent were 0, so that no product of some can wrap
+  for (int i = 0; i < a->dimensions; i++) {
+    if (a->shape[i] <= 1 && (a->shape[i] == 1 || i == a->axis)) continue;
+    if (a->shape[i] > 0) elements *= (double)a->shape[i];
+    if (i == a->axis) continue;
+    *(i < a->axis ? &arguments->outer : &arguments->inner) *= a->shape[i];
+    arguments->shape_hash = ds_hash_word(arguments->shape_hash, a->shape[i]);
+  }
+  if (elements > MAX_ELEMENTS)
+    return DS_BAD_ARGUMENT("a shard of %.0f elements is over the limit of 2^40", elements);
+  arguments->scans = ds_lines_of(arguments);
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status read_starts(const ds_description *description, ds_arguments *arguments) {
+  const distscan_arguments *a = &arguments->given;
+  arguments->starts_hash = 0;
+  if (!a->starts)
+    return a->segments ? DS_BAD_ARGUMENT("segments is set, but starts is NULL") : DISTSCAN_SUCCESS;
+  if (ds_marks_segments(description))
+    return DS_BAD_ARGUMENT("starts cannot go with keys, flags or a segment_length");
+  if (description->given.form == DISTSCAN_OFFSETS)
+    return DS_BAD_ARGUMENT("segments have no offsets form: each would need a value more");
+  if ((double)a->segments * fmax(1, (double)arguments->scans) > MAX_ELEMENTS)
+    return DS_BAD_ARGUMENT("the segments of all lines are over the limit of 2^40");
+  if (a->starts[0] != 0) return DS_BAD_ARGUMENT("starts[0] is %" PRIu64 ", not 0", a->starts[0]);
+  for (uint64_t i = 1; i <= a->segments; i++)
+    if (a->starts[i] < a->starts[i - 1])
+      return DS_BAD_ARGUMENT("starts[%" PRIu64 "] is below the start before it", i);
+  arguments->scans *= a->segments;
+  arguments->starts_hash =
+      ds_hash_words(DS_HASH_START, a->starts, (a->segments + 1) * sizeof *a->starts);
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status check_combination(const ds_description *description,
+                                         const ds_arguments *arguments) {
+  const distscan_description *d = &description->given;
+  const distscan_arguments *a = &arguments->given;
+  if (a->coeffs && d->op != DISTSCAN_LINEAR)
+    return DS_BAD_ARGUMENT("only 'linear' has coefficients, not '%s'", distscan_op_name(d->op));
+  if (a->coeffs && d->constant_coeff)
+    return DS_BAD_ARGUMENT("set one of coeffs and constant_coeff");
+  if ((a->keys || a->next_keys) && !description->key_size)
+    return DS_BAD_ARGUMENT("keys need a key_dtype, and flags a flag_dtype");
+  if (a->in && d->affine_base) return DS_BAD_ARGUMENT("with affine_base the input must be NULL");
+  if (a->offset_out && arguments->many_offsets)
+    return DS_BAD_ARGUMENT("segments and batches have no one offset for offset_out");
+  if (a->initials && (ds_marks_segments(description) || d->affine_base))
+    return DS_BAD_ARGUMENT("initials cannot go with keys, flags, a segment_length or an affine "
+                           "input; give the segments by their starts, or use init");
+  if (a->initials && a->carry_in)
+    return DS_BAD_ARGUMENT("set one of initials and carry_in: a carry has taken in its initials");
+  if (a->count_after > INT64_MAX / 2) return DS_BAD_ARGUMENT("count_after must be below 2^62");
+  return arguments->many_offsets ? ds_check_many_offsets(description) : DISTSCAN_SUCCESS;
+}
+
+// ---- The arrays ----
+
+static const char *name_of(const ds_description *description, ds_buffer_id id) {
+  static const char *const names[DS_BUFFER_COUNT] = {[DS_OUT] = "output",
+                                                     [DS_FINALS] = "array of finals",
+                                                     [DS_IN] = "input",
+                                                     [DS_KEYS] = "array of keys",
+                                                     [DS_COEFFS] = "array of coeffs",
+                                                     [DS_INITIALS] = "array of initials",
+                                                     [DS_NEXT_KEYS] = "array of next_keys"};
+  return id == DS_KEYS && description->given.flag_dtype ? "array of flags" : names[id];
+}
+
+// A C array, until lay_out says otherwise.
+static distscan_status adopt(const char *name, const void *given, uint64_t count, size_t size,
+                             ds_buffer *buffer) {
+  buffer->bytes = count * size;
+  buffer->given = buffer->packed = buffer->on_device = buffer->bytes ? (void *)given : NULL;
+  if (buffer->bytes == 0) return DISTSCAN_SUCCESS;
+  ds_layout *layout = &buffer->layout;
+  layout->size = (uint32_t)size, layout->dimensions = 1;
+  layout->extents[0] = count, layout->strides[0] = (int64_t)size;
+  if (!given) return DS_BAD_ARGUMENT("the %s is NULL", name);
+  if ((uintptr_t)given % size != 0)
+    return DS_BAD_ARGUMENT("the %s is not aligned to its %zu-byte elements", name, size);
+  return DISTSCAN_SUCCESS;
+}
+
+// With starts, the axis goes first, so that each segment lies in one piece once it is packed.
+static distscan_status lay_out(const char *name, const distscan_arguments *a, bool is_longer,
+                               const int64_t *strides, ds_layout *layout) {
+  int64_t packed_stride = layout->size;
+  double span = 0;
+  layout->dimensions = a->dimensions;
+  for (int i = a->dimensions - 1; i >= 0; i--) {
+    const uint64_t extent = a->shape[i] + (is_longer && i == a->axis);
+    const int64_t stride = strides ? strides[i] : packed_stride;
+    packed_stride *= (int64_t)extent;
+    span += fabs((double)stride) * (double)(extent - 1);
+    if (extent > 1 && stride % layout->size != 0)
+      return DS_BAD_ARGUMENT("the %s has a stride of %" PRId64 " bytes in dimension %d, which is "
+                             "no multiple of its %" PRIu32 "-byte elements",
+                             name, stride, i, layout->size);
+    const int place = !a->starts || i > a->axis ? i : (i + 1) % (a->axis + 1);
+    layout->extents[place] = extent, layout->strides[place] = stride;
+  }
+  if (span > MAX_SPAN) return DS_BAD_ARGUMENT("the strides of the %s span over 2^60 bytes", name);
+  ds_simplify(layout);
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status adopt_arrays(const ds_description *description, ds_arguments *arguments) {
+  const distscan_description *d = &description->given;
+  const distscan_arguments *a = &arguments->given;
+  const uint64_t lines = ds_lines_of(arguments), inputs = lines * arguments->count;
+  const bool offsets = d->form == DISTSCAN_OFFSETS;
+  const size_t out_size = description->op.out_size, key_size = description->key_size;
+  const struct {
+    const void *given;
+    uint64_t count;
+    size_t size;
+    const int64_t *strides;
+  } arrays[DS_BUFFER_COUNT] = {
+      [DS_OUT] = {a->out, inputs + (offsets ? lines : 0), out_size, a->out_strides},
+      [DS_FINALS] = {a->finals, a->finals ? arguments->scans : 0, out_size, NULL},
+      [DS_IN] = {a->in, d->affine_base ? 0 : inputs, description->op.in_size, a->in_strides},
+      [DS_KEYS] = {a->keys, inputs, key_size, a->key_strides},
+      [DS_COEFFS] = {a->coeffs, ds_reads_coeffs(description) ? inputs : 0,
+                     ds_size_of(d->coeff_dtype), a->coeff_strides},
+      [DS_INITIALS] = {a->initials, a->initials ? arguments->scans : 0, out_size, NULL},
+      [DS_NEXT_KEYS] = {a->next_keys, a->next_keys ? lines : 0, key_size, NULL}};
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (ds_buffer_id id = 0; id < DS_BUFFER_COUNT && !status; id++) {
+    ds_buffer *buffer = &arguments->buffers[id];
+    const char *name = name_of(description, id);
+    const bool has_shape = id != DS_FINALS && id < DS_INITIALS;
+    status = adopt(name, arrays[id].given, arrays[id].count, arrays[id].size, buffer);
+    if (!status && buffer->bytes && has_shape && (arrays[id].strides || a->starts))
+      status = lay_out(name, a, id == DS_OUT && offsets, arrays[id].strides, &buffer->layout);
+  }
+  return status;
+}
+
+// Element for element, though one line of offsets goes on for one more.
+static bool coincide(const ds_buffer *out, const ds_buffer *in) {
+  const ds_layout *one = &out->layout, *other = &in->layout;
+  if (out->given != in->given) return false;
+  if (in->bytes == other->size) return true;
+  bool same = one->dimensions == other->dimensions;
+  for (int i = 0; same && i < one->dimensions; i++)
+    same = one->strides[i] == other->strides[i] && (i == 0 || one->extents[i] == other->extents[i]);
+  return same;
+}
+
+static distscan_status check_apart(const ds_description *description, const ds_arguments *arguments,
+                                   ds_buffer_id written, ds_buffer_id id) {
+  const ds_buffer *output = &arguments->buffers[written], *other = &arguments->buffers[id];
+  if (!output->bytes || !other->bytes ||
+      !ds_may_overlap(output->given, &output->layout, other->given, &other->layout) ||
+      (written == DS_FINALS && id == DS_INITIALS && coincide(output, other)))
+    return DISTSCAN_SUCCESS;
+  if (written != DS_OUT || id != DS_IN)
+    return DS_BAD_ARGUMENT("the %s overlaps the %s", name_of(description, written),
+                           name_of(description, id));
+  if (coincide(output, other) && ds_can_scan_in_place(description, arguments))
+    return DISTSCAN_SUCCESS;
+  return DS_BAD_ARGUMENT("the input and output overlap; they may only be the very same buffer, "
+                         "with elements of the same size, and not for the offsets of a batch");
+}
+
+static distscan_status check_overlaps(const ds_description *description,
+                                      const ds_arguments *arguments) {
+  const ds_buffer *out = &arguments->buffers[DS_OUT];
+  if (out->bytes && ds_may_overlap_itself(&out->layout))
+    return DS_BAD_ARGUMENT("the strides of the output make it overlap itself; each must step over "
+                           "all that the shorter ones reach");
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (ds_buffer_id written = 0; written < DS_IN; written++)
+    for (ds_buffer_id id = written + 1; id < DS_BUFFER_COUNT && !status; id++)
+      status = check_apart(description, arguments, written, id);
+  return status;
+}
+
+distscan_status ds_read_arguments(const ds_description *description,
+                                  const distscan_arguments *given, ds_arguments *arguments) {
+  distscan_arguments *a = &arguments->given;
+  distscan_status status = ds_read_sized("distscan_arguments", given, a, sizeof *a);
+  if (!status) status = read_shape(arguments);
+  if (!status) status = read_starts(description, arguments);
+  if (status) return status;
+  arguments->many_offsets =
+      ds_marks_segments(description) || a->starts || ds_lines_of(arguments) != 1;
+  status = check_combination(description, arguments);
+  if (!status) status = adopt_arrays(description, arguments);
+  return status ? status : check_overlaps(description, arguments);
+}

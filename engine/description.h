@@ -1,0 +1,35 @@
+// What a scan means, checked and with its defaults filled in. It never changes after that.
+#ifndef DS_ENGINE_DESCRIPTION_H
+#define DS_ENGINE_DESCRIPTION_H
+
+#include "distscan_core.h"
+#include "kernels/carry_type.h"
+
+typedef struct ds_description {
+  distscan_description given; // its pointers only tell whether there was a value
+  ds_operator op;             // for one line without segments
+  ds_carry_type carry;
+  distscan_value init;
+  distscan_value constant_coeff; // as the operator's step takes it
+  ds_affine line;                // the whole array, for a closed form
+  ds_check check;
+  bool exact;      // it is asked for, and changes something
+  size_t key_size; // of a key or flag; 0 without
+} ds_description;
+
+// Local. `op` is NULL, or a test's own operator.
+distscan_status ds_read_description(const distscan_description *given, const ds_operator *op,
+                                    ds_description *description);
+
+// Local. Fails unless the description can serve segments or a batch, which have no one offset.
+distscan_status ds_check_many_offsets(const ds_description *description);
+
+static inline bool ds_marks_segments(const ds_description *description) {
+  return description->key_size || description->given.segment_length;
+}
+
+static inline bool ds_reads_coeffs(const ds_description *description) {
+  return description->given.op == DISTSCAN_LINEAR && !description->given.constant_coeff;
+}
+
+#endif
