@@ -34,9 +34,12 @@ distscan_status ds_agree_on_settings(const ds_ranks *ranks, const ds_setting *se
   return ds_agree(ranks, status);
 }
 
+// A sum, so that no step waits for the one before. Most settings are 0, and add nothing.
 uint64_t ds_hash_settings(const ds_setting *settings, int count) {
-  uint64_t hash = DS_HASH_START;
-  for (int i = 0; i < count; i++) hash = ds_hash_word(hash, settings[i].value);
+  uint64_t hash = 0;
+  for (int i = 0; i < count; i++)
+    if (settings[i].value)
+      hash += ds_hash_word(DS_HASH_START * (uint64_t)(i + 1), settings[i].value);
   return hash;
 }
 

@@ -13,10 +13,10 @@
 bool ds_can_agree_with_total(const distscan_plan *plan);
 
 // Collective. `status` is this rank's so far, and `total` is NULL if it has none to send.
-distscan_status ds_agree_to_scan(distscan_plan *plan, distscan_status status,
-                                 const ds_carry *total);
+distscan_status ds_agree_to_scan(distscan_plan *plan, distscan_status status, const void *total);
 
-// Collective, after an agreement with no totals. Finds where the shard starts.
-distscan_status ds_place_shard(distscan_plan *plan);
+// Collective, after the agreement. Finds where the shard starts and, in the same message, joins the
+// totals before it, unless `total` is NULL.
+distscan_status ds_place_shard(distscan_plan *plan, const void *total, void *before);
 
 #endif

@@ -187,14 +187,13 @@ distscan_status ds_check_open(const distscan_context *context) {
 }
 
 void ds_enter(const distscan_context *context, ds_caller *caller) {
-  fegetenv(&caller->floats);
-  fesetenv(FE_DFL_ENV); // to nearest, with subnormals and without traps
+  ds_use_default_floats(&caller->floats);
   caller->device = context->device.backend->enter(context->device.ordinal);
 }
 
 void ds_leave(const distscan_context *context, const ds_caller *caller) {
   context->device.backend->leave(caller->device);
-  fesetenv(&caller->floats);
+  ds_restore_floats(&caller->floats);
 }
 
 void ds_context_drop(distscan_context *context) {

@@ -1,9 +1,8 @@
 #ifndef DS_ENGINE_CONTEXT_H
 #define DS_ENGINE_CONTEXT_H
 
-#include <fenv.h>
-
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "comm/nccl_link.h"
 #include "comm/node.h"
 #include "distscan_core.h"
@@ -38,7 +37,7 @@ void ds_context_drop(distscan_context *context);
 // What a call borrows of the calling thread: its current GPU and its floating-point mode.
 typedef struct ds_caller {
   void *device;
-  fenv_t floats;
+  ds_float_mode floats;
 } ds_caller;
 
 // Bracket each public call that uses the device or does arithmetic.

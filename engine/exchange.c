@@ -4,8 +4,6 @@
 
 // A larger batch goes in several parts, so that the room they need has a bound.
 enum { MAX_TABLE_BYTES = 4 << 20 };
-_Static_assert(sizeof(ds_any_carry) + sizeof(uint64_t) <= DS_MAX_RECORD_BYTES,
-               "a transport may refuse it");
 
 // On the host, the ranks before this one are joined into one stretch, and so are those after it.
 enum { BEFORE, OWN, AFTER, HOST_STRETCHES };
@@ -60,16 +58,6 @@ static void join_carries(const void *left, void *right, const void *state) {
   memcpy(right, &sofar, type->bytes);
 }
 
-// The record is a length, and then a carry.
-static void join_counted(const void *left, void *right, const void *type) {
-  uint64_t earlier, later;
-  memcpy(&earlier, left, sizeof earlier);
-  memcpy(&later, right, sizeof later);
-  later += earlier;
-  memcpy(right, &later, sizeof later);
-  join_carries((const char *)left + sizeof earlier, (char *)right + sizeof later, type);
-}
-
 static void keep_latest_filled(const void *left, void *right, const void *state) {
   (void)state;
   ds_carry later;
@@ -85,22 +73,10 @@ static void exscan(distscan_plan *plan, bool backwards, ds_joiner joiner, const 
 
 // For a plan that has reduced its shard before it knows where that lies.
 static void agree_and_exscan(distscan_plan *plan, const void *own, void *before) {
-  const ds_carry_type *type = &plan->description.carry;
-  const bool is_plain = !plan->arguments.many_offsets && !plan->description.exact;
   const distscan_status status = ds_kept_failure(plan);
   plan->status = DISTSCAN_SUCCESS; // so that it keeps the failure that all agree on
-  ds_keep(plan, ds_agree_to_scan(plan, status, is_plain ? own : NULL));
-  if (!plan->agreed) return;
-  struct {
-    uint64_t count;
-    ds_any_carry total;
-  } mine, earlier;
-  mine.count = plan->arguments.count;
-  memcpy(&mine.total, own, type->bytes);
-  exscan(plan, false, (ds_joiner){sizeof mine.count + type->bytes, join_counted, type}, &mine,
-         &earlier, 1);
-  plan->shard.first = plan->shard.run_first + earlier.count;
-  memcpy(before, &earlier.total, type->bytes);
+  ds_keep(plan, ds_agree_to_scan(plan, status, own));
+  if (plan->agreed) ds_keep(plan, ds_place_shard(plan, own, before));
 }
 
 // ---- Gathering the table ----

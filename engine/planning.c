@@ -172,7 +172,7 @@ distscan_status ds_set_arguments(distscan_plan *plan, distscan_status status,
   if (!status) status = adopt_arguments(plan, arguments, blocks);
   if (status || !blocks || !ds_can_agree_with_total(plan)) {
     status = ds_agree_to_scan(plan, status, NULL);
-    if (!status) status = ds_place_shard(plan);
+    if (!status) status = ds_place_shard(plan, NULL, NULL);
     if (!status) status = check_whole_axis(plan);
     if (!status && plan->description.given.affine_base)
       status = ds_agree(&plan->context->ranks, ds_open_closed_form(plan));

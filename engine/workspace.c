@@ -50,8 +50,7 @@ distscan_status ds_reserve(const ds_backend *backend, ds_workspace *workspace, d
 
 size_t ds_workspace_bytes(const ds_workspace *workspace) {
   size_t bytes = 0;
-  for (ds_room_id id = 0; id < DS_ROOM_COUNT; id++)
-    if (is_on_device(id)) bytes += workspace->rooms[id].bytes;
+  for (ds_room_id id = 0; id < DS_ROOM_MIRROR; id++) bytes += workspace->rooms[id].bytes;
   return bytes;
 }
 
@@ -60,12 +59,11 @@ void ds_workspace_release(const ds_backend *backend, ds_workspace *workspace, ds
     backend->release(DS_DEVICE_MEMORY, first->at);
     workspace->outgrown = first->next;
   }
-  for (ds_room_id id = DS_ROOM_STORED_CARRY; id < DS_ROOM_COUNT; id++)
-    release(backend, id, &workspace->rooms[id]);
   const bool is_kept = spare && ds_workspace_bytes(workspace) > ds_workspace_bytes(spare);
-  for (ds_room_id id = 0; id < DS_ROOM_STORED_CARRY; id++) {
-    release(backend, id, is_kept ? &spare->rooms[id] : &workspace->rooms[id]);
-    if (is_kept) spare->rooms[id] = workspace->rooms[id];
+  for (ds_room_id id = 0; id < DS_ROOM_COUNT; id++) {
+    ds_room room = workspace->rooms[id];
+    if (is_kept && id < DS_ROOM_STORED_CARRY)
+      room = spare->rooms[id], spare->rooms[id] = workspace->rooms[id];
+    if (room.at) release(backend, id, &room);
   }
-  *workspace = (ds_workspace){0};
 }

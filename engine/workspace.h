@@ -39,7 +39,7 @@ typedef struct ds_workspace {
 distscan_status ds_reserve(const ds_backend *backend, ds_workspace *workspace, ds_room_id id,
                            size_t bytes);
 
-// Of the device's memory.
+// Of the device's memory, less the staged buffers.
 size_t ds_workspace_bytes(const ds_workspace *workspace);
 
 // Releases the workspace or, if it is the larger, `spare` in its place. That may be NULL.

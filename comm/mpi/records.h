@@ -6,7 +6,7 @@
 #include "comm/ranks.h"
 #include "distscan.h"
 
-enum { DS_KEPT_TYPES = 8 }; // more than the sizes of record that there are
+enum { DS_KEPT_TYPES = 16 }; // more than the sizes of record that there are
 
 // Starts zeroed, and must not move once used.
 typedef struct ds_mpi_records {
