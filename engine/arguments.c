@@ -194,13 +194,26 @@ static distscan_status check_apart(const ds_description *description, const ds_a
                          "with elements of the same size, and not for the offsets of a batch");
 }
 
+static distscan_status check_carry_out(const ds_description *description,
+                                       const ds_arguments *arguments) {
+  const distscan_arguments *a = &arguments->given;
+  if (!a->carry_out || !a->carry_bytes) return DISTSCAN_SUCCESS;
+  const ds_layout bytes = {.size = 1, .dimensions = 1, .extents = {a->carry_bytes}, .strides = {1}};
+  for (ds_buffer_id id = 0; id < DS_BUFFER_COUNT; id++) {
+    const ds_buffer *other = &arguments->buffers[id];
+    if (other->bytes && ds_may_overlap(a->carry_out, &bytes, other->given, &other->layout))
+      return DS_BAD_ARGUMENT("carry_out overlaps the %s", name_of(description, id));
+  }
+  return DISTSCAN_SUCCESS;
+}
+
 static distscan_status check_overlaps(const ds_description *description,
                                       const ds_arguments *arguments) {
   const ds_buffer *out = &arguments->buffers[DS_OUT];
   if (out->bytes && ds_may_overlap_itself(&out->layout))
     return DS_BAD_ARGUMENT("the strides of the output make it overlap itself; each must step over "
                            "all that the shorter ones reach");
-  distscan_status status = DISTSCAN_SUCCESS;
+  distscan_status status = check_carry_out(description, arguments);
   for (ds_buffer_id written = 0; written < DS_IN; written++)
     for (ds_buffer_id id = written + 1; id < DS_BUFFER_COUNT && !status; id++)
       status = check_apart(description, arguments, written, id);

@@ -19,6 +19,7 @@ static distscan_status write_constants(distscan_plan *plan, void *stream) {
   distscan_status status =
       plan->backend->copy(carries->overflows, mirror, mirror_bytes(type->bytes), stream);
   if (!status) status = plan->backend->finish(stream);
+  plan->in_flight &= stream != plan->worker.stream;
   plan->has_constants = !status;
   return status;
 }

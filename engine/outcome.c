@@ -26,7 +26,6 @@ static distscan_status fetch(distscan_plan *plan) {
                                     carries->mirrored_bytes, plan->worker.stream));
   if (plan->arguments.given.carry_out) ds_keep(plan, ds_fetch_stored_carry(plan));
   ds_keep(plan, plan->backend->finish(plan->worker.stream));
-  plan->in_flight = false;
   return ds_kept_failure(plan);
 }
 
@@ -137,6 +136,7 @@ distscan_status ds_wait(distscan_plan *plan, distscan_result *result) {
   plan->started = false;
   plan->has_arguments = plan->agreed;
   if (!plan->agreed) return ds_kept_failure(plan); // which is already every rank's
+  plan->in_flight = false;
   ds_nccl *nccl = ds_plan_exchanges(plan) ? plan->context->nccl : NULL;
   // Before the download, which blocks and so could not time out.
   distscan_status status = nccl ? finish_nccl(plan, nccl) : DISTSCAN_SUCCESS;

@@ -37,7 +37,7 @@ static distscan_status reserve_look_back(distscan_plan *plan, size_t bytes, void
   const size_t zeroed = plan->zeroed_look_back;
   if (status || bytes <= zeroed) return status;
   status = plan->backend->fill((char *)plan->worker.look_back + zeroed, 0, bytes - zeroed, stream);
-  plan->in_flight = true;
+  plan->in_flight |= stream == plan->worker.stream;
   if (!status) plan->zeroed_look_back = bytes;
   return status;
 }

@@ -2,7 +2,7 @@
 
 import ctypes
 import itertools
-from ctypes import c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -59,7 +59,8 @@ class Arguments(Sized):
         super().__init__(dimensions=3, axis=1, shape=self.extents, stream=stream)
 
     def of(self, addresses: Addresses, shape: Shape) -> "Arguments":
-        self.addresses[:], self.extents[:] = addresses, shape
+        self.addresses[:] = addresses
+        self.extents[0], self.extents[1], self.extents[2] = shape
         return self
 
 

@@ -71,8 +71,8 @@ class Kept:
             own = described, addresses, shape
             plan = self.captured[own] = self.captured.get(own) or Plan(context, request)
         else:
-            plan = self.plans.pop(described, None) or self.new_plan(context, request)
-            self.plans[described] = plan
+            kept = self.plans.pop(described, None)
+            plan = self.plans[described] = kept or self.new_plan(context, request)
         plan.start(addresses, shape)
 
     def new_plan(self, context: c_void_p, request: Request) -> Plan:

@@ -31,7 +31,7 @@ void view_open(const fixture *f, view *v, unsigned broadcast, bool on_device) {
   const size_t bytes = (size_t)draw_strides(v, broadcast);
   placing where = draw_placing();
   where.on_host &= !on_device;
-  v->buffer = open_buffer(f, where, v->dtype, bytes / ds_size_of(v->dtype));
+  v->buffer = open_buffer(f, where, v->dtype, bytes / distscan_dtype_size(v->dtype));
   v->image = must_allocate(bytes);
 }
 

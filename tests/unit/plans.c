@@ -66,6 +66,8 @@ static void bad_arguments_are_refused(const fixture *f, distscan_plan *plan) {
   REFUSES("starts[2] is below", SHAPE(2), .in = in, .out = out, STARTS(0, 2, 1));
   REFUSES("carry_out needs", SHAPE(2), .in = in, .out = out, .carry_out = states,
           .carry_bytes = 32);
+  REFUSES("carry_out overlaps the output", SHAPE(2), .in = in, .out = out, .carry_out = out + 1,
+          .carry_bytes = 8);
   DIFFERS("inner differs", SHAPE(2, 2), .in = in, .out = out);
   DIFFERS("starts differs", SHAPE(2), .in = in, .out = out, STARTS(0, 2));
   DIFFERS("finals differs", SHAPE(2), .in = in, .out = out, .finals = states);
