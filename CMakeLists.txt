@@ -24,6 +24,19 @@ include(cmake/Flags.cmake)
 
 # ---- The core, compiled once for every form of the library. It sees no MPI. ----
 
+set(engine_sources
+  engine/agreement.c engine/arguments.c engine/buffers.c engine/carries.c engine/closed_form.c
+  engine/context.c engine/description.c engine/exchange.c engine/layout.c engine/memory.c
+  engine/method.c engine/options.c engine/outcome.c engine/params.c engine/plan.c engine/planning.c
+  engine/private.c engine/run.c engine/scan.c engine/settings.c engine/sized.c engine/stored_carry.c
+  engine/workspace.c)
+# GCC clears a struct with `rep stos`, whose slow start adds 0.2 us to a small scan.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mstringop-strategy=libcall have_stringop_strategy)
+if(have_stringop_strategy)
+  set_source_files_properties(${engine_sources} PROPERTIES COMPILE_OPTIONS -mstringop-strategy=libcall)
+endif()
+
 add_library(distscan_objects OBJECT
   base/error.c base/escape.c base/names.c
   kernels/carry_type.c kernels/operator.c
@@ -34,11 +47,7 @@ add_library(distscan_objects OBJECT
   kernels/textbook/three_phase.c
   kernels/gpu/host/occupancy.c kernels/gpu/host/tuning.c
   comm/agree.c comm/binding.c comm/callbacks.c comm/node.c comm/ranks.c
-  engine/agreement.c engine/arguments.c engine/buffers.c engine/carries.c engine/closed_form.c
-  engine/context.c engine/description.c engine/exchange.c engine/layout.c engine/memory.c engine/method.c
-  engine/options.c engine/outcome.c engine/params.c engine/plan.c engine/planning.c engine/private.c
-  engine/run.c engine/scan.c engine/settings.c engine/sized.c engine/stored_carry.c
-  engine/workspace.c)
+  ${engine_sources})
 set(hidden POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 set_target_properties(distscan_objects PROPERTIES ${hidden})
 set(system_libraries Threads::Threads m)
