@@ -7,6 +7,7 @@ list(JOIN version_parts . version)
 project(distscan VERSION ${version} DESCRIPTION "A distributed prefix scan" LANGUAGES C)
 
 set(DISTSCAN_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(DISTSCAN_NVRTC AUTO CACHE STRING "Compile most kernels on demand: AUTO, ON or OFF")
 set(DISTSCAN_NCCL AUTO CACHE STRING "Build the NCCL exchange: AUTO, ON or OFF")
 set(DISTSCAN_NVTX AUTO CACHE STRING "Mark the phases for profilers: AUTO, ON or OFF")
 set(DISTSCAN_HDF5 AUTO CACHE STRING "Let the command read and write HDF5: AUTO, ON or OFF")
@@ -21,6 +22,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Flags.cmake)
+include(cmake/Kernels.cmake)
 
 # ---- The core, compiled once for every form of the library. It sees no MPI. ----
 
@@ -38,18 +40,21 @@ if(have_stringop_strategy)
 endif()
 
 add_library(distscan_objects OBJECT
-  base/error.c base/escape.c base/names.c
+  base/error.c base/escape.c base/names.c base/text.c
   kernels/carry_type.c kernels/operator.c
   kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/columns.c
   kernels/cpu/convert.c kernels/cpu/dispatch.c kernels/cpu/exact.c kernels/cpu/fold.c
   kernels/cpu/overflow.c kernels/cpu/pack.c kernels/cpu/reverse.c
   kernels/textbook/counts.c kernels/textbook/scheduled.c kernels/textbook/tally.c
   kernels/textbook/three_phase.c
-  kernels/gpu/host/occupancy.c kernels/gpu/host/tuning.c
+  kernels/gpu/host/cache.c kernels/gpu/host/occupancy.c kernels/gpu/host/source.c
+  kernels/gpu/host/tuning.c
   comm/agree.c comm/binding.c comm/callbacks.c comm/node.c comm/ranks.c
   ${engine_sources})
 set(hidden POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 set_target_properties(distscan_objects PROPERTIES ${hidden})
+set_source_files_properties(base/text.c kernels/gpu/host/cache.c PROPERTIES
+  COMPILE_DEFINITIONS _GNU_SOURCE)
 set(system_libraries Threads::Threads m)
 
 if(have_avx2)
@@ -58,17 +63,22 @@ if(have_avx2)
   set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()
 if(have_cuda)
+  distscan_add_kernels(distscan_objects)
   target_sources(distscan_objects PRIVATE
-    kernels/gpu/device/sum.cu kernels/gpu/device/min.cu kernels/gpu/device/max.cu
-    kernels/gpu/device/bitwise.cu kernels/gpu/device/skip_nan.cu kernels/gpu/device/prod.cu
-    kernels/gpu/device/logsumexp.cu kernels/gpu/device/linear.cu kernels/gpu/device/exact.cu
-    kernels/gpu/device/pack.cu
-    kernels/gpu/host/backend.c kernels/gpu/host/check.c kernels/gpu/host/fit.c
-    kernels/gpu/host/launch.c kernels/gpu/host/pieces.c kernels/gpu/host/strips.c)
+    kernels/gpu/host/backend.c kernels/gpu/host/check.c kernels/gpu/host/choose.c
+    kernels/gpu/host/code.c kernels/gpu/host/driver.c kernels/gpu/host/fit.c
+    kernels/gpu/host/launch.c kernels/gpu/host/pieces.c kernels/gpu/host/ring.c
+    kernels/gpu/host/strips.c)
   # The static runtime opens the driver only when asked, so the build starts on a host without one.
   list(APPEND system_libraries CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
   target_sources(distscan_objects PRIVATE kernels/gpu/host/absent.c)
+endif()
+if(have_nvrtc)
+  target_sources(distscan_objects PRIVATE kernels/gpu/host/compiler.c)
+  target_compile_definitions(distscan_objects PRIVATE DS_NVRTC_DIRECTORY="${nvrtc_directory}")
+else()
+  target_sources(distscan_objects PRIVATE kernels/gpu/host/compiler_absent.c)
 endif()
 if(have_nccl)
   target_sources(distscan_objects PRIVATE comm/nccl_link.c)
@@ -146,7 +156,7 @@ add_library(distscan_app STATIC
   app/stream/sink.c app/stream/slot.c app/stream/source.c app/stream/stream.c
   app/bench/alone.c app/bench/bench.c app/bench/inputs.c app/bench/measure.c app/bench/occupancy.c
   app/bench/own_kernels.c app/bench/tiles.c app/bench/tune.c
-  app/cli/help.c app/cli/info.c app/cli/launch.c)
+  app/cli/compile.c app/cli/help.c app/cli/info.c app/cli/launch.c)
 if(have_hdf5)
   target_sources(distscan_app PRIVATE
     app/formats/hdf5/h5_library.c app/formats/hdf5/h5_read.c app/formats/hdf5/h5_sources.c

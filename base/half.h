@@ -8,11 +8,6 @@
 
 #include "base/inline.h"
 
-#ifdef __CUDACC__
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-#endif
-
 enum { DS_FLOAT16_FRACTION_BITS = 10, DS_BFLOAT16_FRACTION_BITS = 7 };
 
 DS_INLINE float ds_float_of_bits(uint32_t bits) {
@@ -23,17 +18,13 @@ DS_INLINE float ds_float_of_bits(uint32_t bits) {
 
 DS_INLINE float ds_from_bfloat16(uint16_t bits) { return ds_float_of_bits((uint32_t)bits << 16); }
 
-#ifdef __CUDA_ARCH__
+#ifdef __CUDACC__ // a GPU has instructions for these, which its platform.cuh gives
 
-DS_INLINE float ds_from_float16(uint16_t bits) { return __half2float(__ushort_as_half(bits)); }
-DS_INLINE uint16_t ds_to_float16(float value) { return __half_as_ushort(__float2half(value)); }
-DS_INLINE uint16_t ds_to_float16(double value) { return __half_as_ushort(__double2half(value)); }
-DS_INLINE uint16_t ds_to_bfloat16(float value) {
-  return __bfloat16_as_ushort(__float2bfloat16(value));
-}
-DS_INLINE uint16_t ds_to_bfloat16(double value) {
-  return __bfloat16_as_ushort(__double2bfloat16(value));
-}
+__device__ inline float ds_from_float16(uint16_t bits);
+__device__ inline uint16_t ds_to_float16(float value);
+__device__ inline uint16_t ds_to_float16(double value);
+__device__ inline uint16_t ds_to_bfloat16(float value);
+__device__ inline uint16_t ds_to_bfloat16(double value);
 
 #else
 

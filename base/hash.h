@@ -26,4 +26,11 @@ static inline uint64_t ds_hash_words(uint64_t hash, const void *words, size_t by
   return hash;
 }
 
+static inline uint64_t ds_hash_bytes(const void *bytes, size_t size) {
+  const size_t whole = size / sizeof(uint64_t) * sizeof(uint64_t);
+  uint64_t rest = 0;
+  memcpy(&rest, (const char *)bytes + whole, size - whole);
+  return ds_hash_word(ds_hash_word(ds_hash_words(DS_HASH_START, bytes, whole), rest), size);
+}
+
 #endif

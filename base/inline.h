@@ -3,8 +3,8 @@
 #define DS_BASE_INLINE_H
 
 #ifdef __CUDACC__
-#define DS_INLINE static __host__ __device__ __forceinline__
-#define DS_SELDOM inline __host__ __device__ __noinline__
+#define DS_INLINE static __device__ __forceinline__
+#define DS_SELDOM inline __device__ __noinline__
 #else
 #define DS_INLINE static inline __attribute__((unused))
 #define DS_SELDOM static __attribute__((unused, noinline))

@@ -14,15 +14,6 @@ const char *distscan_dtype_name(distscan_dtype dtype) {
   return (size_t)dtype < DS_LENGTH(names) ? names[dtype] : NULL;
 }
 
-const char *distscan_op_name(distscan_op op) {
-  static const char *const names[] = {
-      [DISTSCAN_SUM] = "sum",      [DISTSCAN_MIN] = "min",   [DISTSCAN_MAX] = "max",
-      [DISTSCAN_AND] = "and",      [DISTSCAN_OR] = "or",     [DISTSCAN_XOR] = "xor",
-      [DISTSCAN_FILL] = "fill",    [DISTSCAN_PROD] = "prod", [DISTSCAN_LOGSUMEXP] = "logsumexp",
-      [DISTSCAN_LINEAR] = "linear"};
-  return (size_t)op < DS_LENGTH(names) ? names[op] : NULL;
-}
-
 const char *distscan_tile_name(distscan_tile tile) {
   static const char *const names[] = {"shuffle", "hillis-steele", "hillis-steele-inplace",
                                       "blelloch"};

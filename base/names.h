@@ -76,8 +76,4 @@ static inline bool ds_accumulates(distscan_op op) {
          op == DISTSCAN_LINEAR;
 }
 
-static inline bool ds_needs_floats(distscan_op op) {
-  return op == DISTSCAN_FILL || op == DISTSCAN_LOGSUMEXP;
-}
-
 #endif

@@ -32,6 +32,17 @@ static inline distscan_description ds_description_in(const distscan_options *opt
                                 .affine_stride = options->affine_stride};
 }
 
+// Fails, with the reason, if the library has no such scan.
+static inline distscan_status ds_check_types(distscan_op op, distscan_dtype dtype,
+                                             distscan_dtype out_dtype) {
+  return distscan_check_description(&(distscan_description){
+      .size = sizeof(distscan_description), .op = op, .dtype = dtype, .out_dtype = out_dtype});
+}
+
+static inline bool ds_needs_floats(distscan_op op) {
+  return ds_check_types(op, DISTSCAN_INT64, DISTSCAN_INT64) != DISTSCAN_SUCCESS;
+}
+
 static inline bool ds_has_segments(const distscan_options *options) {
   return options->key_dtype || options->flag_dtype || options->segment_length;
 }

@@ -1,4 +1,5 @@
-# Finds what is there, and downloads nothing. Sets have_avx2, _cuda, _nccl, _nvtx and _hdf5.
+# Finds what is there, and downloads nothing. Sets have_avx2, _cuda, _nvrtc, _nccl, _nvtx and
+# _hdf5.
 
 if(DISTSCAN_MPI)
   find_package(MPI COMPONENTS C)
@@ -78,6 +79,20 @@ if(have_cuda)
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
   set(cuda_build "${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR} for ${architectures}")
   message(STATUS "distscan: CUDA ${cuda_build}")
+endif()
+
+set(have_nvrtc OFF)
+if(DISTSCAN_NVRTC AND (have_cuda OR NOT DISTSCAN_NVRTC STREQUAL "AUTO"))
+  if(have_cuda)
+    find_path(NVRTC_INCLUDE_DIR nvrtc.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+  endif()
+  if(TARGET CUDA::nvrtc AND NVRTC_INCLUDE_DIR)
+    set(have_nvrtc ON)
+    get_filename_component(nvrtc_directory ${CUDA_nvrtc_LIBRARY} DIRECTORY)
+    message(STATUS "distscan: NVRTC in ${nvrtc_directory}")
+  else()
+    distscan_do_without(DISTSCAN_NVRTC "CUDA's NVRTC was not found: every kernel is built ahead")
+  endif()
 endif()
 
 set(have_nccl OFF)

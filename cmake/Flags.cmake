@@ -25,4 +25,5 @@ target_compile_options(distscan_flags INTERFACE
 target_include_directories(distscan_flags INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(distscan_flags INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(distscan_flags INTERFACE _DEFAULT_SOURCE _FILE_OFFSET_BITS=64
-  DS_HAVE_AVX2=$<BOOL:${have_avx2}> DS_HAVE_CUDA=$<BOOL:${have_cuda}>)
+  DS_HAVE_AVX2=$<BOOL:${have_avx2}> DS_HAVE_CUDA=$<BOOL:${have_cuda}>
+  DS_HAVE_NVRTC=$<BOOL:${have_nvrtc}>)

@@ -10,10 +10,6 @@ bool ds_can_agree_with_total(const distscan_plan *plan) {
          !d->segment_length && !plan->arguments.given.starts;
 }
 
-static bool is_plain(const distscan_plan *plan) {
-  return !plan->arguments.many_offsets && !plan->description.exact;
-}
-
 // ---- The agreement ----
 
 // Of a run of ranks. With MPI's own header it fits a cache line, which each hop gains by.
@@ -58,7 +54,7 @@ static void join_agreements(const void *left, void *right, const void *state) {
 // On a CPU nothing fails after the reduce but a check; and unless sums round, the last value that
 // is written is the join of the totals.
 static bool can_foresee_outcome(const distscan_plan *plan) {
-  return is_plain(plan) && plan->context->device.ordinal < 0 &&
+  return ds_is_plain(plan) && plan->context->device.ordinal < 0 &&
          plan->description.check == DS_CHECK_NONE && !DS_HAS(plan->op.traits, DS_ROUNDS) &&
          plan->op.carry->size <= sizeof(uint64_t);
 }
@@ -137,7 +133,7 @@ distscan_status ds_place_shard(distscan_plan *plan, const void *total, void *bef
   const ds_carry_type *type = &plan->description.carry;
   ds_shard *shard = &plan->shard;
   record_format format = {plan, 0, shard->run_end - shard->run_first <= UINT16_MAX};
-  if (total) format.total_bytes = is_plain(plan) ? type->plain->size : type->bytes;
+  if (total) format.total_bytes = ds_is_plain(plan) ? type->plain->size : type->bytes;
   const size_t bytes = format.total_bytes + (format.is_short ? sizeof(uint16_t) : sizeof(uint64_t));
   char mine[MAX_RECORD_BYTES], earlier[MAX_RECORD_BYTES];
   write_record(&format, total, plan->arguments.count, mine);

@@ -22,7 +22,7 @@ static distscan_status read_config(const distscan_config *given, distscan_config
   return DISTSCAN_SUCCESS;
 }
 
-static distscan_status read_kernel_choice(bool *portable) {
+distscan_status ds_read_kernel_choice(bool *portable) {
   const char *choice = getenv("DISTSCAN_KERNELS");
   *portable = choice && strcmp(choice, "portable") == 0;
   if (*portable || !choice || !*choice || strcmp(choice, "auto") == 0) return DISTSCAN_SUCCESS;
@@ -52,7 +52,7 @@ static void read_tuning(distscan_context *context) {
 static distscan_status open_device(distscan_context *context, const distscan_config *config) {
   ds_gpu_list visible = {0};
   bool portable = false;
-  distscan_status status = read_kernel_choice(&portable);
+  distscan_status status = ds_read_kernel_choice(&portable);
   if (!status && config->backend != DISTSCAN_BACKEND_CPU && ds_cuda_list(&visible))
     status = do_without_gpu(context, config, DISTSCAN_ERROR_UNAVAILABLE);
   int ordinal = -1;

@@ -28,6 +28,9 @@ struct distscan_context {
 distscan_status ds_create_context(ds_ranks ranks, const distscan_config *config,
                                   distscan_context **context);
 
+// Local. Whether DISTSCAN_KERNELS asks for the portable ones; fails if it names no choice.
+distscan_status ds_read_kernel_choice(bool *portable);
+
 // Local. Fails if the context is NULL or destroyed, or its transport has ended.
 distscan_status ds_check_open(const distscan_context *context);
 

@@ -3,6 +3,7 @@
 #include "base/element.h"
 #include "base/error.h"
 #include "engine/sized.h"
+#include "kernels/method.h"
 
 static bool is_scheduled(const distscan_description *d) { return d->tile || d->chain; }
 

@@ -124,7 +124,7 @@ static void gather_on_device(distscan_plan *plan, const void *totals, ds_fold *f
 // sum differently for each rank, so each takes the end before it as its seed.
 static void share_ends(distscan_plan *plan, const ds_fold *fold) {
   if (plan->description.given.form != DISTSCAN_OFFSETS || !DS_HAS(plan->op.traits, DS_ROUNDS) ||
-      plan->description.exact || plan->arguments.many_offsets)
+      !ds_is_plain(plan))
     return;
   ds_carry mine = {0}, *before = ds_room_of(plan, messages_room(plan));
   if (plan->arguments.count > 0) fetch(plan, &mine, fold->ends, 1);

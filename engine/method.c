@@ -58,8 +58,8 @@ distscan_status ds_choose_method(distscan_plan *plan) {
   ds_method *method = &plan->worker.method;
   plan->needs_totals = needs_totals(plan);
   plan->joins_lines = can_join_lines(plan);
-  const bool in_columns = (plan->joins_lines ? arguments->inner : ds_lines_of(arguments)) > 1 ||
-                          ds_has_extra_rows(&plan->description, arguments);
+  const bool in_columns =
+      ds_kernel_lines(plan) > 1 || ds_has_extra_rows(&plan->description, arguments);
   if (plan->is_fitted && method->many_offsets == arguments->many_offsets &&
       method->in_columns == in_columns)
     return DISTSCAN_SUCCESS;

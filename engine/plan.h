@@ -84,6 +84,16 @@ static inline uint64_t ds_whole_count(const distscan_plan *plan) {
   return plan->shard.run_end + plan->arguments.given.count_after;
 }
 
+// One scan whose carry is the operator's own.
+static inline bool ds_is_plain(const distscan_plan *plan) {
+  return !plan->arguments.many_offsets && !plan->description.exact;
+}
+
+// The scans that the kernels see side by side.
+static inline uint64_t ds_kernel_lines(const distscan_plan *plan) {
+  return plan->joins_lines ? plan->arguments.inner : ds_lines_of(&plan->arguments);
+}
+
 static inline bool ds_plan_exchanges(const distscan_plan *plan) {
   return plan->context->ranks.count > 1 && !plan->description.given.affine_base;
 }

@@ -45,7 +45,7 @@ static distscan_status reserve_look_back(distscan_plan *plan, size_t bytes, void
 static distscan_status reserve_scratch(distscan_plan *plan, void *stream) {
   const ds_arguments *arguments = &plan->arguments;
   ds_worker *worker = &plan->worker;
-  const uint64_t lines = plan->joins_lines ? arguments->inner : ds_lines_of(arguments);
+  const uint64_t lines = ds_kernel_lines(plan);
   if (lines == 0) return DISTSCAN_SUCCESS;
   const ds_scratch_bytes bytes = plan->backend->scratch_for(
       worker, lines, arguments->count * (plan->joins_lines ? arguments->outer : 1));

@@ -4,11 +4,6 @@
 
 #include "engine/params.h"
 
-distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype) {
-  ds_operator found;
-  return ds_find_operator(op, false, dtype, out_dtype, &found);
-}
-
 int ds_traits_of(const distscan_options *scan) {
   ds_operator found = {0};
   ds_find_operator(scan->op, scan->skip_nan, scan->dtype, scan->out_dtype, &found);
@@ -19,14 +14,14 @@ void ds_plan_time_phases(distscan_plan *plan) { plan->timed = true; }
 
 ds_kernel_report ds_plan_kernel(const distscan_plan *plan, ds_kernel_id id) {
   const ds_kernel *kernel = &plan->worker.kernels[id];
-  ds_kernel_report report = {.threads = kernel->code.threads,
+  ds_kernel_report report = {.threads = kernel->threads,
                              .registers = kernel->registers,
                              .local_bytes = kernel->local_bytes,
                              .shared_bytes = kernel->shared_bytes,
                              .stages = kernel->ring.stages,
                              .loads = kernel->ring.loads,
                              .occupancy = kernel->occupancy};
-  if (kernel->code.entry) snprintf(report.name, sizeof report.name, "%s", kernel->code.name);
+  if (kernel->kind) snprintf(report.name, sizeof report.name, "%s", kernel->name);
   return report;
 }
 
@@ -54,7 +49,7 @@ static void report_kernels(const distscan_plan *plan, ds_profile *profile) {
       [DS_KERNEL_LEVEL] = true,
       [DS_KERNEL_PIECES] = true};
   for (ds_kernel_id id = 0; id < DS_KERNEL_COUNT; id++)
-    if (ran[id] && plan->worker.kernels[id].code.entry)
+    if (ran[id] && plan->worker.kernels[id].kind)
       profile->kernels[profile->kernel_count++] = ds_plan_kernel(plan, id);
 }
 

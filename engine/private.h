@@ -16,9 +16,7 @@
 #include "kernels/gpu/host/tuning.h"
 #include "kernels/textbook/counts.h"
 
-// Fails, with the reason, if the library has no such scan.
-distscan_status ds_check_types(distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype);
-// The ds_trait set of the operator that serves it; empty if none does.
+// The ds_trait set of the operator that serves a scan; empty if none does.
 int ds_traits_of(const distscan_options *scan);
 
 // ---- What ran, and how long it took ----

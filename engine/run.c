@@ -20,31 +20,25 @@ static void end_phase(distscan_plan *plan, ds_phase phase) {
 
 // ---- The caller's arrays ----
 
-static void upload(distscan_plan *plan, ds_buffer_id first, ds_buffer_id end) {
+typedef enum trip { BRING_IN, SEND_TO_DEVICE, SEND_TO_HOST } trip;
+
+// Of the buffers from `first` to before `end`, moves those that are staged and make this trip.
+static void transfer(distscan_plan *plan, trip way, ds_buffer_id first, ds_buffer_id end) {
+  const ds_phase phase = way == BRING_IN ? DS_PHASE_UPLOAD : DS_PHASE_DOWNLOAD;
   bool has_begun = false;
   for (ds_buffer_id id = first; id < end && !plan->status; id++) {
-    if (!ds_is_staged(&plan->arguments.buffers[id])) continue;
-    if (!has_begun) begin_phase(plan, DS_PHASE_UPLOAD);
-    has_begun = true;
-    ds_keep(plan, ds_bring_in(plan, &plan->arguments.buffers[id]));
-  }
-  if (has_begun) end_phase(plan, DS_PHASE_UPLOAD);
-}
-
-// Those in host memory are left for the wait, since a copy there would block.
-static void download(distscan_plan *plan, ds_buffer_id end, bool to_host) {
-  bool has_begun = false;
-  for (ds_buffer_id id = DS_OUT; id < end && !plan->status; id++) {
     const ds_buffer *buffer = &plan->arguments.buffers[id];
-    if (!ds_is_staged(buffer) || ds_is_on_host(buffer) != to_host) continue;
-    if (!has_begun) begin_phase(plan, DS_PHASE_DOWNLOAD);
+    if (!ds_is_staged(buffer)) continue;
+    if (way != BRING_IN && ds_is_on_host(buffer) != (way == SEND_TO_HOST)) continue;
+    if (!has_begun) begin_phase(plan, phase);
     has_begun = true;
-    ds_keep(plan, ds_send_out(plan, buffer));
+    ds_keep(plan, (way == BRING_IN ? ds_bring_in : ds_send_out)(plan, buffer));
   }
-  if (has_begun) end_phase(plan, DS_PHASE_DOWNLOAD);
+  if (has_begun) end_phase(plan, phase);
 }
 
-void ds_download(distscan_plan *plan) { download(plan, DS_IN, true); }
+// Outputs in host memory are left for the wait, since a copy there would block.
+void ds_download(distscan_plan *plan) { transfer(plan, SEND_TO_HOST, DS_OUT, DS_IN); }
 
 static void store(distscan_plan *plan, const void *carries, void *values, uint64_t count) {
   if (!plan->status && values)
@@ -150,7 +144,7 @@ static void run(distscan_plan *plan) {
   const ds_carries *carries = &plan->carries;
   const ds_buffer *buffers = plan->arguments.buffers;
   const uint64_t scans = plan->arguments.scans;
-  upload(plan, DS_IN, DS_BUFFER_COUNT);
+  transfer(plan, BRING_IN, DS_IN, DS_BUFFER_COUNT);
   if (!plan->status && buffers[DS_INITIALS].bytes)
     ds_keep(plan, plan->backend->load(&plan->worker, carries->opening,
                                       buffers[DS_INITIALS].on_device, scans));
@@ -163,7 +157,7 @@ static void run(distscan_plan *plan) {
   finish_output(plan);
   store(plan, carries->finals, buffers[DS_FINALS].on_device, scans);
   store(plan, ds_offset_carry(plan), plan->arguments.given.offset_out, 1);
-  download(plan, DS_IN, false);
+  transfer(plan, SEND_TO_DEVICE, DS_OUT, DS_IN);
 }
 
 void ds_start(distscan_plan *plan) {
@@ -183,8 +177,8 @@ void ds_apply_offset(distscan_plan *plan) {
   const bool on_host = ds_is_on_host(&plan->arguments.buffers[DS_OUT]);
   const bool has_gone = !on_host || !plan->started;
   plan->in_flight = true;
-  if (has_gone) upload(plan, DS_OUT, DS_OUT + 1);
+  if (has_gone) transfer(plan, BRING_IN, DS_OUT, DS_OUT + 1);
   apply_offset(plan);
-  if (has_gone) download(plan, DS_OUT + 1, on_host);
+  if (has_gone) transfer(plan, on_host ? SEND_TO_HOST : SEND_TO_DEVICE, DS_OUT, DS_OUT + 1);
   if (has_gone && on_host) ds_keep(plan, plan->backend->finish(plan->worker.stream));
 }

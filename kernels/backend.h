@@ -4,7 +4,9 @@
 
 #include "base/gpus.h"
 #include "kernels/carry_type.h"
+#include "kernels/gpu/catalog.h"
 #include "kernels/gpu/host/occupancy.h"
+#include "kernels/gpu/kernels.h"
 #include "kernels/method.h"
 
 typedef struct ds_backend ds_backend;
@@ -12,12 +14,13 @@ typedef struct ds_backend ds_backend;
 typedef struct ds_device {
   const ds_backend *backend;
   char name[256];
-  bool fast_path;   // AVX2 loops, or the pipelined scan
+  bool fast_path;   // AVX2 loops, or bulk copies
   const char *path; // "avx2", "pipelined" or "portable"
   ds_sm sm;         // on the CPU only `lanes` is set, for the schedules
   // The rest describes a GPU.
   int ordinal; // -1 on the CPU
   ds_uuid uuid;
+  ds_target target;
   int sm_count, block_shared_bytes;
 } ds_device;
 
@@ -40,9 +43,12 @@ typedef enum ds_kernel_id {
 
 // A GPU kernel as fitted to a device. All zero on the CPU.
 typedef struct ds_kernel {
-  ds_cuda_kernel code; // with the threads and tile that it runs with
+  ds_kind kind;
+  const char *name;
+  const void *entry;
+  bool is_compiled;        // on demand, so the entry is the driver's and not the runtime's
+  int threads, tile_items; // of a block, and the elements that it takes at a time
   ds_ring ring;
-  bool in_strips;                  // it is the column scan
   int dynamic_bytes, shared_bytes; // of shared memory: asked for at the launch, and in all
   int registers, local_bytes;      // of a thread; spilled registers are local memory
   ds_occupancy occupancy;
@@ -57,8 +63,7 @@ typedef struct ds_worker {
   void *stream;
   ds_method method;
   ds_kernel kernels[DS_KERNEL_COUNT];
-  int tag_items;          // in the stretch that one tag covers
-  size_t published_bytes; // for each tile, in a GPU's look-back
+  int tag_items; // in the stretch that one tag covers
   // Its caller provides these. The first starts zeroed, and nothing else may write there.
   void *look_back, *scratch;
 } ds_worker;

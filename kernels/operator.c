@@ -7,22 +7,21 @@
 
 #define DEFINE_HOST_CODE(name, ...)                                                                \
   DS_DEFINE_CARRY_FUNCTIONS(name)                                                                  \
-  DS_DEFINE_ROW_LOOP(name)                                                                         \
-  ds_cuda_kernels ds_##name##_cuda_kernels(void);
+  DS_DEFINE_ROW_LOOP(name)
 #define DEFINE_PLAIN_HOST_CODE(name, ...) DEFINE_HOST_CODE(name, ) DS_DEFINE_PORTABLE_LOOPS(name)
 DS_PLAIN_OPERATORS(DEFINE_PLAIN_HOST_CODE)
 DS_LINEAR_OPERATORS(DEFINE_HOST_CODE)
 
-#define ROW(name, op, in, out, portable, avx2)                                                     \
+#define ROW(row, op, in, out, portable, avx2)                                                      \
   {{DS_PUBLIC_OP(op), DS_SKIPS_NAN(op), DISTSCAN_##in, DISTSCAN_##out},                            \
-   {.in_size = sizeof(name##_in),                                                                  \
-    .out_size = sizeof(name##_out),                                                                \
-    .traits = name##_traits,                                                                       \
-    .carry = &name##_carry_functions,                                                              \
-    .row_loop = name##_row_loop,                                                                   \
+   {.name = #row,                                                                                  \
+    .in_size = sizeof(row##_in),                                                                   \
+    .out_size = sizeof(row##_out),                                                                 \
+    .traits = row##_traits,                                                                        \
+    .carry = &row##_carry_functions,                                                               \
+    .row_loop = row##_row_loop,                                                                    \
     .portable_loops = (portable),                                                                  \
-    .avx2_loops = (avx2),                                                                          \
-    .cuda_kernels = DS_CUDA_KERNELS_OF(name)}},
+    .avx2_loops = (avx2)}},
 
 #define LINEAR_ROW(name, op, in, acc, out, ...) ROW(name, op, in, out, NULL, NULL)
 #define PORTABLE_ROW(name, op, in, acc, out, ...)                                                  \
@@ -45,6 +44,11 @@ static const struct {
   ds_operator functions;
 } rows[] = {DS_WIDE_SUM_OPERATORS(VECTOR_ROW) DS_OTHER_OPERATORS(PORTABLE_ROW)
                 DS_LINEAR_OPERATORS(LINEAR_ROW)};
+
+const char *distscan_op_name(distscan_op op) {
+  static const char *const names[] = {DS_OPERATOR_NAMES};
+  return (size_t)op < DS_LENGTH(names) ? names[op] : NULL;
+}
 
 uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry) {
   distscan_value value;
@@ -76,8 +80,6 @@ static distscan_status check_meaning(distscan_op op, distscan_dtype dtype,
     return DS_BAD_ARGUMENT("'%s' works on the bits of integers, not on %s", name, in);
   if (op == DISTSCAN_FILL && !ds_is_float(dtype))
     return DS_BAD_ARGUMENT("'fill' replaces NaN, which %s does not have", in);
-  if (op == DISTSCAN_LOGSUMEXP && !ds_is_float(dtype))
-    return DS_BAD_ARGUMENT("'logsumexp' works on floats, not on %s", in);
   if (dtype != out_dtype && !widens(dtype, out_dtype))
     return DS_BAD_ARGUMENT(
         "cannot scan %s into %s: the output type must be the same, or a wider one of the "
@@ -105,18 +107,29 @@ static row_key key_of(distscan_op op, bool skips_nan, distscan_dtype type) {
   const bool is_extreme = op == DISTSCAN_MIN || op == DISTSCAN_MAX;
   if (type == DISTSCAN_BOOL && (op == DISTSCAN_MIN || op == DISTSCAN_PROD)) op = DISTSCAN_AND;
   if (type == DISTSCAN_BOOL && op != DISTSCAN_AND) type = DISTSCAN_UINT8;
-  if (!is_extreme) type = without_sign(type);
   return (row_key){op, skips_nan && is_extreme, type, type};
 }
 
+static bool serves(distscan_dtype of_row, distscan_dtype wanted) {
+  return of_row == wanted || of_row == without_sign(wanted);
+}
+
+// An operator to which the sign matters lists its signed rows first.
 static const ds_operator *find_row(row_key wanted) {
   for (size_t i = 0; i < DS_LENGTH(rows); i++) {
     const row_key *key = &rows[i].key;
-    if (key->op == wanted.op && key->skips_nan == wanted.skips_nan && key->dtype == wanted.dtype &&
-        key->out_dtype == wanted.out_dtype)
+    if (key->op == wanted.op && key->skips_nan == wanted.skips_nan &&
+        serves(key->dtype, wanted.dtype) && serves(key->out_dtype, wanted.out_dtype))
       return &rows[i].functions;
   }
   return NULL;
+}
+
+static distscan_status refuse_type(distscan_op op, distscan_dtype dtype) {
+  const char *name = distscan_op_name(op), *type = distscan_dtype_name(dtype);
+  if (!ds_is_float(dtype) && !find_row(key_of(op, false, DISTSCAN_INT64)))
+    return DS_BAD_ARGUMENT("'%s' works on floats, not on %s", name, type);
+  return DS_BAD_ARGUMENT("'%s' does not work on %s", name, type);
 }
 
 static void convert_input(ds_operator *op, distscan_dtype from, bool skips_nan) {
@@ -133,7 +146,9 @@ distscan_status ds_find_converting_operator(distscan_op op, bool skip_nan, dists
                                             distscan_dtype out_dtype, ds_operator *found) {
   const distscan_status status = check_meaning(op, dtype, out_dtype);
   if (status) return status;
-  *found = *find_row(key_of(op, skip_nan && ds_is_float(dtype), out_dtype));
+  const ds_operator *row = find_row(key_of(op, skip_nan && ds_is_float(dtype), out_dtype));
+  if (!row) return refuse_type(op, dtype);
+  *found = *row;
 #if DS_HAVE_AVX2
   if (ds_is_bitwise(op) && found->out_size == 4) found->avx2_loops = &ds_bitwise32_avx2_loops[op];
 #endif

@@ -8,7 +8,6 @@
 #include "distscan_types.h"
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/row_loop.h"
-#include "kernels/gpu/kernels.h"
 #include "kernels/operators/operators.h"
 #include "kernels/params.h"
 
@@ -22,22 +21,16 @@ typedef struct ds_carry_functions {
 } ds_carry_functions;
 
 typedef struct ds_operator {
+  const char *name;         // of its row
+  const char *source;       // that defines the row for a GPU; NULL for those of operators.h
   size_t in_size, out_size; // as they lie in the caller's memory
   int traits;
   ds_conversion conversion; // into out_size bytes
   const ds_carry_functions *carry;
   ds_row_loop *row_loop;
-  const ds_cpu_loops *portable_loops;    // NULL for `linear`
-  const ds_cpu_loops *avx2_loops;        // NULL if there are none
-  ds_cuda_kernels (*cuda_kernels)(void); // NULL in a build without CUDA
+  const ds_cpu_loops *portable_loops; // NULL for `linear`
+  const ds_cpu_loops *avx2_loops;     // NULL if there are none
 } ds_operator;
-
-// The value of `cuda_kernels` for the operator NAME.
-#if DS_HAVE_CUDA
-#define DS_CUDA_KERNELS_OF(name) ds_##name##_cuda_kernels
-#else
-#define DS_CUDA_KERNELS_OF(name) NULL
-#endif
 
 // Fails, with the reason, if no operator serves these.
 distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,

@@ -1,23 +1,26 @@
-add_library(harness OBJECT support/harness.c unit/routes.c) # for the mocked tests too
-target_link_libraries(harness PUBLIC distscan_app)
-
-add_executable(distscan_tests
-  support/batch_trial.c support/elements.c support/inputs.c support/jobs.c support/reference.c
-  support/suites.c support/trial.c support/view.c
-  unit/allocation.c unit/arguments.c unit/binding.c unit/numbers.c unit/occupancy.c unit/plans.c
-  unit/schedules.c unit/scratch.c unit/verifier.c
+# For the mocked tests too.
+add_library(harness OBJECT
+  support/batch_trial.c support/elements.c support/harness.c support/inputs.c support/jobs.c
+  support/reference.c support/trial.c support/view.c
+  unit/allocation.c unit/arguments.c unit/binding.c unit/cache.c unit/numbers.c unit/occupancy.c
+  unit/plans.c unit/routes.c unit/schedules.c unit/scratch.c unit/verifier.c
   conformance/accuracy.c conformance/affine_inputs.c conformance/batch_cases.c
   conformance/batches.c conformance/cases.c conformance/coeffs.c conformance/count_offsets.c
   conformance/deferred.c conformance/exact.c conformance/float_modes.c conformance/large.c
   conformance/operand_order.c conformance/overflow.c conformance/random_scans.c
   conformance/rounds.c conformance/runs.c)
-if(have_cuda)
-  target_sources(distscan_tests PRIVATE
-    support/maps.cu device/cuda_runtime.c device/graphs.c unit/occupancy_oracle.c)
-  target_link_libraries(harness PUBLIC CUDA::cudart_static)
-endif()
+distscan_embed(harness test_header tests/support/maps.h)
+target_link_libraries(harness PUBLIC distscan_app)
+target_link_options(harness INTERFACE LINKER:--wrap=malloc,--wrap=calloc)
+
+add_executable(distscan_tests support/suites.c)
 target_link_libraries(distscan_tests PRIVATE harness)
-target_link_options(distscan_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc)
+if(have_cuda)
+  target_sources(harness PRIVATE device/same_bits.c)
+  target_link_libraries(harness PUBLIC CUDA::cudart_static)
+  target_sources(distscan_tests PRIVATE device/cuda_runtime.c device/graphs.c device/hog.cu
+    device/shared_gpu.c unit/compiler.c unit/occupancy_oracle.c)
+endif()
 
 foreach(program collectives lifetimes shared_library)
   add_executable(${program} unit/${program}.c)
@@ -41,16 +44,22 @@ set(command_environment DISTSCAN_RIGGED=$<TARGET_FILE:distscan_rigged>
   DISTSCAN_TESTS=$<TARGET_FILE:distscan_tests>)
 
 if(have_cuda)
-  add_library(mock_cuda OBJECT support/mock/cuda.c)
+  add_library(mock_cuda OBJECT support/mock/cuda.c support/mock/kernels.c
+    support/emulator/build.c support/emulator/scheduler.c)
   target_link_libraries(mock_cuda PUBLIC distscan_app CUDA::cudart_static)
+  target_compile_definitions(mock_cuda PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  target_compile_options(mock_cuda PRIVATE -U_FORTIFY_SOURCE) # which forbids jumps between stacks
   file(STRINGS support/mock/cuda.c mocks REGEX "^(MOCK|DOES_NOTHING)\\(")
-  string(REGEX MATCHALL "cuda[A-Z][A-Za-z]+,|dl[a-z]+," mocks "${mocks}")
+  file(STRINGS support/mock/kernels.c more_mocks REGEX "^(MOCK|DOES_NOTHING)\\(")
+  string(REGEX MATCHALL "cuda[A-Z][A-Za-z]+,|d[ls][a-z_]+," mocks "${mocks};${more_mocks}")
   foreach(function ${mocks} cudaGetDeviceProperties_v2) # the last is CUDA 12's name
     string(REPLACE , "" function ${function})
     target_link_options(mock_cuda INTERFACE LINKER:--wrap=${function})
   endforeach()
   add_executable(distscan_mocked ../app/cli/main.c)
-  add_executable(distscan_mocked_tests support/mock/suites.c)
+  add_executable(distscan_mocked_tests support/suites.c support/mock/suites.c device/layers.c)
+  target_compile_definitions(distscan_mocked_tests PRIVATE MOCKED)
+  set_target_properties(distscan_mocked_tests PROPERTIES ENABLE_EXPORTS ON) # for emulated kernels
   target_link_libraries(distscan_mocked PRIVATE mock_cuda)
   target_link_libraries(distscan_mocked_tests PRIVATE harness mock_cuda)
   list(APPEND command_environment DISTSCAN_MOCKED=$<TARGET_FILE:distscan_mocked>)
@@ -76,7 +85,7 @@ set(test_environment
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0
   MPIR_CVAR_CH4_PROGRESS_THROTTLE=1) # MPICH would spin on a core that another rank needs
-list(APPEND test_environment DISTSCAN_TUNING=none)
+list(APPEND test_environment DISTSCAN_TUNING=none DISTSCAN_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
 if(DISTSCAN_SANITIZE)
   list(APPEND test_environment
     ASAN_OPTIONS=allocator_may_return_null=1:fast_unwind_on_malloc=0
@@ -95,6 +104,9 @@ function(distscan_test name backend)
   string(REPLACE cuda gpu label ${backend})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600 SKIP_RETURN_CODE 77
     ENVIRONMENT "${test_environment};${test_ENVIRONMENT}")
+  if(label STREQUAL gpu AND have_nvrtc AND NOT name STREQUAL fill_cache)
+    set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED kernels)
+  endif()
 endfunction()
 
 function(distscan_suite suite backend exchange strategy ranks)
@@ -106,6 +118,12 @@ function(distscan_suite suite backend exchange strategy ranks)
     $<TARGET_FILE:distscan_tests> ${suite} ${backend} ${exchange} ${strategy} ${suite_DRAWS}
     ${suite_METHOD})
 endfunction()
+
+if(have_nvrtc)
+  distscan_test(fill_cache cuda COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/fill-cache
+    ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:distscan>)
+  set_tests_properties(fill_cache PROPERTIES FIXTURES_SETUP kernels TIMEOUT 3600)
+endif()
 
 set(sanitizer ${CMAKE_CURRENT_SOURCE_DIR}/support/under-sanitizer)
 set(portable VARIANT portable ENVIRONMENT DISTSCAN_KERNELS=portable)
@@ -248,6 +266,9 @@ distscan_suite(streams cuda mpi seeded 2)
 distscan_suite(nccl_timeout cuda nccl seeded 2)
 distscan_suite(graph_timeout cuda nccl seeded 2)
 distscan_suite(window cuda mpi seeded 1)
+distscan_suite(window cuda mpi seeded 1 ${portable})
+distscan_suite(shared_gpu cuda mpi seeded 1)
+distscan_suite(shared_gpu cuda mpi seeded 1 ${portable})
 distscan_suite(gpu_occupancy cuda mpi seeded 1)
 distscan_suite(gpu_occupancy cuda mpi seeded 1 ${portable})
 set(memcheck UNDER ${sanitizer} memcheck DRAWS 40)
@@ -261,12 +282,18 @@ distscan_suite(combinations cuda mpi seeded 2 ${memcheck} VARIANT memcheck.porta
 distscan_suite(arguments cpu mpi seeded 8)
 distscan_suite(count_offsets cpu mpi seeded 3)
 distscan_suite(binding cpu mpi seeded 1)
+distscan_suite(cache cpu mpi seeded 1)
 distscan_suite(numbers cpu mpi seeded 1)
 distscan_suite(occupancy cpu mpi seeded 1)
 if(have_cuda)
   distscan_suite(occupancy_oracle cpu mpi seeded 1)
 else()
   distscan_test(occupancy_oracle cpu COMMAND sh -c "echo skipped: needs the CUDA toolkit && exit 77")
+endif()
+if(have_nvrtc)
+  distscan_suite(compiler cpu mpi seeded 1 ENVIRONMENT DISTSCAN_CACHE=none)
+else()
+  distscan_test(compiler cpu COMMAND sh -c "echo skipped: needs NVRTC && exit 77")
 endif()
 distscan_suite(schedules cpu mpi seeded 1)
 distscan_suite(verifier cpu mpi seeded 2)
@@ -297,6 +324,47 @@ if(have_cuda)
   endforeach()
 else()
   distscan_test(mock cpu COMMAND sh -c "echo skipped: needs the CUDA toolkit && exit 77")
+endif()
+if(have_cuda AND NOT have_nvrtc) # every kernel must have been built ahead
+  foreach(architecture 80 90)
+    distscan_program(built_ahead.sm_${architecture} cpu 1 distscan_mocked_tests fitting cuda mpi seeded)
+    set_property(TEST built_ahead.sm_${architecture} APPEND PROPERTY ENVIRONMENT
+      DISTSCAN_MOCK_GPU=${architecture} DISTSCAN_MOCK_COMPILE=1 DISTSCAN_REQUIRE_GPU=1)
+  endforeach()
+endif()
+
+# The kernels themselves, in the emulator. More arguments are a tile and a chain.
+set(emulated ${CMAKE_CURRENT_BINARY_DIR}/emulated)
+function(distscan_emulated_suite suite architecture strategy ranks draws)
+  string(JOIN . name emulated ${suite} sm_${architecture} ${strategy} n${ranks} ${ARGN})
+  distscan_program(${name} cpu ${ranks} distscan_mocked_tests ${suite} cuda mpi ${strategy} ${draws}
+    ${ARGN})
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+    DISTSCAN_MOCK_GPU=${architecture} DISTSCAN_EMULATOR=${emulated} DISTSCAN_REQUIRE_GPU=1)
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED emulator)
+endfunction()
+
+if(have_cuda)
+  distscan_test(emulated.start cpu COMMAND sh -c "rm -rf \"$0\" && mkdir \"$0\"" ${emulated})
+  set_tests_properties(emulated.start PROPERTIES FIXTURES_SETUP emulator)
+  distscan_emulated_suite(warp 90 seeded 1 10)
+  distscan_emulated_suite(block 90 seeded 1 64)
+  distscan_emulated_suite(look_back 90 seeded 1 14)
+  distscan_emulated_suite(same_bits 90 seeded 2 3)
+  distscan_emulated_suite(operand_order 90 seeded 2 16)
+  distscan_emulated_suite(operand_order 75 fixup 2 8)
+  distscan_emulated_suite(random 90 fixup 2 13)
+  distscan_emulated_suite(random 80 seeded 1 7)
+  distscan_emulated_suite(random 90 seeded 1 3 blelloch lookback)
+  distscan_emulated_suite(random 90 seeded 1 2 hillis-steele three-phase)
+  distscan_emulated_suite(affine 90 seeded 2 7)
+  distscan_emulated_suite(batches 90 seeded 1 27)
+  distscan_emulated_suite(batch_draws 80 seeded 2 9)
+  distscan_emulated_suite(exact 90 seeded 1 6)
+  distscan_emulated_suite(exact 75 seeded 1 3)
+  distscan_emulated_suite(runs 90 seeded 1 11)
+else()
+  distscan_test(emulated cpu COMMAND sh -c "echo skipped: needs the CUDA toolkit && exit 77")
 endif()
 if(have_nccl)
   foreach(exchange nccl nccl-callbacks)
@@ -345,7 +413,7 @@ foreach(backend cpu cuda)
       NVCC=$<$<BOOL:${have_cuda}>:${CMAKE_CUDA_COMPILER}>)
   endif()
 endforeach()
-foreach(script formats tables hdf5 faults files limits)
+foreach(script compile formats tables hdf5 faults files limits)
   distscan_script(command.${script}.cpu ${script} cpu)
 endforeach()
 
@@ -389,7 +457,7 @@ set_property(TEST
   affine.cuda.nccl.seeded.n2 batch_combinations.cuda.nccl.seeded.n2 exact.cuda.nccl.seeded.n3
   exact.cuda.mpi.seeded.n2.portable overflow.cuda.mpi.fixup.n2 coeffs.cuda.mpi.seeded.n1
   graphs.cuda.mpi.seeded.n1 streams.cuda.nccl.seeded.n2 routes.cuda.mpi.seeded.n1
-  window.cuda.mpi.seeded.n1 runs.cuda.mpi.seeded.n1 compat.0.1.c.cuda
+  shared_gpu.cuda.mpi.seeded.n1 window.cuda.mpi.seeded.n1 runs.cuda.mpi.seeded.n1 compat.0.1.c.cuda
   APPEND PROPERTY LABELS quick)
 
 # Tests share the GPU, so those that fill its memory take turns, and those with a deadline run alone.

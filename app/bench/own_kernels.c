@@ -13,17 +13,10 @@ typedef struct listing {
   int kernels, with_local_memory;
 } listing;
 
-static bool is_asked_for(const options *o, const distscan_options *scan) {
-  return scan->op == o->op && (!o->dtype || scan->dtype == o->dtype) &&
-         scan->out_dtype == (o->out_dtype ? o->out_dtype : scan->dtype);
-}
-
-// A kernel that spills is shown whatever was asked for.
 static void list_kernel(listing *l, const distscan_options *scan, const ds_kernel_report *kernel) {
   if (!*kernel->name) return;
   l->kernels++;
   l->with_local_memory += kernel->local_bytes > 0;
-  if (!is_asked_for(l->o, scan) && kernel->local_bytes == 0) return;
   if (!l->o->json) {
     printf("%-9s  %-8s  %-8s  ", distscan_op_name(scan->op), distscan_dtype_name(scan->dtype),
            distscan_dtype_name(scan->out_dtype));
@@ -55,9 +48,8 @@ static distscan_status list_segmented(listing *l, const distscan_options *scan) 
   distscan_options segments = *scan, columns = *scan;
   segments.segment_length = columns.inner = 2;
   distscan_status status = list_plan(l, &columns, DS_KERNEL_SCAN, DS_KERNEL_FOLD);
-  const bool has_own_kernel =
-      ds_device_of(l->context)->fast_path && ds_size_of(scan->out_dtype) >= 4;
-  if (!status && has_own_kernel) status = list_plan(l, &segments, DS_KERNEL_SCAN, DS_KERNEL_SCAN);
+  if (!status && ds_size_of(scan->out_dtype) >= 4) // a narrower one has the same kernel
+    status = list_plan(l, &segments, DS_KERNEL_SCAN, DS_KERNEL_SCAN);
   return status;
 }
 
@@ -82,12 +74,14 @@ static distscan_status list_operator(listing *l, distscan_options scan) {
 }
 
 static distscan_status list_operators(listing *l) {
+  const options *o = l->o;
   distscan_status status = DISTSCAN_SUCCESS;
-  distscan_options scan = {.size = sizeof scan};
-  for (scan.op = 0; distscan_op_name(scan.op); scan.op++)
-    for (scan.dtype = 1; distscan_dtype_name(scan.dtype); scan.dtype++)
-      for (scan.out_dtype = 1; distscan_dtype_name(scan.out_dtype) && !status; scan.out_dtype++)
-        if (!ds_check_types(scan.op, scan.dtype, scan.out_dtype)) status = list_operator(l, scan);
+  distscan_options scan = {.size = sizeof scan, .op = o->op};
+  for (scan.dtype = 1; distscan_dtype_name(scan.dtype) && !status; scan.dtype++) {
+    scan.out_dtype = o->out_dtype ? o->out_dtype : scan.dtype;
+    if ((!o->dtype || scan.dtype == o->dtype) && !ds_check_types(o->op, scan.dtype, scan.out_dtype))
+      status = list_operator(l, scan);
+  }
   return status;
 }
 
@@ -110,8 +104,7 @@ static distscan_status print_listing(listing *l) {
   if (!l->o->json) {
     printf("%s\n\nop         dtype     out       %s\n", device, kernel_heading);
     const distscan_status status = list_operators(l);
-    printf("\n%d of the %d kernels looked at, of all operators and types, use local memory, where "
-           "registers spill\n",
+    printf("\n%d of these %d kernels use local memory, where registers spill\n",
            l->with_local_memory, l->kernels);
     return status;
   }

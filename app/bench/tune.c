@@ -29,13 +29,13 @@ typedef struct sweep {
   timing built_in, best; // in full, and verified
 } sweep;
 
-static void list_shapes(const ds_device *gpu, sweep *s) {
+static void list_shapes(sweep *s) {
   static const int stages[] = {2, 3, 4, 6, 8, 12, DS_MAX_STAGES};
   s->count = 1;
   for (int threads = DS_MIN_RING_THREADS; ds_ring_takes(threads); threads += DS_RING_THREAD_STEP)
     for (size_t i = 0; i < DS_LENGTH(stages); i++)
-      for (int loads = 1; loads <= (gpu->fast_path ? MAX_LOADS : 1) && loads < stages[i]; loads++)
-        s->shapes[s->count++].wanted = (ds_shape){threads, stages[i], gpu->fast_path ? loads : 0};
+      for (int loads = 1; loads <= MAX_LOADS && loads < stages[i]; loads++)
+        s->shapes[s->count++].wanted = (ds_shape){threads, stages[i], loads};
 }
 
 // Among the shapes with so many threads, or among all for 0. Negative if none of them ran.
@@ -51,7 +51,7 @@ static int fastest(const sweep *s, int threads) {
 
 // The fastest of many is partly luck, so it must beat the built-in shape again.
 static distscan_status run_sweep(const rig *r, sweep *s) {
-  list_shapes(ds_device_of(r->context), s);
+  list_shapes(s);
   distscan_status status = measure_shapes(r, &s->c, s->shapes, s->count);
   if (status) return status;
   s->chosen = fastest(s, 0);

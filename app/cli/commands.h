@@ -5,6 +5,7 @@
 #include "app/options/options.h"
 
 distscan_status run_info(const options *o);
+distscan_status run_compile(const options *o);
 distscan_status run_help(const options *o);
 distscan_status run_version(const options *o);
 

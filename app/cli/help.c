@@ -6,7 +6,7 @@
 // In parts, since C promises no longer string than 4095 bytes.
 static const char scan_help[] =
     "usage: distscan [INPUT] [-o OUTPUT] [options]\n"
-    "       distscan bench | info | occupancy | tiles | tune [options]\n"
+    "       distscan bench | compile | info | occupancy | tiles | tune [options]\n"
     "\n"
     "A prefix scan over all the ranks of an MPI job, on their GPUs or else their CPUs.\n"
     "Run it under mpirun or srun, or alone. With no input it scans random numbers and\n"
@@ -31,8 +31,8 @@ static const char scan_help[] =
     "  --out-dtype T          the same or wider (default: integer sum and prod widen to 64 bits)\n"
     "\n"
     "The scan\n"
-    "  --op OP                sum (default), prod, min, max; and, or, xor; logsumexp;\n"
-    "                         fill (the last value that is not NaN); linear: y = a y + x\n"
+    "  --op OP                one of the operators below (default sum); fill keeps the last\n"
+    "                         value that is not NaN, and linear is y = a y + x\n"
     "  --coeff FILE|NUMBER    the a of linear\n"
     "  --exclusive            each output leaves out its own element\n"
     "  --offsets              n + 1 values: the start, then the inclusive scan\n"
@@ -65,12 +65,17 @@ static const char running_help[] =
     "  -h, --help, --version\n";
 
 static const char other_help[] =
-    "Commands; all but info take --json\n"
+    "Commands; all but compile and info take --json\n"
     "  bench                  time the kernels beside a copy and CUB\n"
     "    --op, --dtype, --out-dtype, --count, --seed, --backend, --tile, --chain, --block-size\n"
     "    --only NAME,...      just the rows with these names\n"
     "    --exact              the exact sums of floats, on easy and hard input\n"
     "    --sizes              the scan at every power of two from 2^10 to --count\n"
+    "  compile                fill the cache of GPU kernels ahead of a job; the ranks share the "
+    "work\n"
+    "    --op, --dtype, --out-dtype   only the kernels for these (default: all)\n"
+    "    --tile, --chain      also those of the textbook scans\n"
+    "    --device D           an architecture such as sm_90 (default: the GPU present)\n"
     "  info                   list the build's parts and each rank's device\n"
     "  tiles                  count what each tile algorithm costs, and time it on a GPU\n"
     "    --size N, --lanes 32|64, --dtype T, --count N, --backend B\n"
@@ -84,6 +89,13 @@ static const char other_help[] =
     "    --want-blocks N      give the shared-memory budget for N resident blocks\n"
     "\n"
     "Exit status: 0 done, 1 the run failed, 2 bad usage or input (overflow included).\n";
+
+static void print_operators(void) {
+  char names[256] = "";
+  for (distscan_op op = 0; distscan_op_name(op); op++)
+    add_to_list(names, sizeof names, distscan_op_name(op));
+  printf("Operators\n  %s\n\n", names);
+}
 
 static void print_formats(void) {
   const format *kind = NULL;
@@ -100,6 +112,7 @@ distscan_status run_help(const options *o) {
   (void)o;
   if (world_rank() != 0) return DISTSCAN_SUCCESS;
   printf("%s\n%s\n", scan_help, running_help);
+  print_operators();
   print_formats();
   printf("\n%s", other_help);
   return DISTSCAN_SUCCESS;

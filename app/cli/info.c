@@ -7,6 +7,21 @@
 #include "app/formats/hdf5/h5.h"
 #include "app/report/placement.h"
 #include "base/escape.h"
+#include "kernels/gpu/host/compiler.h"
+
+static void print_compiler(void) {
+  int version = 0;
+  char folder[PATH_MAX];
+  if (ds_compiler_version(&version))
+    printf("NVRTC     none: %s\n", distscan_last_error());
+  else
+    printf("NVRTC     %d.%d\n", version / 100, version % 100);
+  if (!DS_HAVE_NVRTC) return;
+  if (ds_cache_folder(folder))
+    printf("cache     none: %s\n", distscan_last_error());
+  else
+    printf("cache     %s\n", ds_escape(folder).text);
+}
 
 static void print_software(const distscan_context *context) {
   char mpi[MPI_MAX_LIBRARY_VERSION_STRING] = "";
@@ -15,6 +30,7 @@ static void print_software(const distscan_context *context) {
   printf("distscan  %s\n", distscan_version());
   printf("MPI       %.*s\n", (int)strcspn(mpi, ",\n"), mpi);
   printf("CUDA      %s\n", DS_CUDA_BUILD);
+  print_compiler();
   if (ds_nccl_version(&nccl))
     printf("NCCL      none: %s\n", distscan_last_error());
   else

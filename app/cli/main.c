@@ -29,10 +29,11 @@ static distscan_status flush_standard_output(void) {
 
 int main(int argc, char **argv) {
   static distscan_status (*const commands[])(const options *) = {
-      [COMMAND_SCAN] = run_scan,   [COMMAND_BENCH] = run_bench,
-      [COMMAND_INFO] = run_info,   [COMMAND_OCCUPANCY] = run_occupancy,
-      [COMMAND_TILES] = run_tiles, [COMMAND_TUNE] = run_tune,
-      [COMMAND_HELP] = run_help,   [COMMAND_VERSION] = run_version,
+      [COMMAND_SCAN] = run_scan,       [COMMAND_BENCH] = run_bench,
+      [COMMAND_INFO] = run_info,       [COMMAND_OCCUPANCY] = run_occupancy,
+      [COMMAND_TILES] = run_tiles,     [COMMAND_TUNE] = run_tune,
+      [COMMAND_HELP] = run_help,       [COMMAND_VERSION] = run_version,
+      [COMMAND_COMPILE] = run_compile,
   };
   // Open MPI 5 may forward half a line of standard error into standard output.
   setvbuf(stderr, NULL, _IOLBF, 0);

@@ -5,6 +5,7 @@
 enum {
   SCAN = 1 << COMMAND_SCAN,
   BENCH = 1 << COMMAND_BENCH,
+  COMPILE = 1 << COMMAND_COMPILE,
   INFO = 1 << COMMAND_INFO,
   OCCUPANCY = 1 << COMMAND_OCCUPANCY,
   TILES = 1 << COMMAND_TILES,
@@ -22,9 +23,9 @@ static const struct {
     [GENERATE] = {"--generate", true, SCAN},
     [COUNT] = {"--count", true, SCAN | BENCH | TILES | TUNE},
     [SEED] = {"--seed", true, SCAN | BENCH},
-    [DTYPE] = {"--dtype", true, SCAN | BENCH | TILES | OCCUPANCY},
-    [OUT_DTYPE] = {"--out-dtype", true, SCAN | BENCH | OCCUPANCY},
-    [OP] = {"--op", true, SCAN | BENCH | OCCUPANCY},
+    [DTYPE] = {"--dtype", true, SCAN | BENCH | TILES | OCCUPANCY | COMPILE},
+    [OUT_DTYPE] = {"--out-dtype", true, SCAN | BENCH | OCCUPANCY | COMPILE},
+    [OP] = {"--op", true, SCAN | BENCH | OCCUPANCY | COMPILE},
     [EXCLUSIVE] = {"--exclusive", false, SCAN},
     [OFFSETS] = {"--offsets", false, SCAN},
     [REVERSE] = {"--reverse", false, SCAN},
@@ -48,8 +49,8 @@ static const struct {
     [BACKEND] = {"--backend", true, SCAN | BENCH | INFO | TILES},
     [EXCHANGE] = {"--exchange", true, SCAN | INFO},
     [STRATEGY] = {"--strategy", true, SCAN},
-    [TILE] = {"--tile", true, SCAN | BENCH | OCCUPANCY},
-    [CHAIN] = {"--chain", true, SCAN | BENCH | OCCUPANCY},
+    [TILE] = {"--tile", true, SCAN | BENCH | OCCUPANCY | COMPILE},
+    [CHAIN] = {"--chain", true, SCAN | BENCH | OCCUPANCY | COMPILE},
     [BLOCK_SIZE] = {"--block-size", true, SCAN | BENCH | OCCUPANCY},
     [VERIFY] = {"--verify", false, SCAN},
     [LOG] = {"--log", true, SCAN},
@@ -63,7 +64,7 @@ static const struct {
     [THREADS] = {"--threads", true, OCCUPANCY},
     [REGISTERS] = {"--registers", true, OCCUPANCY},
     [SHARED] = {"--shared", true, OCCUPANCY},
-    [DEVICE] = {"--device", true, OCCUPANCY},
+    [DEVICE] = {"--device", true, OCCUPANCY | COMPILE},
     [SM_THREADS] = {"--sm-threads", true, OCCUPANCY},
     [SM_BLOCKS] = {"--sm-blocks", true, OCCUPANCY},
     [SM_REGISTERS] = {"--sm-registers", true, OCCUPANCY},
@@ -125,13 +126,14 @@ static distscan_status take_input(const char *argument, command chosen, const ch
 
 distscan_status sort_arguments(char **argument, command *chosen, const char **input,
                                given_texts given) {
-  static const char *const words[] = {[COMMAND_BENCH] = "bench",
-                                      [COMMAND_INFO] = "info",
-                                      [COMMAND_OCCUPANCY] = "occupancy",
-                                      [COMMAND_TILES] = "tiles",
-                                      [COMMAND_TUNE] = "tune"};
+  static const char *const words[] = {
+      [COMMAND_BENCH] = "bench",         [COMMAND_COMPILE] = "compile", [COMMAND_INFO] = "info",
+      [COMMAND_OCCUPANCY] = "occupancy", [COMMAND_TILES] = "tiles",     [COMMAND_TUNE] = "tune"};
   for (command word = COMMAND_BENCH; *argument && word < DS_LENGTH(words); word++)
     if (strcmp(*argument, words[word]) == 0) *chosen = word;
+  // `distscan compile --format text` scans a file of that name.
+  for (char **later = argument; *chosen == COMMAND_COMPILE && *later; later++)
+    if (find_option(*later) == FORMAT) *chosen = COMMAND_SCAN;
   if (*chosen != COMMAND_SCAN) argument++;
 
   distscan_status status = DISTSCAN_SUCCESS;

@@ -91,6 +91,8 @@ static distscan_status read_values(const given_texts given, options *o) {
   o->dtype = choose(given, DTYPE, &status);
   o->out_dtype = choose(given, OUT_DTYPE, &status);
   o->op = choose(given, OP, &status);
+  o->op_named = given[OP];
+  o->occupancy.device = given[DEVICE];
   o->backend = choose(given, BACKEND, &status);
   o->exchange = choose(given, EXCHANGE, &status);
   o->strategy = choose(given, STRATEGY, &status);

@@ -30,7 +30,7 @@ typedef struct options {
   const char *coeff, *keys, *flags;
   uint64_t segment; // 0 for none
   int axis;
-  bool has_axis;
+  bool has_axis, op_named;
   uint64_t memory; // 0 if not given
   distscan_backend backend;
   distscan_exchange exchange;

@@ -57,19 +57,23 @@ schedule plan_rounds(const demand *need, bool overlapped, bool on_gpu) {
   return s;
 }
 
+// The rows of a strip that are left after so many of its rounds.
+static uint64_t rows_left(const schedule *s, uint64_t rounds) {
+  return s->rows - at_most(s->rows, rounds * s->most_rows * (uint64_t)world_size());
+}
+
+uint64_t rows_after(const schedule *s, uint64_t round) {
+  return rows_left(s, round % s->rounds_in_strip + 1);
+}
+
 chunk chunk_in_round(const schedule *s, uint64_t round) {
-  const uint64_t strip = round / s->rounds_in_strip, dealt = s->most_rows * (uint64_t)world_size();
-  const uint64_t done = round % s->rounds_in_strip * dealt, rows = at_most(s->rows - done, dealt);
-  const uint64_t first_row = s->reverse ? s->rows - done - rows : done;
+  const uint64_t strip = round / s->rounds_in_strip, after = rows_after(s, round);
+  const uint64_t left = rows_left(s, round % s->rounds_in_strip), rows = left - after;
+  const uint64_t first_row = s->reverse ? after : s->rows - left;
   const uint64_t first_column = part_start(s->row_items, s->strips, strip);
   return (chunk){.first_row = first_row + shard_start(rows, 0),
                  .rows = shard_start(rows, 1) - shard_start(rows, 0),
                  .first_column = first_column,
                  .width = part_start(s->row_items, s->strips, strip + 1) - first_column,
                  .row_items = s->row_items};
-}
-
-uint64_t rows_after(const schedule *s, uint64_t round) {
-  const uint64_t dealt = (round % s->rounds_in_strip + 1) * s->most_rows * (uint64_t)world_size();
-  return s->rows - at_most(s->rows, dealt);
 }

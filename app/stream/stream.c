@@ -290,8 +290,8 @@ static distscan_status allocate_stream(stream *run) {
   if (status || rounds->rounds_in_strip == 1) return status;
   const distscan_description description = ds_description_in(&j->scan);
   run->carry_bytes = distscan_carry_size(&description, rounds->most_width);
-  status = distscan_check_description(&description);
-  if (!status) status = allocate_elements(DISTSCAN_UINT8, run->carry_bytes, &run->carry);
+  // A bad description has a size of 0, and the plan then says what is wrong.
+  status = allocate_elements(DISTSCAN_UINT8, run->carry_bytes, &run->carry);
   return status || !j->o->verify ? status : history_allocate(&run->verified, rounds->most_width);
 }
 

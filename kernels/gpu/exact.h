@@ -1,6 +1,6 @@
 // An exact scan on a GPU, where its host code and its device code meet.
 //
-// One plain scan first goes through the pipelined kernel, in a window that a sample suggests, as
+// One plain scan first goes through the pipeline, in a window that a sample suggests, as
 // far as its terms fit. That kernel writes nothing past the first that does not, so the input is
 // whole from there on. The rest, and any other form, is cut into pieces that one thread each walks
 // along: the pieces are totalled, the totals scanned in levels, and the pieces scanned from those.
@@ -29,18 +29,5 @@ typedef struct ds_exact_launch {
   ds_exact_total *levels[DS_MAX_LEVELS]; // each is [entries][scans]
   uint64_t entries[DS_MAX_LEVELS];
 } ds_exact_launch;
-
-typedef struct ds_exact_kernels {
-  ds_cuda_kernel scan_window; // takes (ds_cuda_launch)
-  size_t total_bytes;         // that it publishes for each tile
-  ds_cuda_kernel choose_window, total_pieces, scan_level, scan_pieces;
-  ds_carry_kernels carries;
-} ds_exact_kernels;
-
-#ifdef __cplusplus
-extern "C"
-#endif
-    ds_exact_kernels
-    ds_exact_kernels_for(distscan_dtype out_dtype);
 
 #endif

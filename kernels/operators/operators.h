@@ -12,11 +12,18 @@
 #include "kernels/operators/sum.h"
 
 // clang-format off
+#define DS_OPERATOR_NAMES                                                                      \
+  [DISTSCAN_SUM] = "sum",   [DISTSCAN_MIN] = "min",   [DISTSCAN_MAX] = "max",                  \
+  [DISTSCAN_AND] = "and",   [DISTSCAN_OR] = "or",     [DISTSCAN_XOR] = "xor",                  \
+  [DISTSCAN_FILL] = "fill", [DISTSCAN_PROD] = "prod", [DISTSCAN_LOGSUMEXP] = "logsumexp",      \
+  [DISTSCAN_LINEAR] = "linear"
+
 // All but `linear` and the wide sums, which the CPU has vector loops for.
 #define DS_OTHER_OPERATORS(X)                                                                  \
   DS_NARROW_SUM_OPERATORS(X) DS_PROD_OPERATORS(X) DS_LOGSUMEXP_OPERATORS(X) DS_MIN_OPERATORS(X) \
   DS_MAX_OPERATORS(X) DS_BITWISE_OPERATORS(X) DS_SKIPPING_OPERATORS(X)
 #define DS_PLAIN_OPERATORS(X) DS_WIDE_SUM_OPERATORS(X) DS_OTHER_OPERATORS(X)
+#define DS_OPERATORS(X) DS_PLAIN_OPERATORS(X) DS_LINEAR_OPERATORS(X)
 // clang-format on
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "kernels/operator.h"
 #include "kernels/textbook/tally.h"
+#include "kernels/textbook/tiling.h"
 
 typedef struct ds_machine {
   const ds_carry_functions *carry;

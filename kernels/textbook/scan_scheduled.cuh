@@ -3,7 +3,8 @@
 
 #include "kernels/gpu/device/carry.cuh"
 #include "kernels/gpu/device/convert.cuh"
-#include "kernels/gpu/device/lookback.cuh"
+#include "kernels/gpu/device/tickets.cuh"
+#include "kernels/gpu/device/totals.cuh"
 
 namespace ds::scheduled {
 
@@ -25,15 +26,15 @@ public:
     });
   }
 
-  __device__ void move_to(const Lane &loaded) {
-    first = loaded.first;
-    terms[0] = loaded.terms[0], terms[1] = loaded.terms[1];
+  __device__ void move_to(const Lane &other) {
+    first = other.first;
+    terms[0] = other.terms[0], terms[1] = other.terms[1];
+    sums[0] = other.sums[0], sums[1] = other.sums[1];
   }
 
   __device__ void scan() {
-    extern __shared__ __align__(128) unsigned char shared_memory[];
     Machine<Op> block = {static_cast<int>(threadIdx.x),
-                         reinterpret_cast<Acc<Op> *>(shared_memory),
+                         reinterpret_cast<Acc<Op> *>(dynamic_shared_memory()),
                          {terms[0], terms[1]}};
     ds_run_schedule(&block, {launch.tile, size, LANES, ds_pad_shift(sizeof(Acc<Op>))});
     sums[0] = block.registers[DS_OWN], sums[1] = block.registers[DS_SPARE];
@@ -103,21 +104,73 @@ private:
   Acc<Op> terms[2] = {}, sums[2] = {}; // the sums are inclusive, within the tile
 };
 
+// The look-back of a block whose warps all take part, each with a group of tiles.
+template <class Op> class BlockLookBack {
+public:
+  using Totals = TileTotals<Op, 2, LANES>;
+
+  __device__ BlockLookBack(const Totals &totals, Acc<Op> seed)
+      : totals(totals), before_group(seed) {}
+
+  // Holds a barrier.
+  __device__ Acc<Op> prefix_of(uint32_t tile) {
+    // Two sets in turn, so that each round's barrier protects the set of the round before.
+    __shared__ Acc<Op> sets[2][DS_MAX_THREADS / LANES];
+    for (;;) {
+      Acc<Op> *groups = sets[set ^= 1];
+      if (group + warp_id() <= tile / Totals::GROUP) {
+        const Acc<Op> own = totals.join_groups(group + warp_id(), tile);
+        if (lane_id() == LANES - 1) groups[warp_id()] = own;
+      }
+      __syncthreads();
+#pragma unroll 1
+      for (int warp = 0; warp < warp_count(); warp++) {
+        const Acc<Op> joined = Op::combine(before_group, groups[warp]);
+        if (group == tile / Totals::GROUP) return joined;
+        before_group = joined, group++;
+      }
+    }
+  }
+
+private:
+  const Totals &totals;
+  Acc<Op> before_group;
+  uint32_t group = 0;
+  int set = 0;
+};
+
+// A block has three tiles in hand: one loads, one is scanned, and one waits for its prefix.
 template <class Op>
 __global__ __launch_bounds__(DS_MAX_THREADS,
                              1) void scan_chained(const __grid_constant__ ds_cuda_launch launch) {
-  const LookBack<Op> look_back(launch.scratch);
-  BlockPrefix<Op, DS_MAX_THREADS / LANES> prefix(launch.params, look_back);
-  Lane<Op> lane(launch, blockIdx.x);
-  lane.load();
-  for (uint32_t tile = blockIdx.x; tile < launch.tiles; tile += gridDim.x) {
-    lane.scan();
-    if (lane.is_last()) look_back.publish(tile, lane.last_sum());
-    Lane<Op> next(launch, tile + gridDim.x);
-    next.load(); // it arrives during the look-back
-    // The barrier in this also keeps the next tile out of shared memory until this one is read.
-    lane.finish(prefix.advance_to(tile, launch.tiles));
-    lane.move_to(next);
+  __shared__ Ticket drawn[2]; // in turn, as above
+  const Tickets tickets(launch.scratch, launch.tiles + gridDim.x);
+  if (warp_id() == 0) tickets.draw(drawn[0]);
+  __syncthreads();
+  const typename BlockLookBack<Op>::Totals totals(launch.scratch, drawn[0].launch);
+  BlockLookBack<Op> look_back(totals, value_of<Op>(*launch.params.seed));
+
+  const uint32_t none = launch.tiles;
+  uint32_t loading = drawn[0].number, scanning = none, waiting = none;
+  Lane<Op> loaded(launch, none), scanned(launch, none);
+  for (int turn = 1; min(loading, min(scanning, waiting)) < none; turn ^= 1) {
+    const bool draws = loading < none && warp_id() == 0;
+    const uint64_t answer = tickets.ask(draws);
+    Lane<Op> next(launch, loading);
+    next.load();
+    if (scanning < none) {
+      loaded.scan();
+      if (loaded.is_last()) totals.publish(scanning, loaded.last_sum());
+    }
+    if (draws && lane_id() == 0) drawn[turn] = tickets.take(answer);
+    // Either barrier also keeps the next tile out of shared memory until this one is read.
+    if (waiting < none)
+      scanned.finish(look_back.prefix_of(waiting));
+    else
+      __syncthreads();
+    scanned.move_to(loaded), loaded.move_to(next);
+    waiting = scanning, scanning = loading;
+    if (loading < none) loading = drawn[turn].number;
   }
 }
 

@@ -35,7 +35,7 @@ class Result(Generic[Array]):
 
 def scan(
     x: Array,
-    op: Operator = "sum",
+    op: Operator | str = "sum",
     axis: int | None = None,
     *,
     comm: Intracomm | None = None,
@@ -67,7 +67,7 @@ def cumprod(
 
 def scan_with_totals(
     x: Array,
-    op: Operator = "sum",
+    op: Operator | str = "sum",
     axis: int | None = None,
     *,
     comm: Intracomm | None = None,

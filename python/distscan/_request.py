@@ -14,6 +14,7 @@ from ._kinds import kind_of, numpy_name
 from ._library import DTYPES, OPERATORS, SIZES
 from ._numbers import Number, coeff_dtype_for, is_float, pack, unpack, widens
 
+# For editors to offer. The library has the last word.
 Operator = Literal["sum", "prod", "min", "max", "and", "or", "xor", "logsumexp", "fill", "linear"]
 
 
@@ -50,7 +51,7 @@ def pack_scalar(name: str, value: Any, dtype: str) -> bytes:
 
 
 class Request:
-    def __init__(self, x: Any, op: Operator, axis: int | None, options: Options) -> None:
+    def __init__(self, x: Any, op: Operator | str, axis: int | None, options: Options) -> None:
         if not KEYWORDS.issuperset(options):
             raise TypeError(f"unexpected keyword {min(options.keys() - KEYWORDS)!r}")
         if op not in OPERATORS:
@@ -126,7 +127,7 @@ class Request:
             raise TypeError(f"cannot scan {name}; the types are: {', '.join(DTYPES)}")
         return name
 
-    def default_dtype(self, op: Operator, dtype: str) -> str:
+    def default_dtype(self, op: Operator | str, dtype: str) -> str:
         if is_float(dtype):
             return dtype
         if op == "logsumexp" or is_float(str(getattr(self.coeff, "dtype", type(self.coeff)))):
@@ -135,7 +136,7 @@ class Request:
             return self.kind.unsigned_sum if dtype.startswith("uint") else "int64"
         return dtype
 
-    def choose_types(self, op: Operator, options: Options) -> None:
+    def choose_types(self, op: Operator | str, options: Options) -> None:
         dtype, named, out = self.name_of(self.x.dtype), options.get("dtype"), options.get("out")
         if out is not None and not (
             self.kind.owns(out) and self.kind.device_of(out) == self.device

@@ -106,7 +106,7 @@ static void check_patchwork(const fixture *f, int draw) {
   const distscan_op others[] = {DISTSCAN_MIN, DISTSCAN_MAX, DISTSCAN_AND,
                                 DISTSCAN_OR,  DISTSCAN_XOR, DISTSCAN_PROD};
   t.options.op = one_in(2) ? DISTSCAN_SUM : others[random_below(DS_LENGTH(others))];
-  t.counts[f->ranks / 2] += draw < 4 && f->on_gpu ? 6000000 : 30000;
+  t.counts[f->ranks / 2] += draw < 4 && f->has_many_sms ? 6000000 : 30000;
   now_testing("patchwork %d: %s of %s", draw, distscan_op_name(t.options.op),
               distscan_dtype_name(t.options.dtype));
   trial_open(f, &t);

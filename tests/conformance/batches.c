@@ -154,7 +154,7 @@ void check_batch_draw(const fixture *f, size_t draw, distscan_options options) {
 }
 
 // The commonest work, often enough to meet every shape.
-void test_batches(const fixture *f) {
+void test_batch_draws(const fixture *f) {
   static const distscan_options works[] = {
       {.op = DISTSCAN_SUM, .dtype = DISTSCAN_INT32, .out_dtype = DISTSCAN_INT32},
       {.op = DISTSCAN_LINEAR, .dtype = DISTSCAN_FLOAT32, .out_dtype = DISTSCAN_FLOAT32},
@@ -165,7 +165,6 @@ void test_batches(const fixture *f) {
       {.op = DISTSCAN_SUM, .dtype = DISTSCAN_INT32, .out_dtype = DISTSCAN_INT64},
       {.op = DISTSCAN_SUM, .dtype = DISTSCAN_INT8, .out_dtype = DISTSCAN_INT8},
       {.op = DISTSCAN_FILL, .dtype = DISTSCAN_FLOAT64, .out_dtype = DISTSCAN_FLOAT64}};
-  test_batch_cases(f);
   for (size_t draw = 0; draw < (size_t)f->draws; draw++)
     check_batch_draw(f, draw, works[draw % DS_LENGTH(works)]);
 }

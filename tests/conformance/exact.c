@@ -86,7 +86,7 @@ void test_exact(const fixture *f) {
   for (size_t draw = 0; draw < (size_t)f->draws; draw++) {
     const distscan_dtype *types = type_pairs[draw % DS_LENGTH(type_pairs)];
     // The first few have tiles enough for every block of a GPU to take several.
-    check_draw(f, draw, f->on_gpu && draw < 4 && f->draws > 20 ? 6000000 : 0);
+    check_draw(f, draw, f->has_many_sms && draw < 4 && f->draws > 20 ? 6000000 : 0);
     check_batch_draw(
         f, draw,
         (distscan_options){

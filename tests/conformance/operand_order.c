@@ -1,21 +1,23 @@
 // Puts a non-commutative operator through every layer: thread, warp, block, look-back, reduce,
 // fixup, the CPU's blocks, and both exchanges.
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/support/maps.h"
 #include "tests/support/trial.h"
 
-#define DEFINE_TEST_OPERATOR(name)                                                                 \
-  DS_DEFINE_CARRY_FUNCTIONS(name)                                                                  \
-  DS_DEFINE_PORTABLE_LOOPS(name)                                                                   \
-  ds_cuda_kernels ds_##name##_cuda_kernels(void);                                                  \
-  static const ds_operator name = {.in_size = sizeof(name##_in),                                   \
-                                   .out_size = sizeof(name##_out),                                 \
-                                   .traits = name##_traits,                                        \
-                                   .carry = &name##_carry_functions,                               \
-                                   .portable_loops = &name##_portable_loops,                       \
-                                   .cuda_kernels = DS_CUDA_KERNELS_OF(name)};
+extern const char *const test_header_texts[]; // maps.h
+
+#define DEFINE_TEST_OPERATOR(row)                                                                  \
+  DS_DEFINE_CARRY_FUNCTIONS(row)                                                                   \
+  DS_DEFINE_PORTABLE_LOOPS(row)                                                                    \
+  static ds_operator row = {.name = #row,                                                          \
+                            .in_size = sizeof(row##_in),                                           \
+                            .out_size = sizeof(row##_out),                                         \
+                            .traits = row##_traits,                                                \
+                            .carry = &row##_carry_functions,                                       \
+                            .portable_loops = &row##_portable_loops};
 
 DEFINE_TEST_OPERATOR(maps32)
 DEFINE_TEST_OPERATOR(maps64)
@@ -42,6 +44,11 @@ static void draw_maps(distscan_dtype dtype, void *values, uint64_t count) {
 }
 
 void test_operand_order(const fixture *f) {
+  if (f->on_gpu && !DS_HAVE_NVRTC) {
+    if (f->rank == 0) puts("skipped: the order of operands, for want of NVRTC");
+    return;
+  }
+  maps32.source = maps64.source = test_header_texts[0];
   for (int draw = 0; draw < 2 + f->draws / 4; draw++) {
     const distscan_dtype dtype = draw % 2 ? DISTSCAN_UINT64 : DISTSCAN_UINT32;
     distscan_value init;
@@ -50,7 +57,7 @@ void test_operand_order(const fixture *f) {
                .custom_op = draw % 2 ? &maps64 : &maps32};
     trial_draw_shape(f, &t);
     // Whatever is drawn, each operator once gives every GPU block several tiles.
-    if (draw < 2) t.counts[f->ranks / 2] = f->on_gpu ? 4000037 : 100003;
+    if (draw < 2) t.counts[f->ranks / 2] = f->has_many_sms ? 4000037 : 100003;
     now_testing("maps, draw %d: %s, form %d, %" PRIu64 " elements here", draw,
                 distscan_dtype_name(dtype), t.options.form, t.counts[f->rank]);
     trial_open(f, &t);

@@ -14,12 +14,13 @@ enum { COUNT = 100000 };
 static void expect_runtime_agrees(const distscan_plan *plan) {
   for (int id = 0; id < DS_KERNEL_COUNT; id++) {
     const ds_kernel *kernel = &plan->worker.kernels[id];
-    if (!kernel->code.entry) continue;
+    // Before 12.8, the runtime knows only its own kernels.
+    if (!kernel->kind || (kernel->is_compiled && CUDART_VERSION < 12080)) continue;
     int blocks = 0;
     EXPECT_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &blocks, kernel->code.entry, kernel->code.threads, (size_t)kernel->dynamic_bytes));
+        &blocks, kernel->entry, kernel->threads, (size_t)kernel->dynamic_bytes));
     EXPECT(blocks == kernel->occupancy.blocks, "%s: the runtime says %d blocks, the model %d",
-           kernel->code.name, blocks, kernel->occupancy.blocks);
+           kernel->name, blocks, kernel->occupancy.blocks);
   }
 }
 
@@ -195,8 +196,7 @@ void test_window(const fixture *f) {
   const distscan_options options = {.size = sizeof options, .dtype = DISTSCAN_FLOAT32, .exact = 1};
   distscan_plan *plan = NULL;
   if (EXPECT_SUCCESS(distscan_plan_create(f->context, terms, terms, TERMS, &options, &plan)) &&
-      EXPECT_SUCCESS(distscan_start(plan)) && EXPECT_SUCCESS(distscan_wait(plan, NULL)) &&
-      plan->worker.device->fast_path) {
+      EXPECT_SUCCESS(distscan_start(plan)) && EXPECT_SUCCESS(distscan_wait(plan, NULL))) {
     ds_window_state state = {0};
     EXPECT_CUDA(cudaMemcpy(&state, plan->worker.scratch, sizeof state, cudaMemcpyDefault));
     EXPECT(state.rows_done == TERMS, "the window ended after %d terms", (int)state.rows_done);

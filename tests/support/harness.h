@@ -15,6 +15,7 @@ typedef struct fixture {
   int rank, ranks;
   int draws; // for the random suites
   bool on_gpu;
+  bool has_many_sms; // as an emulated GPU does not, so that short arrays fill its rings
   bool by_callbacks;
 } fixture;
 
@@ -57,8 +58,9 @@ void test_affine_inputs(const fixture *f);
 void test_arguments(const fixture *f);
 void test_batch_cases(const fixture *f);
 void test_batch_combinations(const fixture *f);
-void test_batches(const fixture *f);
+void test_batch_draws(const fixture *f);
 void test_binding(const fixture *f);
+void test_cache(const fixture *f);
 void test_cases(const fixture *f);
 void test_coeffs(const fixture *f);
 void test_combinations(const fixture *f);
@@ -83,6 +85,7 @@ void test_scratch(const fixture *f);
 void test_small(const fixture *f);
 void test_verifier(const fixture *f);
 // These need the CUDA runtime.
+void test_compiler(const fixture *f);
 void test_gpu_occupancy(const fixture *f);
 void test_graph_timeout(const fixture *f);
 void test_graphs(const fixture *f);
@@ -91,5 +94,16 @@ void test_occupancy_oracle(const fixture *f);
 void test_streams(const fixture *f);
 void test_window(const fixture *f);
 void test_nccl_timeout(const fixture *f);
+void test_same_bits(const fixture *f);
+void test_shared_gpu(const fixture *f);
+// And these the mock of it.
+void test_block(const fixture *f);
+void test_failed_launches(const fixture *f);
+void test_fitting(const fixture *f);
+void test_look_back(const fixture *f);
+void test_new_thread(const fixture *f);
+void test_one_rank(const fixture *f);
+void test_sharing(const fixture *f);
+void test_warp(const fixture *f);
 
 #endif

@@ -1,4 +1,4 @@
-// The suites of distscan_tests.
+// The suites of distscan_tests and, with MOCKED, of distscan_mocked_tests.
 #include "tests/support/harness.h"
 
 static void test_conformance(const fixture *f) {
@@ -7,14 +7,21 @@ static void test_conformance(const fixture *f) {
   test_operand_order(f);
 }
 
+static void test_batches(const fixture *f) {
+  test_batch_cases(f);
+  test_batch_draws(f);
+}
+
 const suite suites[] = {
     {"accuracy", test_accuracy},
     {"affine", test_affine_inputs},
     {"allocation", test_allocation_failures},
     {"arguments", test_arguments},
     {"batch_combinations", test_batch_combinations},
+    {"batch_draws", test_batch_draws},
     {"batches", test_batches},
     {"binding", test_binding},
+    {"cache", test_cache},
     {"coeffs", test_coeffs},
     {"combinations", test_combinations},
     {"conformance", test_conformance},
@@ -26,8 +33,10 @@ const suite suites[] = {
     {"large", test_large},
     {"numbers", test_numbers},
     {"occupancy", test_occupancy},
+    {"operand_order", test_operand_order},
     {"overflow", test_overflow},
     {"plans", test_plans},
+    {"random", test_random_scans},
     {"routes", test_routes},
     {"rounds", test_rounds},
     {"runs", test_runs},
@@ -35,12 +44,24 @@ const suite suites[] = {
     {"scratch", test_scratch},
     {"small", test_small},
     {"verifier", test_verifier},
-#if DS_HAVE_CUDA
+#ifdef MOCKED
+    {"block", test_block},
+    {"failed_launches", test_failed_launches},
+    {"fitting", test_fitting},
+    {"look_back", test_look_back},
+    {"new_thread", test_new_thread},
+    {"one_rank", test_one_rank},
+    {"same_bits", test_same_bits},
+    {"sharing", test_sharing},
+    {"warp", test_warp},
+#elif DS_HAVE_CUDA
+    {"compiler", test_compiler},
     {"gpu_occupancy", test_gpu_occupancy},
     {"graph_timeout", test_graph_timeout},
     {"graphs", test_graphs},
     {"memory_kinds", test_memory_kinds},
     {"occupancy_oracle", test_occupancy_oracle},
+    {"shared_gpu", test_shared_gpu},
     {"streams", test_streams},
     {"window", test_window},
     {"nccl_timeout", test_nccl_timeout},

@@ -20,7 +20,8 @@ static uint64_t draw_count(const fixture *f) {
     return edges[random_below(DS_LENGTH(edges))] * (1 + random_below(one_in(4) ? 34 : 4)) +
            random_below(3) - 1;
   if (kind < 97) return random_below(100000);
-  if ((f->tile || f->chain) && !f->on_gpu) return random_below(300000); // stepping is slow
+  const bool is_slow = !f->has_many_sms && (f->on_gpu || f->tile || f->chain); // lane by lane
+  if (is_slow) return random_below(300000);
   // Enough for GPU blocks to lap their rings, and for the CPU to bypass its cache.
   return random_below((f->on_gpu ? 12000000 : 4000000) / (uint64_t)f->ranks);
 }

@@ -30,10 +30,9 @@ static machine machine_of(const fixture *f) {
 
 // clang-format off
 #define PLAIN(cpu)   {{"scan_pipelined", 2}, {"scan_portable", 2}, {cpu, 2},       {"portable", 2}}
-#define SEGMENTS     {{"scan_segments", 2},  {"scan_columns", 3},  {"columns", 2}, {"columns", 2}}
-#define SHORT_ROWS   {{"scan_segments", 2},  {"scan_columns", 2},  {"columns", 2}, {"columns", 2}}
+#define SEGMENTS     {{"scan_segments", 2},  {"scan_segments", 2}, {"columns", 2}, {"columns", 2}}
 #define COLUMNS(gpu) {{"scan_columns", gpu}, {"scan_columns", gpu}, {"columns", 2}, {"columns", 2}}
-#define EXACT        {{"scan_window", 2},    {"scan_pieces", 3},   {"exact", 2},   {"exact", 2}}
+#define EXACT        {{"scan_window", 2},    {"scan_window", 2},   {"exact", 2},   {"exact", 2}}
 #define CLOSED_FORM  {{"closed_form", 1}, {"closed_form", 1}, {"closed_form", 1}, {"closed_form", 1}}
 #define F32 .dtype = DISTSCAN_FLOAT32
 #define I32 .dtype = DISTSCAN_INT32
@@ -63,8 +62,8 @@ static const struct {
     {"by flags",               {I32, .flag_dtype = DISTSCAN_BOOL}, SEGMENTS},
     {"linear",                 {F32, .op = DISTSCAN_LINEAR}, SEGMENTS},
     {"linear with a constant", {F32, .op = DISTSCAN_LINEAR, .constant_coeff = &decay, .coeff_dtype = DISTSCAN_FLOAT64}, SEGMENTS},
-    {"by length",              {F32, .segment_length = 100}, SHORT_ROWS},
-    {"along rows",             {F32, .outer = SIDE}, SHORT_ROWS},
+    {"by length",              {F32, .segment_length = 100}, SEGMENTS},
+    {"along rows",             {F32, .outer = SIDE}, SEGMENTS},
     {"down many columns",      {F32, .inner = LONG_SIDE}, COLUMNS(2)},
     {"down a few columns",     {F32, .inner = 8}, COLUMNS(3)},
     {"an exact sum",           {F32, .exact = 1}, EXACT},

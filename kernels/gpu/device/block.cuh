@@ -1,7 +1,6 @@
 // Scans across a team of warps through shared memory, with one barrier.
 #pragma once
 
-#include "kernels/gpu/device/ptx.cuh"
 #include "kernels/gpu/device/warp.cuh"
 
 namespace ds {

@@ -1,7 +1,7 @@
 // Between an operator's accumulator and the ds_carry that kernels hand on.
 #pragma once
 
-#include <cstring>
+#include <string.h>
 
 #include "kernels/gpu/device/thread.cuh"
 

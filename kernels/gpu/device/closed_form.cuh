@@ -13,7 +13,8 @@ template <class Op, class P>
 __device__ void write_tile(const ds_params &params, uint64_t first, int items) {
   const Acc<Op> seed = value_of<Op>(*params.seed);
   OverflowWatch<Op> watch(params);
-#pragma unroll fixup::ROWS < Op>
+  constexpr int UNROLLED = fixup::ROWS<Op>;
+#pragma unroll UNROLLED
   for (int position = threadIdx.x * P::SIZE; position < items; position += THREADS * P::SIZE) {
     const uint64_t index = first + position;
     Acc<Op> before = seed + ds_affine_sum(params.line, index);

@@ -98,7 +98,7 @@ __device__ void convert_in_place(const ds_params &params, InPacket<Op> *packets)
   __syncwarp();
 }
 
-// For one warp: reads and converts a ragged or unaligned stretch, with padding past the end.
+// For one warp: reads and converts a ragged or unaligned stretch.
 template <class Op, int ITEMS>
 __device__ void fetch_by_element(const ds_params &params, uint64_t first, In<Op> *target) {
   constexpr int AT_ONCE = 8;
@@ -116,8 +116,6 @@ __device__ void fetch_by_element(const ds_params &params, uint64_t first, In<Op>
         if (place(i) < items) target[place(i)] = convert<Op>(params, bits[i]);
     }
   });
-#pragma unroll 1
-  for (int i = items + lane_id(); i < ITEMS; i += LANES) target[i] = Op::padding();
   __syncwarp();
 }
 

@@ -1,12 +1,13 @@
 // The kernels of an exact scan in which each thread has a sum of its own. exact.h has the plan.
 #pragma once
 
+#include "kernels/gpu/device/platform.cuh"
 #include "kernels/gpu/exact.h"
 #include "kernels/operators/exact/steps.h"
 
 namespace ds::exact {
 
-constexpr int THREADS = 128; // whose digits take 37 KiB
+constexpr int THREADS = DS_EXACT_THREADS;
 
 // In shared memory, where threads that want different digits do not hold each other up.
 __device__ inline ds_exact_sum own_sum() {
@@ -30,6 +31,7 @@ template <class Visit> __device__ void share_out(uint64_t count, uint64_t scans,
 }
 
 // One block.
+template <class>
 __global__
 __launch_bounds__(THREADS) void choose_window(const __grid_constant__ ds_exact_launch launch) {
   constexpr int SAMPLES_EACH = 8;
@@ -103,6 +105,7 @@ __device__ void walk(const ds_exact_launch &launch, uint64_t piece, uint64_t sca
   }
 }
 
+template <class>
 __global__
 __launch_bounds__(THREADS) void total_pieces(const __grid_constant__ ds_exact_launch launch) {
   const uint64_t scans = scans_of(launch.params);
@@ -115,6 +118,7 @@ __launch_bounds__(THREADS) void total_pieces(const __grid_constant__ ds_exact_la
 }
 
 // Scans each group of a level in place, and gives its total to the level above.
+template <class>
 __global__
 __launch_bounds__(THREADS) void scan_level(const __grid_constant__ ds_exact_launch launch) {
   const uint64_t scans = scans_of(launch.params), entries = launch.entries[launch.level];
@@ -144,6 +148,7 @@ __device__ inline void append_earlier_pieces(const ds_exact_launch &launch, uint
 }
 
 // Also writes what belongs to the shard's two ends, even where the window has done all the rest.
+template <class>
 __global__
 __launch_bounds__(THREADS) void scan_pieces(const __grid_constant__ ds_exact_launch launch) {
   const ds_params &params = launch.params;

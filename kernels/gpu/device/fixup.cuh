@@ -11,9 +11,8 @@
 
 namespace ds::fixup {
 
-constexpr int THREADS = 256;
-// On an H100, 2 rows of wide types lose 3% to the overflow check.
-template <class Op> constexpr int ROWS = IS_NARROW<Op> ? sizeof(Out<Op>) : 4;
+constexpr int THREADS = DS_FIXUP_THREADS;
+template <class Op> constexpr int ROWS = DS_FIXUP_ROWS(sizeof(Out<Op>));
 
 template <class Op> constexpr int ROW_ITEMS = THREADS *OutPacket<Op>::SIZE;
 template <class Op> constexpr int TILE_ITEMS = ROWS<Op> *ROW_ITEMS<Op>;

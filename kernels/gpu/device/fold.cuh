@@ -3,11 +3,12 @@
 #pragma once
 
 #include "kernels/gpu/device/carry.cuh"
+#include "kernels/gpu/kernels.h"
 #include "kernels/operators/exact/steps.h"
 
 namespace ds::carries {
 
-constexpr int THREADS = 64;
+constexpr int THREADS = DS_CARRY_THREADS;
 
 template <class Op> struct Segmented {
   using Carry = ds_carry;
@@ -24,10 +25,12 @@ template <class Op> struct Segmented {
   __device__ static void load(Carry &carry, Value value) {
     carry = carry_of<Op>(Op::from_output(value));
   }
-  __device__ static void store(const Carry &carry, Value *value) { *value = output_of<Op>(carry); }
+  __device__ static void store(const Carry &carry, distscan_dtype, Value *value) {
+    *value = output_of<Op>(carry);
+  }
 };
 
-template <class Sum, distscan_dtype DTYPE> struct Exact {
+template <class Sum> struct Exact {
   using Carry = ds_exact_total;
   using Value = Out<Sum>;
 
@@ -39,8 +42,8 @@ template <class Sum, distscan_dtype DTYPE> struct Exact {
     const ds_carry plain = carry_of<Sum>(Sum::from_output(value));
     ds_open_total(&carry, &plain);
   }
-  __device__ static void store(const Carry &carry, Value *value) {
-    ds_write_total(&carry, DTYPE, value);
+  __device__ static void store(const Carry &carry, distscan_dtype dtype, Value *value) {
+    ds_write_total(&carry, dtype, value);
   }
 };
 
@@ -65,19 +68,17 @@ template <class Type> __global__ void fold(const __grid_constant__ ds_fold fold)
   if (fold.finals) static_cast<Carry *>(fold.finals)[scan] = sofar;
 }
 
-template <class Type>
-__global__ void load(typename Type::Carry *carries, const typename Type::Value *values,
-                     uint64_t count, bool of_bools) {
-  if (own_scan() >= count) return;
-  typename Type::Value value = values[own_scan()];
-  if constexpr (sizeof value == 1) value = of_bools ? value != 0 : value;
-  Type::load(carries[own_scan()], value);
+template <class Type> __global__ void load(const ds_carry_values both) {
+  if (own_scan() >= both.count) return;
+  auto value = static_cast<const typename Type::Value *>(both.values)[own_scan()];
+  if constexpr (sizeof value == 1) value = both.dtype == DISTSCAN_BOOL ? value != 0 : value;
+  Type::load(static_cast<typename Type::Carry *>(both.carries)[own_scan()], value);
 }
 
-template <class Type>
-__global__ void store(const typename Type::Carry *carries, typename Type::Value *values,
-                      uint64_t count) {
-  if (own_scan() < count) Type::store(carries[own_scan()], values + own_scan());
+template <class Type> __global__ void store(const ds_carry_values both) {
+  if (own_scan() >= both.count) return;
+  Type::store(static_cast<const typename Type::Carry *>(both.carries)[own_scan()], both.dtype,
+              static_cast<typename Type::Value *>(both.values) + own_scan());
 }
 
 } // namespace ds::carries

@@ -1,14 +1,11 @@
 // The lanes of a warp, and moving values between them.
 #pragma once
 
-#include <cstring>
+#include <string.h>
 
 #include "kernels/gpu/device/thread.cuh"
 
 namespace ds {
-
-constexpr int LANES = 32;
-constexpr unsigned ALL_LANES = 0xffffffffU;
 
 __device__ inline int lane_id() { return threadIdx.x % LANES; }
 __device__ inline int warp_id() { return threadIdx.x / LANES; }

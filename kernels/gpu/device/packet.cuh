@@ -1,17 +1,23 @@
 // Consecutive elements that one thread loads or stores at once.
 #pragma once
 
-#include <cstdint>
-#include <type_traits>
+#include "kernels/gpu/device/platform.cuh"
+#include "kernels/gpu/geometry.h"
 
 namespace ds {
 
-constexpr int PACKET_BYTES = 16; // the widest access that a thread can make
+constexpr int PACKET_BYTES = DS_PACKET_BYTES;
+
+// As std::conditional_t, which NVRTC lacks.
+template <bool, class First, class> struct Selector { using Type = First; };
+template <class First, class Second> struct Selector<false, First, Second> { using Type = Second; };
+template <bool IS_FIRST, class First, class Second>
+using Select = typename Selector<IS_FIRST, First, Second>::Type;
 
 // Items under 4 bytes stay packed in words, or each would take a register of its own.
 template <class T, int ITEMS = PACKET_BYTES / sizeof(T)> struct alignas(ITEMS * sizeof(T)) Packet {
   using Item = T;
-  using Word = std::conditional_t<sizeof(T) < 4 && ITEMS * sizeof(T) >= 4, uint32_t, T>;
+  using Word = Select<sizeof(T) < 4 && ITEMS * sizeof(T) >= 4, uint32_t, T>;
   static constexpr int SIZE = ITEMS, PARTS = sizeof(Word) / sizeof(T), WORDS = ITEMS / PARTS;
   Word words[WORDS];
 

@@ -1,17 +1,18 @@
 // The total of a shard in one launch. Each warp takes one contiguous stretch, which keeps the
-// operands in order, and the last block combines the totals that the others publish.
+// operands in order. The block that starts last joins the totals that the others publish: they are
+// all running by then, and wait for nothing.
 #pragma once
 
+#include "kernels/gpu/device/block.cuh"
+#include "kernels/gpu/device/carry.cuh"
 #include "kernels/gpu/device/convert.cuh"
-#include "kernels/gpu/device/lookback.cuh"
 #include "kernels/gpu/device/tags.cuh"
+#include "kernels/gpu/device/tickets.cuh"
+#include "kernels/gpu/device/totals.cuh"
 
 namespace ds::reduction {
 
-// On an H100, 8 to 32 warps and 2 to 8 rows are all within 1.5% of each other.
-constexpr int WARPS = 16;
-constexpr int ROWS = 8, CONVERTED_ROWS = 2;
-constexpr int LOOK_BACK_WINDOW = 4;
+constexpr int WARPS = DS_REDUCE_WARPS;
 constexpr int THREADS = WARPS * LANES;
 
 // A warp's share of the array's slices, and their total so far.
@@ -45,7 +46,6 @@ private:
 };
 
 template <class Op, class Slice, bool TAGS> struct AsStored {
-  static constexpr int SLICE_ITEMS = Slice::ITEMS;
   // Left to itself, the compiler would spill a wide carry to make room for another block.
   static constexpr int BLOCKS_PER_SM = sizeof(Acc<Op>) > 8 ? 1 : 0;
 
@@ -63,16 +63,16 @@ template <class Op, class Slice, bool TAGS> struct AsStored {
   }
 };
 
-template <class Op> using Plain = AsStored<Op, StripedSlice<Op, Packet<In<Op>>, ROWS>, false>;
+template <class Op>
+using Plain = AsStored<Op, StripedSlice<Op, Packet<In<Op>>, DS_REDUCE_ROWS>, false>;
 // A reduce that tags takes the same slices as the scan that follows it.
-template <class Op, int PACKETS>
-using Tagging = AsStored<Op, StripedSlice<Op, InPacket<Op>, PACKETS>, true>;
+template <class Op>
+using Tagging = AsStored<Op, StripedSlice<Op, InPacket<Op>, DS_PLAIN_PACKETS>, true>;
 
 // For any input that is not plain. It too loads full packets, however narrow their items are.
 template <class Op> struct Converting {
-  template <class Stored> using Slice = StripedSlice<Op, Packet<Stored>, CONVERTED_ROWS>;
-  static constexpr int SLICE_ITEMS = Slice<In<Op>>::ITEMS,
-                       BLOCKS_PER_SM = sizeof(Acc<Op>) > 8 ? 1 : 2;
+  template <class Stored> using Slice = StripedSlice<Op, Packet<Stored>, DS_CONVERTED_ROWS>;
+  static constexpr int BLOCKS_PER_SM = sizeof(Acc<Op>) > 8 ? 1 : 2;
 
   __device__ static Acc<Op> reduce_stretch(const ds_params &params) {
     Acc<Op> total = Op::identity();
@@ -118,29 +118,25 @@ template <class Op> struct Converting {
   }
 };
 
-template <class Op, class Source> __device__ void reduce_shard(const ds_cuda_launch &launch) {
-  __shared__ Acc<Op> stretch_totals[WARPS];
-  const ds_params &params = launch.params;
-  const LookBack<Op> look_back(launch.scratch);
-  const Acc<Op> stretch = Source::reduce_stretch(params);
-  const Acc<Op> total = block_scan<Op>(stretch, warp_id(), WARPS, stretch_totals).total;
-  if (threadIdx.x == 0) look_back.publish(blockIdx.x, total);
-  if (blockIdx.x != gridDim.x - 1 || warp_id() != 0) return;
-
-  const Acc<Op> all = look_back.template combine_totals<LOOK_BACK_WINDOW>(0, gridDim.x);
-  if (threadIdx.x == 0) {
-    *params.end = carry_of<Op>(Op::combine(value_of<Op>(*params.seed), all));
-    look_back.finish_launch();
-  }
-}
-
-// Empty for a target before FIRST_ARCH, where it could never run.
-template <class Op, class Source, int FIRST_ARCH>
+template <class Op, class Source>
 __global__ __launch_bounds__(THREADS, Source::BLOCKS_PER_SM) void reduce(
     const __grid_constant__ ds_cuda_launch launch) {
-#ifdef __CUDA_ARCH__
-  if constexpr (__CUDA_ARCH__ >= FIRST_ARCH) reduce_shard<Op, Source>(launch);
-#endif
+  using Totals = TileTotals<Op, DS_MAX_REDUCE_BLOCKS / THREADS, LANES>; // a window for each warp
+  __shared__ Acc<Op> stretch_totals[WARPS], window_totals[WARPS];
+  __shared__ Ticket ticket;
+  const ds_params &params = launch.params;
+  const Tickets tickets(launch.scratch, gridDim.x);
+  const uint64_t answer = tickets.ask(warp_id() == 0);
+  const Acc<Op> stretch = Source::reduce_stretch(params);
+  if (threadIdx.x == 0) ticket = tickets.take(answer);
+  const Acc<Op> total = block_scan<Op>(stretch, warp_id(), WARPS, stretch_totals).total;
+  const Totals totals(launch.scratch, ticket.launch);
+  if (threadIdx.x == 0) totals.publish(blockIdx.x, total);
+  if (ticket.number != gridDim.x - 1) return;
+
+  const Acc<Op> window = from_lane(totals.join_groups(warp_id(), gridDim.x), LANES - 1);
+  const Acc<Op> all = block_scan<Op>(window, warp_id(), WARPS, window_totals).total;
+  if (threadIdx.x == 0) *params.end = carry_of<Op>(Op::combine(value_of<Op>(*params.seed), all));
 }
 
 } // namespace ds::reduction

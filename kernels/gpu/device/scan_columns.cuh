@@ -1,4 +1,4 @@
-// The scan for a batch, and for segments where the pipelined one cannot serve. For any GPU.
+// The scan for a batch, and for segments where the pipeline cannot serve. For any GPU.
 //
 // The batch is a matrix of outer x count rows, whose columns are scanned. A block goes down a strip
 // of columns a tile at a time, and each thread takes one column of a run of the tile's rows. Tiles
@@ -10,18 +10,16 @@
 
 #include "kernels/gpu/device/convert.cuh"
 #include "kernels/gpu/device/heads.cuh"
-#include "kernels/gpu/device/ptx.cuh"
 #include "kernels/gpu/device/segmented.cuh"
 #include "kernels/gpu/kernels.h"
 
 namespace ds::columns {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = DS_COLUMN_THREADS;
 
-// Tiles of up to 32 KiB. Odd, to spread the runs over the banks; and a mask has a bit to spare.
 template <class Op>
-constexpr int STAGED_BYTES = sizeof(Out<Op>) + (Op::RECURS ? sizeof(StagedCoeff<Op>) : 0);
-template <class Op> constexpr int RUN_ROWS = 128 / (STAGED_BYTES<Op> < 4 ? 4 : STAGED_BYTES<Op>)-1;
+constexpr int RUN_ROWS = DS_COLUMN_RUN_ROWS(sizeof(Out<Op>) +
+                                            (Op::RECURS ? sizeof(StagedCoeff<Op>) : 0));
 
 template <class Op> using Total = Acc<Segmented<Op>>;
 
@@ -104,8 +102,7 @@ struct Share {
   template <class T> __device__ void load(T *tile, const T *source) const {
     tile += threadIdx.x;
 #pragma unroll 4
-    for (int i = 0; i < count; i++, tile += stride, source += step)
-      load_element_async(tile, source);
+    for (int i = 0; i < count; i++, tile += stride, source += step) copy_async(tile, source);
   }
 
   template <class T, class Stored, class Convert>
@@ -353,7 +350,7 @@ __launch_bounds__(THREADS,
       if (!folds) {
         block.start_loading(first);
         run = run_in(params, piece, first, RUN_ROWS<Op>);
-        await_own_elements();
+        await_own_copies();
         __syncthreads();
       }
       const Total<Op> own = folds ? fold_pieces<Op>(launch, piece, item) : block.reduce(run);

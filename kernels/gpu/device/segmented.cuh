@@ -22,9 +22,12 @@ __device__ Stretch<Value> follow(Stretch<Value> left, Stretch<Value> right, Valu
 }
 
 template <class Op> struct Segmented : Op {
-  static constexpr bool SEGMENTED = true, TAGS = false, HEAVY = true;
+  static constexpr bool HEAVY = true;
   static constexpr bool HAS_UNSCALED_FORM = Op::RECURS && !Op::INTEGER;
   using Acc = Stretch<typename Op::Acc>;
+  // Unrolled, a wide carry's steps would crowd the other warps out of the instruction cache.
+  static constexpr bool ROLLS_SHUFFLES = sizeof(Acc) > 16;
+  static_assert(sizeof(Acc) == DS_SEGMENTED_BYTES(sizeof(typename Op::Acc)), "as the host has it");
   struct Unscaled;
 
   __device__ static Acc identity() { return {Op::identity(), 0}; }

@@ -2,13 +2,11 @@
 // again from their base and stride instead of reading them. A tag covers one slice of the scan.
 #pragma once
 
-#include <type_traits>
-
 #include "kernels/gpu/device/striped_slice.cuh"
 
 namespace ds {
 
-template <class Op> using Bits = std::make_unsigned_t<In<Op>>;
+template <class Op> using Bits = Select<sizeof(In<Op>) == 4, uint32_t, uint64_t>;
 
 // The packet that starts `position` elements along the line.
 template <class Op> __device__ InPacket<Op> packet_on(ds_affine line, int position) {
@@ -39,9 +37,8 @@ __device__ void write_tag(const ds_params &params, uint64_t number,
 }
 
 // A ds_tag. A ragged slice, and one past the end, is varying.
-template <class Op, int ITEMS>
-__device__ uint32_t read_tag(const ds_params &params, uint64_t number) {
-  const bool tagged = Op::TAGS && params.tags.kinds && (number + 1) * ITEMS <= params.count;
+template <int ITEMS> __device__ uint32_t read_tag(const ds_params &params, uint64_t number) {
+  const bool tagged = params.tags.kinds && number < params.count / ITEMS;
   return tagged ? params.tags.kinds[number] : static_cast<uint8_t>(DS_VARYING);
 }
 

@@ -1,8 +1,6 @@
 // The lowest layer: one thread and the packets of consecutive elements that it holds.
 #pragma once
 
-#include <cstdint>
-
 #include "kernels/gpu/device/packet.cuh"
 #include "kernels/operators/operators.h"
 #include "kernels/operators/overflow.h"

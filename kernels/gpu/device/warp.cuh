@@ -1,4 +1,4 @@
-// Scans across the 32 lanes of a warp by shuffles: no shared memory and no barrier.
+// Scans across the lanes of a warp by shuffles: no shared memory and no barrier.
 #pragma once
 
 #include "kernels/gpu/device/machine.cuh"
@@ -12,24 +12,24 @@ template <class Op> struct Prefix {
   Acc<Op> total;  // all the members
 };
 
-// Over the first `count` lanes.
-template <class Op> __device__ Acc<Op> warp_inclusive_scan(Acc<Op> value, int count = LANES) {
+// Over the first `count` lanes, starting again every WIDTH.
+template <class Op, int WIDTH = LANES>
+__device__ Acc<Op> warp_inclusive_scan(Acc<Op> value, int count = LANES) {
   if constexpr (Op::HAS_UNSCALED_FORM) {
-    const Acc<Op> tried = warp_inclusive_scan<typename Op::Unscaled>(value, count);
+    const Acc<Op> tried = warp_inclusive_scan<typename Op::Unscaled, WIDTH>(value, count);
     if (Op::Unscaled::holds(tried)) return tried;
   }
-  // Unrolled, a wide accumulator's steps would crowd the other warps out of the instruction cache.
-  if constexpr (Op::SEGMENTED && sizeof(Acc<Op>) > 16) {
+  if constexpr (Op::ROLLS_SHUFFLES) {
 #pragma unroll 1
-    for (int distance = 1; distance < count; distance *= 2) {
+    for (int distance = 1; distance < min(count, WIDTH); distance *= 2) {
       const Acc<Op> joined = Op::combine(from_earlier_lane(value, distance), value);
-      value = lane_id() >= distance ? joined : value;
+      value = lane_id() % WIDTH >= distance ? joined : value;
     }
     return value;
   } else {
     __builtin_assume(count > 0);
     Machine<Op> warp = {lane_id(), nullptr, {value}};
-    ds_scan_warps(&warp, DS_OWN, count, LANES);
+    ds_scan_warps(&warp, DS_OWN, count, WIDTH);
     return warp.registers[DS_OWN];
   }
 }

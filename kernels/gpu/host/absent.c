@@ -6,6 +6,11 @@ static distscan_status refuse(void) {
   return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "distscan was built without CUDA");
 }
 
+const void *ds_find_built_kernel(ds_kind kind, const char *op) {
+  (void)kind, (void)op;
+  return NULL;
+}
+
 distscan_status ds_cuda_list(ds_gpu_list *visible) {
   visible->count = 0;
   return refuse();

@@ -1,37 +1,25 @@
 // The CUDA back end: devices, memory, streams and events.
-#include <cuda.h>
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 
 #include "base/error.h"
 #include "kernels/backend.h"
 #include "kernels/gpu/host/check.h"
+#include "kernels/gpu/host/driver.h"
 #include "kernels/gpu/host/fit.h"
 #include "kernels/gpu/host/launch.h"
 
 // To the runtime, a thread that has never used a GPU is on GPU 0, and going back there would start
 // a context on it. The driver can say that there is none.
-static struct { CUresult (*get)(CUcontext *), (*set)(CUcontext); } current_context;
-
-static void find_context_functions(void) {
-  void *driver = dlopen("libcuda.so.1", RTLD_NOW); // the runtime has loaded it
-  if (!driver) return;
-  void *get = dlsym(driver, "cuCtxGetCurrent"), *set = dlsym(driver, "cuCtxSetCurrent");
-  memcpy(&current_context.get, &get, sizeof get);
-  memcpy(&current_context.set, &set, sizeof set);
-}
-
 static void *enter(int ordinal) {
   CUcontext entered_from = NULL;
   int current = -1;
-  current_context.get(&entered_from);
+  ds_driver.CtxGetCurrent(&entered_from);
   if (entered_from) cudaGetDevice(&current);
   if (current != ordinal) cudaSetDevice(ordinal);
   return entered_from;
 }
 
-static void leave(void *entered_from) { current_context.set(entered_from); }
+static void leave(void *entered_from) { ds_driver.CtxSetCurrent(entered_from); }
 
 static uint64_t free_memory(void) {
   size_t free_bytes = 0, all_bytes = 0;
@@ -178,14 +166,10 @@ static ds_sm describe_sm(const struct cudaDeviceProp *gpu) {
                  .shared_reserved = (int)gpu->reservedSharedMemPerBlock};
 }
 
-// The architecture that the kernels which will run here were compiled for, as in 90.
+// The architecture that the kernels which were built ahead have for this GPU, as in 90.
 static distscan_status find_code_target(const struct cudaDeviceProp *gpu, int *target) {
-  ds_operator any;
   struct cudaFuncAttributes attributes;
-  const distscan_status status =
-      ds_find_operator(DISTSCAN_SUM, false, DISTSCAN_INT64, DISTSCAN_INT64, &any);
-  if (status) return status;
-  if (ds_cuda_check(cudaFuncGetAttributes(&attributes, any.cuda_kernels().carries.store.entry),
+  if (ds_cuda_check(cudaFuncGetAttributes(&attributes, ds_find_built_kernel(DS_KIND_PACK, NULL)),
                     "load the kernels"))
     return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "%s (%s needs a build for CUDA architecture %d%d)",
                    distscan_last_error(), gpu->name, gpu->major, gpu->minor);
@@ -202,21 +186,19 @@ distscan_status ds_cuda_open(int ordinal, bool portable, ds_device *device) {
     ds_cuda_check(error, "open the GPU");
     return DISTSCAN_ERROR_UNAVAILABLE;
   }
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, find_context_functions);
-  if (!current_context.get || !current_context.set)
-    return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "the NVIDIA driver's libcuda.so.1 does not load");
-  if (!gpu.cooperativeLaunch)
-    return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "%s has no cooperative launch", gpu.name);
   int target = 0;
-  const distscan_status status = find_code_target(&gpu, &target);
+  distscan_status status = ds_open_driver();
+  if (!status) status = find_code_target(&gpu, &target);
   if (status) return status;
 
+  // A build that makes a new GPU run an older one's code does so for compiled kernels too.
+  const int own = 10 * gpu.major + gpu.minor;
   const bool pipelined = !portable && target >= 90;
   *device = (ds_device){.backend = &cuda_backend,
                         .fast_path = pipelined,
                         .path = pipelined ? "pipelined" : "portable",
                         .ordinal = ordinal,
+                        .target = {own, target < 90 && own >= 90 ? target : own},
                         .sm_count = gpu.multiProcessorCount,
                         .block_shared_bytes = (int)gpu.sharedMemPerBlockOptin,
                         .sm = describe_sm(&gpu)};

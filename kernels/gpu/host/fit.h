@@ -1,4 +1,4 @@
-// Chooses the kernels for a worker's method, and fits them to its GPU.
+// Makes a worker's kernels ready for its GPU, and says what memory they need.
 #ifndef DS_KERNELS_GPU_HOST_FIT_H
 #define DS_KERNELS_GPU_HOST_FIT_H
 

@@ -1,47 +1,42 @@
 #include "kernels/gpu/host/launch.h"
 
-#include "kernels/gpu/host/check.h"
+#include "kernels/gpu/host/code.h"
 #include "kernels/gpu/host/grid.h"
 #include "kernels/gpu/host/pieces.h"
 #include "kernels/gpu/host/strips.h"
 #include "kernels/textbook/three_phase.h"
 
 static distscan_status launch(const ds_worker *worker, ds_kernel_id id, uint64_t blocks,
-                              bool cooperative, void **arguments) {
-  const ds_kernel *kernel = &worker->kernels[id];
-  const dim3 grid = {(unsigned)blocks, 1, 1}, block = {(unsigned)kernel->code.threads, 1, 1};
-  return ds_cuda_check((cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel)(
-                           kernel->code.entry, grid, block, arguments,
-                           (size_t)kernel->dynamic_bytes, worker->stream),
-                       "launch a kernel");
+                              const void *argument) {
+  return ds_launch_kernel(&worker->kernels[id], blocks, argument, worker->stream);
 }
 
 static uint64_t tiles_in(const ds_worker *worker, ds_kernel_id id, uint64_t count) {
-  return ds_divide_up(count, worker->kernels[id].code.tile_items);
+  return ds_tiles_in(&worker->kernels[id], count);
 }
 
-// For a kernel that uses the look-back, whose blocks wait for each other.
-static distscan_status launch_resident(const ds_worker *worker, ds_kernel_id id,
-                                       const ds_params *params) {
-  ds_cuda_launch argument = {.params = *params,
-                             .scratch = worker->look_back,
-                             .tiles = (uint32_t)tiles_in(worker, id, params->count),
-                             .ring = worker->kernels[id].ring,
-                             .tile = worker->method.tile,
-                             .level.count = params->count};
-  return launch(worker, id, ds_resident_blocks(worker, id, params->count), true,
-                (void *[]){&argument});
+// For a kernel whose blocks take tiles by ticket.
+static distscan_status launch_chained(const ds_worker *worker, ds_kernel_id id,
+                                      const ds_params *params) {
+  const ds_cuda_launch argument = {.params = *params,
+                                   .scratch = worker->look_back,
+                                   .tiles = (uint32_t)tiles_in(worker, id, params->count),
+                                   .ring = worker->kernels[id].ring,
+                                   .tile = worker->method.tile,
+                                   .level.count = params->count};
+  return launch(worker, id, ds_resident_blocks(worker, id, params->count), &argument);
 }
 
 static distscan_status launch_plain(const ds_worker *worker, ds_kernel_id id, uint64_t blocks,
                                     const ds_params *params) {
-  return launch(worker, id, blocks, false, (void *[]){&(ds_cuda_launch){.params = *params}});
+  return launch(worker, id, blocks,
+                &(ds_cuda_launch){.params = *params, .scratch = worker->look_back});
 }
 
 static distscan_status launch_level(const ds_worker *worker, ds_kernel_id id,
                                     const ds_params *params, const ds_level *level) {
-  ds_cuda_launch argument = {.params = *params, .tile = worker->method.tile, .level = *level};
-  return launch(worker, id, tiles_in(worker, id, level->count), false, (void *[]){&argument});
+  const ds_cuda_launch argument = {.params = *params, .tile = worker->method.tile, .level = *level};
+  return launch(worker, id, tiles_in(worker, id, level->count), &argument);
 }
 
 static distscan_status scan_tiles(const ds_worker *worker, const ds_params *params,
@@ -65,11 +60,10 @@ static distscan_status launch_columns(const ds_worker *worker, ds_kernel_id id,
   const uint64_t blocks = strips.items < INT32_MAX ? strips.items : INT32_MAX;
   ds_cuda_launch argument = {
       .params = *params, .scratch = worker->scratch, .strips = strips, .only_totals = true};
-  const distscan_status status = strips.pieces > 1
-                                     ? launch(worker, id, blocks, false, (void *[]){&argument})
-                                     : DISTSCAN_SUCCESS;
+  const distscan_status status =
+      strips.pieces > 1 ? launch(worker, id, blocks, &argument) : DISTSCAN_SUCCESS;
   argument.only_totals = false;
-  return status ? status : launch(worker, id, blocks, false, (void *[]){&argument});
+  return status ? status : launch(worker, id, blocks, &argument);
 }
 
 // For `count` threads in each scan of the batch.
@@ -77,7 +71,7 @@ static distscan_status launch_in_scans(const ds_worker *worker, ds_kernel_id id,
                                        ds_exact_launch *argument) {
   const ds_batch *batch = &argument->params.batch;
   return launch(worker, id, ds_resident_blocks(worker, id, count * batch->outer * batch->inner),
-                false, (void *[]){argument});
+                argument);
 }
 
 // The host cannot know how far the window gets, so each later kernel finds that out for itself.
@@ -88,7 +82,7 @@ static distscan_status launch_exact(const ds_worker *worker, const ds_params *pa
     ds_params in_window = argument.params;
     in_window.seed = &argument.params.exact.window->seed, in_window.end = NULL;
     status = launch_in_scans(worker, DS_KERNEL_WINDOW, 1, &argument);
-    if (!status) status = launch_resident(worker, DS_KERNEL_SCAN, &in_window);
+    if (!status) status = launch_chained(worker, DS_KERNEL_SCAN, &in_window);
   }
   if (!status && argument.pieces > 1)
     status = launch_in_scans(worker, DS_KERNEL_PIECE_TOTALS, argument.pieces, &argument);
@@ -100,14 +94,15 @@ static distscan_status launch_exact(const ds_worker *worker, const ds_params *pa
 
 distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_params *params) {
   if (worker->method.exact) return launch_exact(worker, params);
-  if (worker->kernels[DS_KERNEL_REDUCE].in_strips)
-    return launch_columns(worker, DS_KERNEL_REDUCE, params);
-  return launch_resident(worker, DS_KERNEL_REDUCE, params);
+  const ds_kernel *reduce = &worker->kernels[DS_KERNEL_REDUCE];
+  if (ds_is_in_strips(reduce)) return launch_columns(worker, DS_KERNEL_REDUCE, params);
+  if (reduce->ring.stages) return launch_chained(worker, DS_KERNEL_REDUCE, params);
+  return launch_plain(worker, DS_KERNEL_REDUCE, ds_reduce_blocks(reduce, params->count), params);
 }
 
 distscan_status ds_cuda_scan(const ds_worker *worker, const ds_params *params) {
   if (worker->method.exact) return launch_exact(worker, params);
-  if (worker->kernels[DS_KERNEL_SCAN].in_strips)
+  if (ds_is_in_strips(&worker->kernels[DS_KERNEL_SCAN]))
     return launch_columns(worker, DS_KERNEL_SCAN, params);
   if (worker->method.closed_form)
     return launch_plain(worker, DS_KERNEL_SCAN, aligned_tiles(worker, DS_KERNEL_SCAN, params),
@@ -115,41 +110,38 @@ distscan_status ds_cuda_scan(const ds_worker *worker, const ds_params *params) {
   if (worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE)
     return ds_run_three_phase(worker, params, (ds_phases){scan_tiles, add}, worker->scratch,
                               worker->op->carry->size);
-  return launch_resident(worker, DS_KERNEL_SCAN, params);
+  return launch_chained(worker, DS_KERNEL_SCAN, params);
 }
 
 distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_params *params) {
   const uint64_t tiles = aligned_tiles(worker, DS_KERNEL_FIXUP, params);
   const distscan_status status = launch_plain(worker, DS_KERNEL_FIXUP, tiles, params);
-  if (status || params->check == DS_CHECK_NONE || !worker->kernels[DS_KERNEL_SEAMS].code.entry)
+  if (status || params->check == DS_CHECK_NONE || !worker->kernels[DS_KERNEL_SEAMS].kind)
     return status;
   const uint64_t seams = tiles + 1; // the last is the end
-  const int threads = worker->kernels[DS_KERNEL_SEAMS].code.threads;
-  return launch_plain(worker, DS_KERNEL_SEAMS, ds_divide_up(seams, threads), params);
+  return launch_plain(worker, DS_KERNEL_SEAMS, tiles_in(worker, DS_KERNEL_SEAMS, seams), params);
 }
 
 distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold) {
-  return launch(worker, DS_KERNEL_FOLD, tiles_in(worker, DS_KERNEL_FOLD, fold->scans), false,
-                (void *[]){(void *)fold});
+  return launch(worker, DS_KERNEL_FOLD, tiles_in(worker, DS_KERNEL_FOLD, fold->scans), fold);
 }
 
 distscan_status ds_cuda_load(const ds_worker *worker, void *carries, const void *values,
                              uint64_t count) {
-  bool of_bools = worker->carry->out_dtype == DISTSCAN_BOOL;
-  return launch(worker, DS_KERNEL_LOAD, tiles_in(worker, DS_KERNEL_LOAD, count), false,
-                (void *[]){&carries, &values, &count, &of_bools});
+  return launch(worker, DS_KERNEL_LOAD, tiles_in(worker, DS_KERNEL_LOAD, count),
+                &(ds_carry_values){carries, (void *)values, count, worker->carry->out_dtype});
 }
 
 distscan_status ds_cuda_store(const ds_worker *worker, const void *carries, void *values,
                               uint64_t count) {
-  return launch(worker, DS_KERNEL_STORE, tiles_in(worker, DS_KERNEL_STORE, count), false,
-                (void *[]){&carries, &values, &count});
+  return launch(worker, DS_KERNEL_STORE, tiles_in(worker, DS_KERNEL_STORE, count),
+                &(ds_carry_values){(void *)carries, values, count, worker->carry->out_dtype});
 }
 
+// Its kernel is always built ahead.
 distscan_status ds_cuda_pack(const ds_packing *packing, void *stream) {
-  const ds_cuda_kernel code = ds_pack_kernel_for(packing->layout.size);
-  const dim3 grid = {(unsigned)ds_divide_up(packing->count, code.tile_items), 1, 1};
-  return ds_cuda_check(cudaLaunchKernel(code.entry, grid, (dim3){(unsigned)code.threads, 1, 1},
-                                        (void *[]){(void *)packing}, 0, stream),
-                       "launch a kernel");
+  const ds_kernel pack = {.entry = ds_find_built_kernel(DS_KIND_PACK, NULL),
+                          .threads = DS_PACK_THREADS,
+                          .tile_items = DS_PACK_THREADS * DS_PACK_ROWS};
+  return ds_launch_kernel(&pack, ds_tiles_in(&pack, packing->count), packing, stream);
 }

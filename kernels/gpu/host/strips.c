@@ -1,7 +1,5 @@
 #include "kernels/gpu/host/strips.h"
 
-#include "kernels/gpu/host/grid.h"
-
 // A warp's width makes whole lines of 4-byte elements, and as many strips as can be.
 enum { USUAL_WIDTH = 32, TILES_IN_A_BAND = 4 };
 
@@ -9,14 +7,17 @@ static uint64_t smaller(uint64_t left, uint64_t right) { return left < right ? l
 static uint64_t parts_of(uint64_t count, uint64_t each) { return (count + each - 1) / each; }
 
 // Wider where there are too few rows to fill a tile.
-static int width_for(uint64_t rows, uint64_t inner, const ds_cuda_kernel *kernel) {
+static int width_for(uint64_t rows, uint64_t inner, const ds_kernel *kernel) {
   int width = USUAL_WIDTH;
   while (width < kernel->threads && rows <= (uint64_t)(kernel->tile_items / width / 2)) width *= 2;
   return (int)smaller((uint64_t)width, inner);
 }
 
+// The cut decides how floats are grouped, so for those it assumes an H100's SMs, however many this
+// process can see.
 static uint64_t resident_blocks(const ds_worker *worker) {
-  return ds_resident_blocks(worker, DS_KERNEL_SCAN, UINT64_C(1) << 40);
+  const int sms = DS_HAS(worker->op->traits, DS_ROUNDS) ? 132 : worker->device->sm_count;
+  return (uint64_t)worker->kernels[DS_KERNEL_SCAN].occupancy.blocks * (uint64_t)sms;
 }
 
 // Bands are cut only while they are under half of the blocks, and each then gains one short piece.
@@ -26,7 +27,7 @@ uint64_t ds_most_piece_totals(const ds_worker *worker, uint64_t scans) {
 }
 
 ds_strips ds_strips_for(const ds_worker *worker, const ds_params *params) {
-  const ds_cuda_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN].code;
+  const ds_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN];
   const ds_batch *batch = &params->batch;
   const uint64_t scan_rows = params->count + batch->extra_row, rows = batch->outer * scan_rows;
   if (rows == 0) return (ds_strips){0};

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 enum { TUNING_VERSION = 1, LINE_BYTES = 320 };
 
@@ -17,15 +18,10 @@ ds_shape ds_find_shape(const ds_tuning *tuning, size_t in_bytes, size_t out_byte
   return (ds_shape){0};
 }
 
-static const char *setting(const char *name) {
-  const char *value = getenv(name);
-  return value && *value ? value : NULL;
-}
-
 bool ds_tuning_path(const ds_device *device, char path[PATH_MAX]) {
-  const char *named = setting("DISTSCAN_TUNING");
+  const char *named = ds_variable("DISTSCAN_TUNING");
   if (named) return strcmp(named, "none") != 0 && snprintf(path, PATH_MAX, "%s", named) < PATH_MAX;
-  const char *config = setting("XDG_CONFIG_HOME"), *home = setting("HOME");
+  const char *config = ds_variable("XDG_CONFIG_HOME"), *home = ds_variable("HOME");
   if (!config && !home) return false;
   char model[sizeof device->name];
   memcpy(model, device->name, sizeof model);

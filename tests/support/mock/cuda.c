@@ -1,21 +1,13 @@
 #include "tests/support/mock/cuda.h"
 
 #include <cuda.h>
-#include <cuda_runtime_api.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-// The linker puts each in place of the real one. The name may itself be a macro.
-#define SPELL(name) #name
-#define MOCK(type, name, ...)                                                                      \
-  type mock_##name(__VA_ARGS__) __asm__("__wrap_" SPELL(name));                                    \
-  type mock_##name(__VA_ARGS__)
-#define UNUSED __attribute__((unused))
-#define DOES_NOTHING(name, ...)                                                                    \
-  MOCK(cudaError_t, name, __VA_ARGS__) { return cudaSuccess; }
+#include "tests/support/mock/mock.h"
 
-enum { GPUS = 2, KIB = 1024 };
+enum { GPUS = 2, KIB = 1024, MAX_CLEARED = 1 << 20 };
 
 // From the technical specifications in CUDA's programming guide.
 typedef struct model {
@@ -37,6 +29,7 @@ static const model *model_in_use(void) {
   abort();
 }
 
+int mock_architecture(void) { return model_in_use()->architecture; }
 static int reserved_bytes(void) { return model_in_use()->architecture >= 80 ? KIB : 0; }
 int mock_block_shared_bytes(void) { return model_in_use()->shared_kib * KIB - reserved_bytes(); }
 
@@ -58,8 +51,7 @@ MOCK(cudaError_t, cudaSetDevice, int gpu) {
   return cudaSuccess;
 }
 
-// As in the real one, work in a thread that has chosen no GPU starts the first.
-static cudaError_t use_current(void) { return current ? cudaSuccess : mock_cudaSetDevice(0); }
+cudaError_t mock_use_current(void) { return current ? cudaSuccess : mock_cudaSetDevice(0); }
 
 static CUresult get_context(CUcontext *context) {
   *context = (CUcontext)current;
@@ -90,15 +82,16 @@ MOCK(void *, dlopen, const char *name, int flags) {
 }
 
 MOCK(void *, dlsym, void *library, const char *name) {
-  CUresult (*const get)(CUcontext *) = get_context, (*const set)(CUcontext) = set_context;
-  void *symbol = NULL;
   if (library != &driver) return real_dlsym(library, name);
-  if (strcmp(name, "cuCtxGetCurrent") == 0) memcpy(&symbol, &get, sizeof symbol);
-  if (strcmp(name, "cuCtxSetCurrent") == 0) memcpy(&symbol, &set, sizeof symbol);
+  mock_function *function = mock_kernel_function(name);
+  if (strcmp(name, "cuCtxGetCurrent") == 0) function = (mock_function *)get_context;
+  if (strcmp(name, "cuCtxSetCurrent") == 0) function = (mock_function *)set_context;
+  void *symbol = NULL;
+  memcpy(&symbol, &function, sizeof symbol);
   return symbol;
 }
 
-// ---- Devices and kernels ----
+// ---- Devices ----
 
 MOCK(cudaError_t, cudaDriverGetVersion, int *version) {
   *version = CUDART_VERSION;
@@ -116,8 +109,7 @@ MOCK(cudaError_t, cudaGetDeviceProperties, struct cudaDeviceProp *gpu, int ordin
                                  .major = m->architecture / 10,
                                  .minor = m->architecture % 10,
                                  .warpSize = 32,
-                                 .cooperativeLaunch = 1,
-                                 .multiProcessorCount = m->sms,
+                                 .multiProcessorCount = getenv("DISTSCAN_EMULATOR") ? 4 : m->sms,
                                  .maxThreadsPerMultiProcessor = m->threads,
                                  .maxBlocksPerMultiProcessor = m->blocks,
                                  .regsPerMultiprocessor = 64 * KIB,
@@ -126,36 +118,6 @@ MOCK(cudaError_t, cudaGetDeviceProperties, struct cudaDeviceProp *gpu, int ordin
                                  .reservedSharedMemPerBlock = (size_t)reserved_bytes()};
   snprintf(gpu->name, sizeof gpu->name, "%s", m->name);
   return cudaSuccess;
-}
-
-// No kernel with a ring has more static shared memory.
-MOCK(cudaError_t, cudaFuncGetAttributes, struct cudaFuncAttributes *kernel,
-     UNUSED const void *entry) {
-  const int architecture = model_in_use()->architecture;
-  *kernel = (struct cudaFuncAttributes){
-      .numRegs = 64, .sharedSizeBytes = KIB, .ptxVersion = architecture < 90 ? architecture : 90};
-  return use_current();
-}
-
-DOES_NOTHING(cudaFuncSetAttribute, UNUSED const void *entry, UNUSED int which, UNUSED int value)
-
-static int launches_until_failure; // 0: none fails
-
-void mock_fail_launch(int nth) { launches_until_failure = nth; }
-
-static cudaError_t launch(void) {
-  const bool fails = launches_until_failure > 0 && --launches_until_failure == 0;
-  return fails ? cudaErrorLaunchFailure : cudaSuccess;
-}
-
-MOCK(cudaError_t, cudaLaunchKernel, UNUSED const void *entry, UNUSED dim3 grid, UNUSED dim3 block,
-     UNUSED void **arguments, UNUSED size_t shared, UNUSED void *stream) {
-  return launch();
-}
-
-MOCK(cudaError_t, cudaLaunchCooperativeKernel, UNUSED const void *entry, UNUSED dim3 grid,
-     UNUSED dim3 block, UNUSED void **arguments, UNUSED size_t shared, UNUSED void *stream) {
-  return launch();
 }
 
 DOES_NOTHING(cudaGetLastError, void)
@@ -170,18 +132,19 @@ static size_t free_bytes(void) {
 
 MOCK(cudaError_t, cudaMemGetInfo, size_t *unused, size_t *all) {
   *unused = *all = free_bytes();
-  return use_current();
+  return mock_use_current();
 }
 
 MOCK(cudaError_t, cudaMallocHost, void **pointer, size_t bytes) {
-  *pointer = calloc(bytes, 1);
-  return *pointer ? use_current() : cudaErrorMemoryAllocation;
+  if (posix_memalign(pointer, 256, bytes) != 0) return cudaErrorMemoryAllocation;
+  memset(*pointer, 0, bytes < MAX_CLEARED ? bytes : MAX_CLEARED); // with idle kernels, it is read
+  return mock_use_current();
 }
 
 static struct {
   char *start;
   size_t bytes;
-} allocations[64];
+} allocations[256];
 enum { MAX_ALLOCATIONS = sizeof allocations / sizeof *allocations };
 
 MOCK(cudaError_t, cudaMalloc, void **pointer, size_t bytes) {
@@ -195,7 +158,7 @@ MOCK(cudaError_t, cudaMalloc, void **pointer, size_t bytes) {
 
 MOCK(cudaError_t, cudaFreeHost, void *pointer) {
   free(pointer);
-  return use_current();
+  return mock_use_current();
 }
 
 MOCK(cudaError_t, cudaFree, void *pointer) {
@@ -216,12 +179,12 @@ MOCK(cudaError_t, cudaPointerGetAttributes, struct cudaPointerAttributes *about,
 MOCK(cudaError_t, cudaMemcpyAsync, void *to, const void *from, size_t bytes, UNUSED int kind,
      UNUSED void *stream) {
   memcpy(to, from, bytes);
-  return use_current();
+  return mock_use_current();
 }
 
 MOCK(cudaError_t, cudaMemsetAsync, void *to, int byte, size_t bytes, UNUSED void *stream) {
   memset(to, byte, bytes);
-  return use_current();
+  return mock_use_current();
 }
 
 MOCK(cudaError_t, cudaEventElapsedTime, float *milliseconds, UNUSED void *from, UNUSED void *to) {
@@ -230,6 +193,7 @@ MOCK(cudaError_t, cudaEventElapsedTime, float *milliseconds, UNUSED void *from, 
 }
 
 DOES_NOTHING(cudaStreamSynchronize, UNUSED void *stream)
+DOES_NOTHING(cudaEventDestroy, UNUSED void *event)
 DOES_NOTHING(cudaStreamQuery, UNUSED void *stream)
 DOES_NOTHING(cudaStreamIsCapturing, UNUSED void *stream, UNUSED void *capture)
 DOES_NOTHING(cudaStreamCreateWithFlags, UNUSED void *stream, UNUSED unsigned flags)

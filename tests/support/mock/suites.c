@@ -1,9 +1,21 @@
-// The suites of distscan_mocked_tests: what the host does with GPUs that are not there.
+// What the host does with GPUs that are not there.
 #include <cuda_runtime_api.h>
 #include <pthread.h>
 
+#include "engine/plan.h"
+#include "kernels/gpu/host/source.h"
 #include "tests/support/harness.h"
 #include "tests/support/mock/cuda.h"
+
+// Or neither `distscan compile` nor a build without NVRTC would have it.
+static void expect_in_catalog(const distscan_plan *plan) {
+  for (int id = 0; id < DS_KERNEL_COUNT; id++) {
+    const ds_kernel *kernel = &plan->worker.kernels[id];
+    EXPECT(!kernel->kind || ds_kind_serves(kernel->kind, &plan->op) ||
+               ds_kind_serves(kernel->kind, NULL),
+           "%s is not listed for %s", kernel->name, plan->op.name);
+  }
+}
 
 static void expect_fits(const fixture *f, distscan_options o) {
   for (o.block_size = 0; o.block_size <= DS_MAX_RING_THREADS; o.block_size += DS_RING_THREAD_STEP) {
@@ -11,31 +23,33 @@ static void expect_fits(const fixture *f, distscan_options o) {
     now_testing("%s of %s into %s, keys %d, exact %d, block size %d", distscan_op_name(o.op),
                 distscan_dtype_name(o.dtype), distscan_dtype_name(o.out_dtype), o.key_dtype,
                 o.exact, o.block_size);
-    static uint64_t in, out, beside;
-    if (o.key_dtype) o.keys = &beside;
-    if (o.op == DISTSCAN_LINEAR) o.coeffs = &beside;
+    static uint64_t in[2], out[2], beside[2];
+    if (o.key_dtype) o.keys = beside;
+    if (o.op == DISTSCAN_LINEAR) o.coeffs = beside;
     distscan_plan *plan = NULL;
-    if (!EXPECT_SUCCESS(distscan_plan_create(f->context, &in, &out, 1, &o, &plan))) continue;
+    if (!EXPECT_SUCCESS(distscan_plan_create(f->context, in, out, 1, &o, &plan))) continue;
     const ds_kernel_report scan = ds_plan_kernel(plan, DS_KERNEL_SCAN);
     EXPECT(!*scan.name ||
                (scan.shared_bytes <= mock_block_shared_bytes() && scan.occupancy.blocks > 0),
            "%s takes %d bytes, and %d blocks fit", scan.name, scan.shared_bytes,
            scan.occupancy.blocks);
+    expect_in_catalog(plan);
     distscan_plan_destroy(plan);
   }
 }
 
 // Every operator, type and block size has a shape that fits the shared memory.
-static void test_fitting(const fixture *f) {
+void test_fitting(const fixture *f) {
   distscan_options o = {.size = sizeof o};
   for (o.op = 0; distscan_op_name(o.op); o.op++) {
     for (o.dtype = 1; distscan_dtype_name(o.dtype); o.dtype++) {
       for (o.out_dtype = 1; distscan_dtype_name(o.out_dtype); o.out_dtype++) {
         if (ds_check_types(o.op, o.dtype, o.out_dtype)) continue;
-        distscan_options by_keys = o, exact = o;
-        by_keys.key_dtype = DISTSCAN_INT64, exact.exact = 1;
+        distscan_options by_keys = o, columns = o, exact = o;
+        by_keys.key_dtype = DISTSCAN_INT64, columns.inner = 2, exact.exact = 1;
         expect_fits(f, o);
         expect_fits(f, by_keys);
+        expect_fits(f, columns);
         if (ds_sums_exactly(&exact)) expect_fits(f, exact);
       }
     }
@@ -54,7 +68,7 @@ static void *scan_and_destroy(void *context) {
 }
 
 // On two ranks, of which the second has GPU 1.
-static void test_new_thread(const fixture *f) {
+void test_new_thread(const fixture *f) {
   distscan_context *context = NULL;
   distscan_config config = f->config;
   config.binding = DISTSCAN_BIND_CURRENT;
@@ -66,7 +80,7 @@ static void test_new_thread(const fixture *f) {
          "it started the other rank's GPU");
 }
 
-static void test_one_rank(const fixture *f) {
+void test_one_rank(const fixture *f) {
   distscan_context *context = NULL;
   const distscan_config config = {.size = sizeof config, .backend = f->config.backend};
   EXPECT_SUCCESS(distscan_context_create(MPI_COMM_SELF, &config, &context));
@@ -96,7 +110,7 @@ static void fail_launch(const fixture *f, distscan_backend others, int nth) {
   distscan_context_destroy(context);
 }
 
-static void test_failed_launches(const fixture *f) {
+void test_failed_launches(const fixture *f) {
   const bool by_nccl = f->config.exchange == DISTSCAN_EXCHANGE_NCCL;
   int64_t value = 1;
   const distscan_options options = {.size = sizeof options, .dtype = DISTSCAN_INT64};
@@ -108,17 +122,9 @@ static void test_failed_launches(const fixture *f) {
 }
 
 // With callbacks, only the host's name tells which ranks share a node.
-static void test_sharing(const fixture *f) {
+void test_sharing(const fixture *f) {
   distscan_info info = {.size = sizeof info};
   EXPECT_SUCCESS(distscan_context_info(f->context, &info));
   EXPECT(f->ranks == 3 && info.gpu == f->rank % 2 && info.ranks_on_gpu == 2 - info.gpu,
          "it has GPU %d, which %d ranks use", info.gpu, info.ranks_on_gpu);
 }
-
-const suite suites[] = {{"failed_launches", test_failed_launches},
-                        {"fitting", test_fitting},
-                        {"new_thread", test_new_thread},
-                        {"one_rank", test_one_rank},
-                        {"routes", test_routes},
-                        {"sharing", test_sharing},
-                        {0}};

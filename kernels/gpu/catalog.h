@@ -1,0 +1,86 @@
+// Every kind of kernel. A kernel is one of these for one operator, `Op`. This list names them for
+// the host, spells them out for NVRTC, and instantiates those that are built ahead.
+#ifndef DS_KERNELS_GPU_CATALOG_H
+#define DS_KERNELS_GPU_CATALOG_H
+
+#include "kernels/operators/define.h"
+
+// Which operators a kind serves, by their traits and the size of their output.
+#define DS_FOR_NONE(traits, size) ((size) == 0) // its code is the same for all
+#define DS_FOR_ALL(traits, size) ((size) > 0)
+#define DS_FOR_PLAIN(traits, size) ((size) > 0 && !((traits)&DS_RECURS))
+#define DS_FOR_WIDE_PLAIN(traits, size) ((size) >= 4 && !((traits)&DS_RECURS))
+#define DS_FOR_CONVERTED(traits, size) (((traits) & (DS_CONVERTS | DS_RECURS)) == DS_CONVERTS)
+#define DS_FOR_TAGS(traits, size) DS_HAS(traits, DS_TAGS)
+#define DS_FOR_FIXUP(traits, size) ((size) > 0 && !((traits)&DS_NEEDS_SEED))
+#define DS_FOR_INTEGER_SUMS(traits, size) DS_HAS(traits, DS_INTEGERS | DS_ADDS)
+#define DS_FOR_SCHEDULES(traits, size) DS_HAS(traits, DS_SCHEDULES)
+#define DS_FOR_COLUMNS(traits, size) DS_HAS(traits, DS_CONVERTS)
+#define DS_FOR_SEGMENTS(traits, size) (DS_HAS(traits, DS_CONVERTS) && (size) >= 4)
+#define DS_FOR_REAL_MAPS(traits, size) DS_HAS(traits, DS_RECURS | DS_ROUNDS)
+#define DS_FOR_FLOAT32_MAPS(traits, size) (DS_FOR_REAL_MAPS(traits, size) && (size) == 4)
+#define DS_FOR_EXACT(traits, size) DS_HAS(traits, DS_ADDS | DS_ROUNDS | DS_CONVERTS)
+
+// When a kind is used. The common ones are built ahead for the wide sums.
+typedef enum ds_use {
+  DS_COMMON = 1 << 0,
+  DS_BULK = 1 << 1,     // with the sm_90 mover
+  DS_PORTABLE = 1 << 2, // with the other
+  DS_TEXTBOOK = 1 << 3  // with a tile or chain other than the default
+} ds_use;
+
+// A row is X(kind, name in the log, operators, use, header, the kernel in C++). A kind with the
+// portable mover comes right after the same with the bulk one.
+// clang-format off
+#define DS_IN_DEVICE(name) "kernels/gpu/device/" #name ".cuh"
+#define DS_IN_TEXTBOOK "kernels/textbook/scan_scheduled.cuh"
+#define DS_CATALOG(X) \
+  X(PLAIN,               "scan_pipelined", PLAIN,        DS_BULK | DS_COMMON,     DS_IN_DEVICE(scans), scan<PlainScan<Op, BulkMover>>) \
+  X(PLAIN_PORTABLE,      "scan_portable",  PLAIN,        DS_PORTABLE | DS_COMMON, DS_IN_DEVICE(scans), scan<PlainScan<Op, PortableMover>>) \
+  X(SEGMENTS,            "scan_segments",  SEGMENTS,     DS_BULK,     DS_IN_DEVICE(scans), scan<SegmentScan<Op, BulkMover>>) \
+  X(SEGMENTS_PORTABLE,   "scan_segments",  SEGMENTS,     DS_PORTABLE, DS_IN_DEVICE(scans), scan<SegmentScan<Op, PortableMover>>) \
+  X(WIDE_COEFF,          "scan_segments",  FLOAT32_MAPS, DS_BULK,     DS_IN_DEVICE(scans), scan<SegmentScan<DoubleCoeffs<Op>, BulkMover>>) \
+  X(WIDE_COEFF_PORTABLE, "scan_segments",  FLOAT32_MAPS, DS_PORTABLE, DS_IN_DEVICE(scans), scan<SegmentScan<DoubleCoeffs<Op>, PortableMover>>) \
+  X(WINDOW,              "scan_window",    EXACT,        DS_BULK,     DS_IN_DEVICE(scans), scan<WindowScan<Op, BulkMover>>) \
+  X(WINDOW_PORTABLE,     "scan_window",    EXACT,        DS_PORTABLE, DS_IN_DEVICE(scans), scan<WindowScan<Op, PortableMover>>) \
+  X(COLUMNS,             "scan_columns",   COLUMNS,      0,           DS_IN_DEVICE(scan_columns), columns::scan<Op>) \
+  X(COLUMNS_CONVERTING,  "scan_columns",   REAL_MAPS,    0,           DS_IN_DEVICE(scan_columns), columns::scan<DoubleCoeffs<Op>>) \
+  X(REDUCE,              "reduce",         WIDE_PLAIN,   DS_COMMON,   DS_IN_DEVICE(reduce), reduction::reduce<Op, reduction::Plain<Op>>) \
+  X(REDUCE_CONVERTING,   "reduce",         CONVERTED,    DS_COMMON,   DS_IN_DEVICE(reduce), reduction::reduce<Op, reduction::Converting<Op>>) \
+  X(REDUCE_TAGGING,      "reduce_tagging", TAGS,         DS_COMMON,   DS_IN_DEVICE(reduce), reduction::reduce<Op, reduction::Tagging<Op>>) \
+  X(FIXUP,               "fixup",          FIXUP,        DS_COMMON,   DS_IN_DEVICE(fixup), fixup::apply<Op>) \
+  X(SEAMS,               "check_seams",    INTEGER_SUMS, DS_COMMON,   DS_IN_DEVICE(fixup), fixup::check_seams<Op>) \
+  X(CLOSED_FORM,         "closed_form",    INTEGER_SUMS, DS_COMMON,   DS_IN_DEVICE(closed_form), closed_form::write<Op>) \
+  X(CHAINED,             "scan_chained",   SCHEDULES,    DS_TEXTBOOK, DS_IN_TEXTBOOK, scheduled::scan_chained<Op>) \
+  X(TILES,               "scan_tiles",     SCHEDULES,    DS_TEXTBOOK, DS_IN_TEXTBOOK, scheduled::scan_tiles<Op>) \
+  X(ADD,                 "add_prefixes",   SCHEDULES,    DS_TEXTBOOK, DS_IN_TEXTBOOK, scheduled::add<Op>) \
+  X(FOLD,                "fold",           ALL,          DS_COMMON,   DS_IN_DEVICE(fold), carries::fold<carries::Segmented<Op>>) \
+  X(LOAD,                "load",           ALL,          DS_COMMON,   DS_IN_DEVICE(fold), carries::load<carries::Segmented<Op>>) \
+  X(STORE,               "store",          ALL,          DS_COMMON,   DS_IN_DEVICE(fold), carries::store<carries::Segmented<Op>>) \
+  X(EXACT_FOLD,          "fold",           EXACT,        0,           DS_IN_DEVICE(fold), carries::fold<carries::Exact<Op>>) \
+  X(EXACT_LOAD,          "load",           EXACT,        0,           DS_IN_DEVICE(fold), carries::load<carries::Exact<Op>>) \
+  X(EXACT_STORE,         "store",          EXACT,        0,           DS_IN_DEVICE(fold), carries::store<carries::Exact<Op>>) \
+  X(CHOOSE_WINDOW,       "choose_window",  NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::choose_window<Op>) \
+  X(TOTAL_PIECES,        "total_pieces",   NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::total_pieces<Op>) \
+  X(SCAN_LEVEL,          "scan_level",     NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::scan_level<Op>) \
+  X(SCAN_PIECES,         "scan_pieces",    NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::scan_pieces<Op>) \
+  X(PACK,                "pack",           NONE,         DS_COMMON,   DS_IN_DEVICE(pack), pack::copy<Op>)
+// clang-format on
+
+// Architectures, as in 90: a GPU's own, and the latest whose instructions its kernels may use.
+typedef struct ds_target {
+  int gpu, code;
+} ds_target;
+
+#define DS_KIND_OF_ROW(kind, ...) DS_KIND_##kind,
+typedef enum ds_kind { DS_NO_KIND, DS_CATALOG(DS_KIND_OF_ROW) DS_KIND_COUNT } ds_kind;
+
+// The entry of a kernel that was built ahead, or NULL. The operator goes by the name of its row,
+// which is NULL for a kind that has none.
+#ifdef __cplusplus
+extern "C"
+#endif
+    const void *
+    ds_find_built_kernel(ds_kind kind, const char *op);
+
+#endif

@@ -1,0 +1,58 @@
+#include "kernels/gpu/host/choose.h"
+
+#include "kernels/gpu/host/source.h"
+
+static ds_kind if_served(const ds_worker *worker, ds_kind kind) {
+  return ds_kind_serves(kind, worker->op) ? kind : DS_NO_KIND;
+}
+
+static ds_kind with_mover(const ds_worker *worker, ds_kind bulk) {
+  return worker->device->fast_path ? bulk : (ds_kind)(bulk + 1);
+}
+
+static void choose_exact(const ds_worker *worker, ds_kind *kinds) {
+  kinds[DS_KERNEL_FOLD] = DS_KIND_EXACT_FOLD;
+  kinds[DS_KERNEL_LOAD] = DS_KIND_EXACT_LOAD;
+  kinds[DS_KERNEL_STORE] = DS_KIND_EXACT_STORE;
+  kinds[DS_KERNEL_PIECE_TOTALS] = DS_KIND_TOTAL_PIECES;
+  kinds[DS_KERNEL_LEVEL] = DS_KIND_SCAN_LEVEL;
+  kinds[DS_KERNEL_PIECES] = DS_KIND_SCAN_PIECES;
+  if (worker->method.many_offsets) return;
+  kinds[DS_KERNEL_WINDOW] = DS_KIND_CHOOSE_WINDOW;
+  kinds[DS_KERNEL_SCAN] = with_mover(worker, DS_KIND_WINDOW);
+}
+
+static ds_kind segmented_kind(const ds_worker *worker) {
+  const ds_method *method = &worker->method;
+  if (method->converts_coeffs) return DS_KIND_COLUMNS_CONVERTING;
+  if (method->in_columns || !if_served(worker, DS_KIND_SEGMENTS)) return DS_KIND_COLUMNS;
+  const bool is_wide = !method->reads_coeffs && if_served(worker, DS_KIND_WIDE_COEFF);
+  return with_mover(worker, is_wide ? DS_KIND_WIDE_COEFF : DS_KIND_SEGMENTS);
+}
+
+static void choose_plain(const ds_worker *worker, ds_kind *kinds) {
+  const ds_method *method = &worker->method;
+  kinds[DS_KERNEL_REDUCE] = method->tags ? DS_KIND_REDUCE_TAGGING : DS_KIND_REDUCE;
+  if (worker->op->conversion.from || !if_served(worker, DS_KIND_REDUCE))
+    kinds[DS_KERNEL_REDUCE] = DS_KIND_REDUCE_CONVERTING;
+  kinds[DS_KERNEL_FIXUP] = if_served(worker, DS_KIND_FIXUP);
+  kinds[DS_KERNEL_SEAMS] = if_served(worker, DS_KIND_SEAMS);
+  kinds[DS_KERNEL_SCAN] =
+      ds_is_scheduled(method) ? DS_KIND_CHAINED : with_mover(worker, DS_KIND_PLAIN);
+  if (method->closed_form) kinds[DS_KERNEL_SCAN] = DS_KIND_CLOSED_FORM;
+  if (method->chain == DISTSCAN_CHAIN_THREE_PHASE)
+    kinds[DS_KERNEL_SCAN] = DS_KIND_TILES, kinds[DS_KERNEL_ADD] = DS_KIND_ADD;
+}
+
+void ds_choose_kernels(const ds_worker *worker, ds_kind kinds[DS_KERNEL_COUNT]) {
+  for (int id = 0; id < DS_KERNEL_COUNT; id++) kinds[id] = DS_NO_KIND;
+  kinds[DS_KERNEL_FOLD] = DS_KIND_FOLD;
+  kinds[DS_KERNEL_LOAD] = DS_KIND_LOAD;
+  kinds[DS_KERNEL_STORE] = DS_KIND_STORE;
+  if (worker->method.exact)
+    choose_exact(worker, kinds);
+  else if (worker->method.segmented) // whose reduce is its scan, with no output
+    kinds[DS_KERNEL_REDUCE] = kinds[DS_KERNEL_SCAN] = segmented_kind(worker);
+  else
+    choose_plain(worker, kinds);
+}

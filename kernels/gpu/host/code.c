@@ -1,0 +1,115 @@
+#include "kernels/gpu/host/code.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "kernels/gpu/host/check.h"
+#include "kernels/gpu/host/compiler.h"
+#include "kernels/gpu/host/driver.h"
+
+static distscan_status load_built(const ds_device *device, bool has_ring, ds_kernel *kernel) {
+  struct cudaFuncAttributes attributes;
+  const distscan_status status =
+      ds_cuda_check(cudaFuncGetAttributes(&attributes, kernel->entry), "load a kernel");
+  if (status) return status;
+  kernel->registers = attributes.numRegs;
+  kernel->local_bytes = (int)attributes.localSizeBytes;
+  kernel->shared_bytes = (int)attributes.sharedSizeBytes;
+  if (!has_ring) return DISTSCAN_SUCCESS;
+  return ds_cuda_check(cudaFuncSetAttribute(kernel->entry,
+                                            cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                            device->block_shared_bytes - kernel->shared_bytes),
+                       "give the scan its shared memory");
+}
+
+// ---- Compiled kernels stay loaded until the process ends ----
+
+typedef struct compiled {
+  const struct compiled *next;
+  const char *op; // its name; NULL for none
+  int ordinal;
+  ds_kernel kernel;
+} compiled;
+
+static const compiled *loaded;
+static pthread_mutex_t loaded_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool find_loaded(const ds_device *device, const ds_operator *op, ds_kernel *kernel) {
+  pthread_mutex_lock(&loaded_lock);
+  const compiled *at = loaded;
+  pthread_mutex_unlock(&loaded_lock);
+  while (at && (at->kernel.kind != kernel->kind || at->ordinal != device->ordinal ||
+                (op && strcmp(at->op, op->name) != 0)))
+    at = at->next;
+  if (at) *kernel = at->kernel;
+  return at;
+}
+
+static CUresult load_code(const ds_device *device, const char *blob, bool has_ring,
+                          ds_kernel *kernel) {
+  CUlibrary library = NULL;
+  CUkernel entry = NULL;
+  const CUdevice gpu = device->ordinal;
+  CUresult result = ds_driver.LibraryLoadData(&library, blob + ds_code_offset(blob), NULL, NULL, 0,
+                                              NULL, NULL, 0);
+  if (!result) result = ds_driver.LibraryGetKernel(&entry, library, blob);
+  if (!result) result = ds_driver.KernelGetFunction(&(CUfunction){NULL}, entry);
+  const struct {
+    CUfunction_attribute which;
+    int *value;
+  } facts[] = {{CU_FUNC_ATTRIBUTE_NUM_REGS, &kernel->registers},
+               {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &kernel->local_bytes},
+               {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &kernel->shared_bytes}};
+  for (size_t i = 0; i < DS_LENGTH(facts) && !result; i++)
+    result = ds_driver.KernelGetAttribute(facts[i].value, facts[i].which, entry, gpu);
+  if (!result && has_ring)
+    result =
+        ds_driver.KernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                     device->block_shared_bytes - kernel->shared_bytes, entry, gpu);
+  kernel->entry = entry, kernel->is_compiled = true;
+  return result;
+}
+
+// Threads that miss together each load a copy, which is harmless.
+static distscan_status load_compiled(const ds_device *device, const ds_operator *op, bool has_ring,
+                                     ds_kernel *kernel) {
+  if (find_loaded(device, op, kernel)) return DISTSCAN_SUCCESS;
+  ds_blob blob = {0};
+  distscan_status status =
+      ds_compile_kernel(kernel->kind, op, device->target, &blob, &(ds_origin){0});
+  if (!status)
+    status = ds_driver_check(load_code(device, blob.bytes, has_ring, kernel), "load a kernel");
+  free(blob.bytes);
+  if (status) return status;
+  compiled *added = malloc(sizeof *added);
+  if (!added) return DS_OUT_OF_MEMORY();
+  pthread_mutex_lock(&loaded_lock);
+  *added = (compiled){loaded, op ? op->name : NULL, device->ordinal, *kernel};
+  loaded = added;
+  pthread_mutex_unlock(&loaded_lock);
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status ds_load_kernel(const ds_device *device, ds_kind kind, const ds_operator *op,
+                               bool has_ring, ds_kernel *kernel) {
+  *kernel = (ds_kernel){.kind = kind,
+                        .name = ds_kinds[kind].name,
+                        .entry = ds_find_built_kernel(kind, op ? op->name : NULL)};
+  return kernel->entry ? load_built(device, has_ring, kernel)
+                       : load_compiled(device, op, has_ring, kernel);
+}
+
+distscan_status ds_launch_kernel(const ds_kernel *kernel, uint64_t blocks, const void *argument,
+                                 void *stream) {
+  const dim3 grid = {(unsigned)blocks, 1, 1}, block = {(unsigned)kernel->threads, 1, 1};
+  const unsigned shared = (unsigned)kernel->dynamic_bytes;
+  void *arguments[] = {(void *)argument};
+  if (!kernel->is_compiled)
+    return ds_cuda_check(cudaLaunchKernel(kernel->entry, grid, block, arguments, shared, stream),
+                         "launch a kernel");
+  // The driver finds the kernel's code for the stream's context, which may be a green one.
+  return ds_driver_check(ds_driver.LaunchKernel((CUfunction)kernel->entry, grid.x, 1, 1, block.x, 1,
+                                                1, shared, stream, arguments, NULL),
+                         "launch a kernel");
+}
