@@ -11,6 +11,8 @@ set(DISTSCAN_NVRTC AUTO CACHE STRING "Compile most kernels on demand: AUTO, ON o
 set(DISTSCAN_NCCL AUTO CACHE STRING "Build the NCCL exchange: AUTO, ON or OFF")
 set(DISTSCAN_NVTX AUTO CACHE STRING "Mark the phases for profilers: AUTO, ON or OFF")
 set(DISTSCAN_HDF5 AUTO CACHE STRING "Let the command read and write HDF5: AUTO, ON or OFF")
+set(DISTSCAN_NETCDF AUTO CACHE STRING "Let the command read and write netCDF: AUTO, ON or OFF")
+set(DISTSCAN_ZLIB AUTO CACHE STRING "Let the command read and write .gz files: AUTO, ON or OFF")
 option(DISTSCAN_MPI "Build for MPI; without it there is only the core library" ON)
 option(DISTSCAN_NATIVE "Build only for the GPUs of this machine, or for none" OFF)
 option(DISTSCAN_WERROR "Treat compiler warnings as errors" OFF)
@@ -143,17 +145,21 @@ add_library(distscan_app STATIC
   app/common/say.c app/common/parts.c app/common/shortest.c app/common/threads.c
   app/files/access.c app/files/binary.c app/files/cleanup.c app/files/path.c app/files/spool.c
   app/files/stamp.c app/files/target.c app/files/turn.c
-  app/formats/boxes.c app/formats/decode.c app/formats/format.c app/formats/formats.c
-  app/formats/npy.c app/formats/packed.c app/formats/raw.c
-  app/formats/text/groups.c app/formats/text/lines.c app/formats/text/records.c
-  app/formats/text/sample.c app/formats/text/table.c app/formats/text/text.c
-  app/formats/text/values.c
+  app/formats/boxes.c app/formats/chunks.c app/formats/decode.c app/formats/foreign.c
+  app/formats/format.c app/formats/formats.c app/formats/joined.c app/formats/npy.c
+  app/formats/output.c app/formats/packed.c app/formats/raw.c
+  app/formats/text/contents.c app/formats/text/dictionary.c app/formats/text/echo.c
+  app/formats/text/groups.c app/formats/text/lines.c app/formats/text/notation.c
+  app/formats/text/records.c app/formats/text/rows.c app/formats/text/sample.c
+  app/formats/text/table.c app/formats/text/text.c app/formats/text/values.c
   app/options/arguments.c app/options/options.c
   app/verify/long_sum.c app/verify/match.c app/verify/verify.c app/verify/verify_rows.c
   app/report/placement.c app/report/report.c app/report/report_log.c app/report/report_table.c
   app/report/report_trace.c
-  app/stream/axis.c app/stream/memory.c app/stream/operands.c app/stream/rounds.c app/stream/scan.c
-  app/stream/sink.c app/stream/slot.c app/stream/source.c app/stream/stream.c
+  app/stream/axis.c app/stream/describe.c app/stream/grouping.c app/stream/inputs.c
+  app/stream/memory.c app/stream/operands.c app/stream/passes.c app/stream/results.c
+  app/stream/resume.c app/stream/rounds.c app/stream/scan.c app/stream/sink.c app/stream/slot.c
+  app/stream/source.c app/stream/stream.c app/stream/targets.c
   app/bench/alone.c app/bench/bench.c app/bench/inputs.c app/bench/measure.c app/bench/occupancy.c
   app/bench/own_kernels.c app/bench/tiles.c app/bench/tune.c
   app/cli/compile.c app/cli/help.c app/cli/info.c app/cli/launch.c)
@@ -164,6 +170,22 @@ if(have_hdf5)
   target_link_libraries(distscan_app PRIVATE HDF5::HDF5)
 else()
   target_sources(distscan_app PRIVATE app/formats/hdf5/h5_absent.c)
+endif()
+if(have_netcdf)
+  target_sources(distscan_app PRIVATE
+    app/formats/netcdf/cdf_classic.c app/formats/netcdf/cdf_labels.c
+    app/formats/netcdf/cdf_library.c app/formats/netcdf/cdf_read.c app/formats/netcdf/cdf_write.c
+    app/formats/netcdf/times.c)
+  target_include_directories(distscan_app SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR})
+  target_link_libraries(distscan_app PRIVATE ${NETCDF_LIBRARY})
+else()
+  target_sources(distscan_app PRIVATE app/formats/netcdf/cdf_absent.c)
+endif()
+if(have_zlib)
+  target_sources(distscan_app PRIVATE app/files/gzip.c)
+  target_link_libraries(distscan_app PRIVATE ZLIB::ZLIB)
+else()
+  target_sources(distscan_app PRIVATE app/files/gzip_absent.c)
 endif()
 if(have_cuda)
   # A target of its own, so that Make compiles CUB beside the library and not after it.

@@ -1,5 +1,5 @@
-# Finds what is there, and downloads nothing. Sets have_avx2, _cuda, _nvrtc, _nccl, _nvtx and
-# _hdf5.
+# Finds what is there, and downloads nothing. Sets have_avx2, _cuda, _nvrtc, _nccl, _nvtx,
+# _hdf5, _netcdf and _zlib.
 
 if(DISTSCAN_MPI)
   find_package(MPI COMPONENTS C)
@@ -131,6 +131,33 @@ if(DISTSCAN_HDF5)
     message(STATUS "distscan: HDF5 ${HDF5_VERSION}")
   else()
     distscan_do_without(DISTSCAN_HDF5 "HDF5 1.10.2 or later was not found: no HDF5 files")
+  endif()
+endif()
+
+set(have_netcdf OFF)
+if(DISTSCAN_NETCDF)
+  set(netcdf_hints ${NETCDF_ROOT} ENV NETCDF_ROOT ENV NETCDF_DIR)
+  find_path(NETCDF_INCLUDE_DIR netcdf_meta.h HINTS ${netcdf_hints} PATH_SUFFIXES include)
+  find_library(NETCDF_LIBRARY netcdf HINTS ${netcdf_hints} PATH_SUFFIXES lib lib64)
+  if(NETCDF_INCLUDE_DIR AND NETCDF_LIBRARY)
+    file(STRINGS ${NETCDF_INCLUDE_DIR}/netcdf_meta.h netcdf_version REGEX "define NC_VERSION ")
+    string(REGEX MATCH "[0-9]+\\.[0-9.]+" netcdf_version "${netcdf_version}")
+  endif()
+  if(netcdf_version VERSION_GREATER_EQUAL 4.8)
+    set(have_netcdf ON)
+    message(STATUS "distscan: netCDF ${netcdf_version}")
+  else()
+    distscan_do_without(DISTSCAN_NETCDF "netCDF-C 4.8 or later was not found: no netCDF files")
+  endif()
+endif()
+
+set(have_zlib OFF)
+if(DISTSCAN_ZLIB)
+  find_package(ZLIB 1.2.9 QUIET)
+  if(ZLIB_FOUND)
+    set(have_zlib ON)
+  else()
+    distscan_do_without(DISTSCAN_ZLIB "zlib 1.2.9 or later was not found: no .gz files")
   endif()
 endif()
 

@@ -404,7 +404,8 @@ function(distscan_script name script backend)
 endfunction()
 
 foreach(backend cpu cuda)
-  foreach(script scans segments failures reports trace placement methods models streaming exact)
+  foreach(script scans segments failures reports trace placement methods models streaming exact
+      append parts netcdf resume)
     distscan_script(command.${script}.${backend} ${script} ${backend})
   endforeach()
   if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "app/cli/commands.h"
+#include "app/files/gzip.h"
 #include "app/formats/hdf5/h5.h"
+#include "app/formats/netcdf/cdf.h"
 #include "app/report/placement.h"
 #include "base/escape.h"
 #include "kernels/gpu/host/compiler.h"
@@ -36,6 +38,8 @@ static void print_software(const distscan_context *context) {
   else
     printf("NCCL      %d.%d.%d\n", nccl / 10000, nccl / 100 % 100, nccl % 100);
   printf("HDF5      %s\n", h5_version());
+  printf("netCDF    %s\n", cdf_version());
+  printf("zlib      %s\n", gzip_version());
   const distscan_info info = info_of(context);
   printf("exchange  %s%s%s\n", exchange_name(info.exchange), *info.why_mpi ? ": " : "",
          info.why_mpi);

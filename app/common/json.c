@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "app/common/number.h"
 #include "base/escape.h"
 
 static void start_member(json *out, const char *key) {
@@ -73,9 +72,8 @@ void json_thousandths(json *out, const char *key, int64_t thousandths) {
   fprintf(out->file, "%.3f", 1e-3 * (double)thousandths);
 }
 
-void json_element(json *out, const char *key, distscan_dtype dtype, const distscan_value *value) {
-  const number_text number = format_number(dtype, value);
-  const char *quote = strchr(number.text, 'n') ? "\"" : "";
+void json_number(json *out, const char *key, const char *number) {
+  const char *quote = strchr(number, 'n') ? "\"" : "";
   start_member(out, key);
-  fprintf(out->file, "%s%s%s", quote, number.text, quote);
+  fprintf(out->file, "%s%s%s", quote, number, quote);
 }

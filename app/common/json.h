@@ -24,7 +24,7 @@ void json_integer(json *out, const char *key, int64_t value);
 // A measurement: null if it is not finite.
 void json_real(json *out, const char *key, double value);
 void json_thousandths(json *out, const char *key, int64_t thousandths);
-// An element, exactly: "nan", "inf" or "-inf" if it is not finite.
-void json_element(json *out, const char *key, distscan_dtype dtype, const distscan_value *value);
+// A number as it was printed; a string if that is "nan", "inf" or "-inf".
+void json_number(json *out, const char *key, const char *number);
 
 #endif

@@ -150,6 +150,59 @@ char *print_number(char *at, distscan_dtype dtype, const void *values, uint64_t 
                      dtype == DISTSCAN_FLOAT64 ? DBL_DIG : FLT_DIG);
 }
 
+long double exact_number_at(distscan_dtype dtype, const void *values, uint64_t i) {
+  if (ds_is_float(dtype)) return ds_real_at(dtype, values, i);
+  const uint64_t bits = ds_integer_at(dtype, values, i);
+  return ds_is_signed_integer(dtype) ? (long double)(int64_t)bits : (long double)bits;
+}
+
+const int64_t powers_of_ten[MAX_PLACES + 1] = {
+    (int64_t)1e0,  (int64_t)1e1,  (int64_t)1e2,  (int64_t)1e3,  (int64_t)1e4,
+    (int64_t)1e5,  (int64_t)1e6,  (int64_t)1e7,  (int64_t)1e8,  (int64_t)1e9,
+    (int64_t)1e10, (int64_t)1e11, (int64_t)1e12, (int64_t)1e13, (int64_t)1e14,
+    (int64_t)1e15, (int64_t)1e16, (int64_t)1e17, (int64_t)1e18};
+
+bool give_places(fixed_point *value, int places) {
+  const int added = places - value->places;
+  value->places = places;
+  return added >= 0 && added <= MAX_PLACES &&
+         !__builtin_mul_overflow(value->units, powers_of_ten[added], &value->units);
+}
+
+parsed parse_fixed_point(const char *text, fixed_point *value) {
+  const int sign = *text == '-' ? -1 : 1;
+  bool has_digit = false, has_point = false, overflows = false;
+  *value = (fixed_point){0};
+  for (text += *text == '-' || *text == '+'; *text; text++) {
+    if (*text == '.' && !has_point) {
+      has_point = true;
+    } else if (isdigit((unsigned char)*text)) {
+      overflows |= __builtin_mul_overflow(value->units, 10, &value->units) ||
+                   __builtin_add_overflow(value->units, sign * (*text - '0'), &value->units);
+      has_digit = true, value->places += has_point;
+    } else {
+      break;
+    }
+  }
+  int16_t exponent = 0;
+  if (!has_digit || (*text && tolower((unsigned char)*text) != 'e')) return NOT_A_NUMBER;
+  const parsed scaled = *text ? parse_number(text + 1, DISTSCAN_INT16, &exponent) : PARSED;
+  if (scaled != PARSED) return scaled == OUT_OF_RANGE ? OUT_OF_RANGE : NOT_A_NUMBER;
+  value->places -= exponent;
+  return overflows || value->places > MAX_PLACES || (value->places < 0 && !give_places(value, 0))
+             ? OUT_OF_RANGE
+             : PARSED;
+}
+
+char *print_fixed_point(char *at, fixed_point value) {
+  char room[20], *const end = room + sizeof room;
+  char *digits =
+      digits_before(end, value.units < 0 ? 0 - (uint64_t)value.units : (uint64_t)value.units);
+  while (end - digits <= value.places) *--digits = '0';
+  at = put(put(at, "-", value.units < 0), digits, (int)(end - digits) - value.places);
+  return put(put(at, ".", value.places > 0), end - value.places, value.places);
+}
+
 number_text format_number(distscan_dtype dtype, const void *value) {
   distscan_value number = {0};
   memcpy(&number, value, ds_size_of(dtype));

@@ -27,6 +27,25 @@ enum { NUMBER_BYTES = 32 }; // room for any, and one character more
 // same, and always looks like a float.
 char *print_number(char *at, distscan_dtype dtype, const void *values, uint64_t i);
 
+// Wide enough for any 64-bit integer.
+long double exact_number_at(distscan_dtype dtype, const void *values, uint64_t i);
+
+// A decimal is an int64 that counts units of its last place.
+enum { MAX_PLACES = 18 };
+typedef struct fixed_point {
+  int64_t units;
+  int places;
+} fixed_point;
+
+extern const int64_t powers_of_ten[MAX_PLACES + 1];
+
+// Takes -12.50, which has two places, and 1.25e3, which has none.
+parsed parse_fixed_point(const char *text, fixed_point *value);
+// False if it has more places already, or would no longer fit.
+bool give_places(fixed_point *value, int places);
+// As print_number.
+char *print_fixed_point(char *at, fixed_point value);
+
 typedef struct number_text {
   char text[NUMBER_BYTES];
 } number_text;

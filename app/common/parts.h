@@ -21,6 +21,13 @@ typedef struct array_shape {
   uint64_t extents[MAX_DIMENSIONS];
 } array_shape;
 
+// The elements for each index of the first dimension.
+static inline uint64_t items_in_slice(const array_shape *shape) {
+  uint64_t items = 1;
+  for (int i = 1; i < shape->dimensions; i++) items *= shape->extents[i];
+  return items;
+}
+
 // What one rank holds in one round, of an array seen as rows of `row_items` elements.
 typedef struct chunk {
   uint64_t first_row, rows;

@@ -1,4 +1,6 @@
 // Plain pread and pwrite: MPI-IO is no faster on a local file, and can hide a full disk.
+#define _GNU_SOURCE // NOLINT: the C library's own name, for sync_file_range
+
 #include "app/files/binary.h"
 
 #include <fcntl.h>
@@ -41,6 +43,14 @@ bool sync_and_uncache(int descriptor) {
   if (fsync(descriptor) != 0) return false;
   posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
   return true;
+}
+
+// A failure here is reported again by the sync.
+void write_back(int descriptor, uint64_t bytes, uint64_t *pending) {
+  enum { BATCH_BYTES = 8 << 20 };
+  if ((*pending += bytes) < BATCH_BYTES) return;
+  *pending = 0;
+  sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 // On tmpfs, writers to one file take turns, but page faults do not. Only one node can see such a

@@ -19,6 +19,10 @@ static inline layout flat_layout(distscan_dtype dtype, uint64_t count) {
   return (layout){.dtype = dtype, .count = count, .shape = {1, {count}}};
 }
 
+static inline uint64_t first_extent(const layout *stored) {
+  return stored->shape.dimensions > 0 ? stored->shape.extents[0] : stored->count;
+}
+
 // All are local. These two move every byte, or return false for transfer_failure to explain.
 bool read_at(int descriptor, uint64_t offset, void *bytes, size_t size);
 bool write_at(int descriptor, uint64_t offset, const void *bytes, size_t size);
@@ -29,6 +33,10 @@ static inline const char *transfer_failure(void) {
 
 // Gets the file to the storage, and has this node forget its pages. Sets errno if it fails.
 bool sync_and_uncache(int descriptor);
+
+// Counts `bytes` more in `pending`, and every few megabytes has the storage start on what has been
+// written, so that a later sync has little left to wait for.
+void write_back(int descriptor, uint64_t bytes, uint64_t *pending);
 
 // Whether write_mapped is the faster way into this file, and a safe one.
 bool suits_mapping(const char *path);

@@ -5,7 +5,7 @@
 
 #include "base/names.h"
 
-enum { MAX_FILES = 4 };
+enum { MAX_FILES = 8 };
 
 static const char *volatile unfinished[MAX_FILES];
 

@@ -2,7 +2,7 @@
 #ifndef APP_FILES_CLEANUP_H
 #define APP_FILES_CLEANUP_H
 
-// For up to four at a time. `path` itself is kept, and not a copy.
+// For up to eight at a time. `path` itself is kept, and not a copy.
 void remove_on_signals(const char *path);
 void keep_on_signals(const char *path);
 

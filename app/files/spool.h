@@ -3,6 +3,8 @@
 #ifndef APP_FILES_SPOOL_H
 #define APP_FILES_SPOOL_H
 
+#include <string.h>
+
 #include "app/common/errors.h"
 #include "base/names.h"
 
@@ -23,7 +25,17 @@ distscan_status spool_read(spool *s, uint64_t offset, void *bytes, size_t size);
 void spool_close(spool *s);
 
 static inline distscan_status spool_append(spool *s, const void *bytes, size_t size) {
-  return spool_write(s, spool_size(s), bytes, size);
+  if (!s->memory || size > s->room - s->held) return spool_write(s, spool_size(s), bytes, size);
+  memcpy(s->memory + s->held, bytes, size);
+  s->held += size;
+  return DISTSCAN_SUCCESS;
+}
+
+// Hands over what it holds, and leaves it empty.
+static inline spool spool_take(spool *s) {
+  const spool taken = *s;
+  *s = (spool){.room = s->room};
+  return taken;
 }
 
 #endif

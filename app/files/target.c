@@ -34,20 +34,27 @@ static distscan_status write_to(target *t, int descriptor) {
 }
 
 // Not mkstemp, whose mode would overrule the folder's default ACL.
-static distscan_status open_beside(target *t, target_mode mode) {
+static bool name_temporary(const target *t, char temporary[PATH_MAX]) {
   uint64_t random = 0;
-  char name[32], temporary[PATH_MAX];
-  if (getrandom(&random, sizeof random, 0) < 0) return cannot_write(t);
+  char name[32];
+  if (getrandom(&random, sizeof random, 0) < 0) return false;
   snprintf(name, sizeof name, ".distscan-%016" PRIx64, random);
-  if (!resolve(t->name, t->final) || !name_beside(t->final, name, temporary) ||
+  return name_beside(t->final, name, temporary);
+}
+
+static distscan_status open_beside(target *t, target_mode mode, const char *kept) {
+  char temporary[PATH_MAX];
+  if (!resolve(t->name, t->final) || (!kept && !name_temporary(t, temporary)) ||
       (mode == EXTENDS && !take_turn(t->final, &t->turn)))
     return cannot_write(t);
   const bool exists = access(t->final, F_OK) == 0;
   // Renaming would override a read-only file's protection.
   if (exists && access(t->final, W_OK) != 0) return cannot_write(t);
-  memcpy(t->temporary, temporary, sizeof temporary);
-  remove_on_signals(t->temporary); // first, so that the file never exists unguarded
-  const int descriptor = open(t->temporary, O_WRONLY | O_CREAT | O_EXCL, exists ? 0600 : 0666);
+  snprintf(t->temporary, sizeof t->temporary, "%s", kept ? kept : temporary);
+  t->is_kept = kept;
+  if (!kept) remove_on_signals(t->temporary); // first, so that the file never exists unguarded
+  const int descriptor =
+      open(t->temporary, O_WRONLY | O_CREAT | (kept ? O_NOFOLLOW : O_EXCL), exists ? 0600 : 0666);
   if (descriptor < 0) forget_temporary(t);
   if (descriptor >= 0 && exists) copy_access(t->final, descriptor);
   return write_to(t, descriptor);
@@ -69,12 +76,23 @@ distscan_status target_open(const char *name, target_mode mode, target *t) {
   const int descriptor = descriptor_named(name);
   if (descriptor == NOT_INHERITED) return BAD_INPUT("cannot write %s: " NOT_INHERITED_ADVICE, name);
   struct stat existing;
-  if (stat(name, &existing) != 0) return errno == ENOENT ? open_beside(t, mode) : cannot_write(t);
+  if (stat(name, &existing) != 0)
+    return errno == ENOENT ? open_beside(t, mode, NULL) : cannot_write(t);
   t->file = standard_stream_to(&existing);
   if (t->file) return DISTSCAN_SUCCESS;
   if (descriptor >= 0) return write_to(t, dup(descriptor));
   if (descriptor == OF_ANOTHER_PROCESS) return write_to(t, open(name, O_WRONLY | O_APPEND));
-  return S_ISREG(existing.st_mode) ? open_beside(t, mode) : write_to(t, open(name, O_WRONLY));
+  return S_ISREG(existing.st_mode) ? open_beside(t, mode, NULL) : write_to(t, open(name, O_WRONLY));
+}
+
+distscan_status target_open_kept(const char *name, target_mode mode, const char *kept, target *t) {
+  *t = (target){0};
+  snprintf(t->name, sizeof t->name, "%s", name);
+  return open_beside(t, mode, kept);
+}
+
+distscan_status target_restart(const target *t) {
+  return !t->is_kept || ftruncate(fileno(t->file), 0) == 0 ? DISTSCAN_SUCCESS : cannot_write(t);
 }
 
 // Shares the old file's blocks where the file system can.
@@ -85,16 +103,19 @@ static bool copy_all(int from, int to) {
   return moved == 0;
 }
 
-distscan_status target_extend(target *t) {
+distscan_status target_hold_old(target *t) {
   if (!*t->temporary) return BAD_INPUT("%s: this format needs a regular file", t->name);
   t->as_copied = stamp_of(t->final);
   t->old = fopen(t->final, "r");
   if (!t->old) return errno == ENOENT ? DISTSCAN_SUCCESS : cannot_write(t);
-  const int old = fileno(t->old);
   // The lock that HDF5 takes to read. Some file systems have none.
-  if (flock(old, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+  if (flock(fileno(t->old), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return RUN_FAILED("cannot write %s: another program has it open for writing", t->name);
-  return copy_all(old, fileno(t->file)) ? DISTSCAN_SUCCESS : cannot_write(t);
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status target_copy_old(const target *t) {
+  return !t->old || copy_all(fileno(t->old), fileno(t->file)) ? DISTSCAN_SUCCESS : cannot_write(t);
 }
 
 distscan_status target_flush(const target *t) {
@@ -118,7 +139,7 @@ void target_close(target *t) {
   if (t->file && t->file != stdout && t->file != stderr) fclose(t->file);
   if (t->old) fclose(t->old);
   t->file = t->old = NULL;
-  if (*t->temporary) unlink(t->temporary);
+  if (*t->temporary && !t->is_kept) unlink(t->temporary);
   forget_temporary(t);
   end_turn(&t->turn);
 }

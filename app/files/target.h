@@ -18,6 +18,7 @@ typedef struct target {
   char name[PATH_MAX];      // as the user gave it
   char final[PATH_MAX];     // with symbolic links followed
   char temporary[PATH_MAX]; // empty if written through
+  bool is_kept;             // the temporary file outlives a run that fails
   // For one that extends:
   turn turn;
   FILE *old; // locked against other programs' writes; NULL if there was none
@@ -26,14 +27,20 @@ typedef struct target {
 
 // One that extends first waits until no other job is extending the file.
 distscan_status target_open(const char *name, target_mode mode, target *t);
-// Starts one that extends as a copy of the old file. It then cannot be committed if that has
-// changed, since the change would be lost.
-distscan_status target_extend(target *t);
+// The same for a regular file, written at `kept`, which may hold an earlier run's work.
+distscan_status target_open_kept(const char *name, target_mode mode, const char *kept, target *t);
+// Empties one that is kept.
+distscan_status target_restart(const target *t);
+// Opens the old file of one that extends. It then cannot be committed if that has changed, since
+// the change would be lost.
+distscan_status target_hold_old(target *t);
+// Starts it as a copy of that file, if there is one.
+distscan_status target_copy_old(const target *t);
 // Gets everything written so far to the storage, or reports the first write that failed.
 distscan_status target_flush(const target *t);
 // Gives a flushed file its name.
 distscan_status target_commit(target *t);
-// Removes the file unless it was committed.
+// Removes the file unless it was committed or is kept.
 void target_close(target *t);
 
 // Fails with the reason in errno.

@@ -14,7 +14,9 @@ static uint64_t product(const uint64_t sizes[], int from, int to) {
   return all;
 }
 
-uint64_t leading_box(const array_shape *shape, uint64_t first, uint64_t count, box *found) {
+// Finds the largest box that is the beginning of `count` elements from `first` on. Gives the number
+// that it holds.
+static uint64_t leading_box(const array_shape *shape, uint64_t first, uint64_t count, box *found) {
   uint64_t held = 1;
   bool can_grow = true;
   for (int i = shape->dimensions - 1; i >= 0; first /= shape->extents[i--]) {
@@ -24,6 +26,17 @@ uint64_t leading_box(const array_shape *shape, uint64_t first, uint64_t count, b
     held *= found->size[i];
   }
   return held;
+}
+
+distscan_status move_in_boxes(const array_shape *shape, const array_part *part, box_mover *move,
+                              void *file) {
+  distscan_status status = DISTSCAN_SUCCESS;
+  box next;
+  for (uint64_t done = 0, held = 0; done < part->count && !status; done += held) {
+    held = leading_box(shape, part->first + done, part->count - done, &next);
+    status = move(file, &next, (char *)part->values + done * ds_size_of(part->dtype));
+  }
+  return status;
 }
 
 // ---- The stretches of a box that are consecutive in C order ----
@@ -103,7 +116,7 @@ bool next_part(int dimensions, const box *whole, const uint64_t tile[], box *par
 }
 
 static distscan_status spool_tiles(const layout *stored, const uint64_t grain[], bool at_both_ends,
-                                   box_reader *read, void *file, spool *ordered) {
+                                   box_mover *read, void *file, spool *ordered) {
   const array_shape *shape = &stored->shape;
   uint64_t tile[MAX_DIMENSIONS];
   choose_tile(stored, grain, at_both_ends, tile);
@@ -132,7 +145,7 @@ static distscan_status spool_tiles(const layout *stored, const uint64_t grain[],
 }
 
 distscan_status spool_blocks(const layout *stored, const uint64_t grain[MAX_DIMENSIONS],
-                             box_reader *read, void *file, spool *ordered) {
+                             box_mover *read, void *file, spool *ordered) {
   return spool_tiles(stored, grain, false, read, file, ordered);
 }
 

@@ -1,8 +1,9 @@
 #include "app/formats/formats.h"
 
 // To add a format, define its table in a file of its own, and name it in these two lines.
-extern const format npy_format, raw_format, text_format, hdf5_format;
-static const format *const formats[] = {&npy_format, &raw_format, &text_format, &hdf5_format};
+extern const format npy_format, text_format, hdf5_format, netcdf_format;
+static const format *const formats[] = {&npy_format, &raw_format, &text_format, &hdf5_format,
+                                        &netcdf_format};
 
 const format *format_at(unsigned index) {
   return index < DS_LENGTH(formats) ? formats[index] : NULL;
@@ -12,9 +13,9 @@ const format *format_at(unsigned index) {
 const format *format_of_path(const char *path) {
   const format *found = is_standard_stream(path) ? &text_format : NULL;
   for (size_t i = 0; i < DS_LENGTH(formats); i++) {
-    const char *end = end_of_file_name(path, formats[i]);
-    if (end && *end && end[1] == '/') return formats[i];
-    if (end && (!*end || !found)) found = formats[i];
+    const char *dot = find_extension(path, formats[i]), *colon = dot ? strchr(dot, ':') : NULL;
+    if (colon && colon[1] == '/') return formats[i];
+    if (dot && (!colon || !found)) found = formats[i];
   }
   return found;
 }
@@ -31,7 +32,7 @@ format_list list_extensions(void) {
   for (size_t i = 0; i < DS_LENGTH(formats); i++)
     for (const char *const *extension = formats[i]->extensions; *extension; extension++)
       append(&list, i + 1 == DS_LENGTH(formats) && !extension[1], *extension,
-             formats[i]->has_datasets ? ":/dataset" : "");
+             formats[i]->dataset ? formats[i]->dataset : "");
   return list;
 }
 

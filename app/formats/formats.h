@@ -4,6 +4,9 @@
 
 #include "app/formats/format.h"
 
+// The command keeps arrays of its own in this one.
+extern const format raw_format;
+
 // From 0; NULL after the last.
 const format *format_at(unsigned index);
 

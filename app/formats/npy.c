@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "app/formats/foreign.h"
 #include "app/formats/packed.h"
 
 #define MAGIC "\x93NUMPY"
@@ -145,6 +146,8 @@ static distscan_status read_header_length(const char *name, FILE *file, size_t *
                                           layout *stored) {
   unsigned char start[MAGIC_BYTES + 2] = {0}, bytes[4] = {0};
   const size_t got = fread(start, 1, sizeof start, file);
+  const distscan_status foreign = refuse_foreign_bytes(name, start, got);
+  if (foreign) return foreign;
   if (memcmp(start, MAGIC, MAGIC_BYTES) != 0)
     return BAD_INPUT("%s: not a .npy file: it does not start as one; see --format", name);
   if (got < sizeof start) return truncated_header(name);
@@ -226,12 +229,11 @@ static distscan_status open_npy(const read_request *request, array_file *array) 
   return packed_open(&(packed_format){read_header, measure, true}, request, array);
 }
 
-static distscan_status write_header(const char *name, target *output, layout *stored) {
-  (void)name;
+static distscan_status write_header(output_file *out) {
   char bytes[NPY_HEADER_ROOM];
-  stored->data_offset = npy_make_header(stored->dtype, &stored->shape, bytes);
-  return fwrite(bytes, stored->data_offset, 1, output->file) == 1 ? DISTSCAN_SUCCESS
-                                                                  : cannot_write(output);
+  out->stored.data_offset = npy_make_header(out->stored.dtype, &out->stored.shape, bytes);
+  return fwrite(bytes, out->stored.data_offset, 1, out->stream) == 1 ? DISTSCAN_SUCCESS
+                                                                     : cannot_write(out->target);
 }
 
 const format npy_format = {.name = "npy",

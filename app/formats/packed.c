@@ -16,7 +16,7 @@ static distscan_status spool_pipe(bool has_count, FILE *file, array_file *array)
   progress_begin("reading", (double)promised);
   while (!status && spool_size(held) < most && !feof(file)) {
     const size_t got = fread(piece, 1, at_most(most - spool_size(held), sizeof piece), file);
-    status = ferror(file) ? cannot_open(array) : spool_append(held, piece, got);
+    status = ferror(file) ? cannot_open(array->name) : spool_append(held, piece, got);
     progress_show((double)spool_size(held));
   }
   progress_end();
@@ -26,7 +26,7 @@ static distscan_status spool_pipe(bool has_count, FILE *file, array_file *array)
 distscan_status packed_open(const packed_format *how, const read_request *request,
                             array_file *array) {
   FILE *file = NULL;
-  distscan_status status = open_stream(request, array, &file);
+  distscan_status status = open_stream(request->path, array->name, &file);
   if (status) return status;
   array->handle = file;
   struct stat about = {0};
@@ -35,6 +35,7 @@ distscan_status packed_open(const packed_format *how, const read_request *reques
   array->is_spooled = !S_ISREG(about.st_mode) || file == stdin ||
                       (request->for_others && descriptor_named(request->path) != NO_DESCRIPTOR);
   status = how->read_header(request, file, array);
+  if (ferror(file)) return cannot_open(array->name);
   if (!status && array->is_spooled) status = check_layout(array, request->dtype); // before the wait
   if (!status && array->is_spooled) status = spool_pipe(how->has_count, file, array);
   if (status) return status;
@@ -49,7 +50,7 @@ distscan_status packed_open(const packed_format *how, const read_request *reques
 distscan_status packed_open_again(const read_request *request, array_file *array) {
   array->handle = fopen(request->path, "r");
   if (array->handle) return DISTSCAN_SUCCESS;
-  cannot_open(array);
+  cannot_open(array->name);
   return BAD_INPUT("%s; every rank must see the file", distscan_last_error());
 }
 

@@ -37,7 +37,9 @@ static const struct {
     [DECIMAL] = {"--decimal", true, SCAN},
     [KEEP_BLANK] = {"--keep-blank", false, SCAN},
     [NO_COMMENTS] = {"--no-comments", false, SCAN},
+    [APPEND] = {"--append", false, SCAN},
     [BY] = {"--by", true, SCAN},
+    [GROUP_BY] = {"--group-by", true, SCAN},
     [KEYS] = {"--keys", true, SCAN},
     [FLAGS] = {"--flags", true, SCAN},
     [SEGMENT] = {"--segment", true, SCAN},
@@ -46,6 +48,7 @@ static const struct {
     [WRAP] = {"--wrap", false, SCAN},
     [EXACT] = {"--exact", false, SCAN | BENCH},
     [MEMORY] = {"--memory", true, SCAN},
+    [RESUME] = {"--resume", false, SCAN},
     [BACKEND] = {"--backend", true, SCAN | BENCH | INFO | TILES},
     [EXCHANGE] = {"--exchange", true, SCAN | INFO},
     [STRATEGY] = {"--strategy", true, SCAN},
@@ -85,19 +88,32 @@ static option_id find_option(const char *argument) {
   return id;
 }
 
-// Of an option that is given twice the last counts, unless the user must have meant both.
-static bool would_add_up(option_id id, const char *earlier, const char *later) {
-  const bool names_data = id == COLUMN || id == BY || id == KEYS || id == FLAGS;
-  return id == AXIS || (names_data && strcmp(earlier, later) != 0);
+// NULL for an option that does not add up.
+static const word_list *list_for(const command_line *sorted, option_id id) {
+  if (id == COLUMN) return &sorted->columns;
+  if (id == BY || id == GROUP_BY) return &sorted->keys;
+  return id == AXIS ? &sorted->axes : NULL;
+}
+
+// A column counts once, but an axis may be scanned again.
+static distscan_status add_repeat(command_line *sorted, option_id id) {
+  word_list *list = (word_list *)list_for(sorted, id);
+  for (int i = 0; id != AXIS && i < list->count; i++)
+    if (strcmp(list->words[i], sorted->given[id]) == 0) return DISTSCAN_SUCCESS;
+  if (list->count == MAX_REPEATS)
+    return BAD_INPUT("%s is given more than the limit of %d times", known[id].name, MAX_REPEATS);
+  list->words[list->count++] = sorted->given[id];
+  return DISTSCAN_SUCCESS;
 }
 
 // Advances `argument` to the last one that it uses.
-static distscan_status take_option(char ***argument, command chosen, given_texts given) {
+static distscan_status take_option(char ***argument, command_line *sorted) {
+  const char **given = sorted->given;
   const char *spelled = **argument, *equals = strchr(spelled, '=');
   const option_id id = find_option(spelled);
   if (id == OPTION_COUNT) return BAD_INPUT("unknown option '%s'; see distscan --help", spelled);
   const char *name = known[id].name;
-  if (!(known[id].commands & 1U << chosen))
+  if (!(known[id].commands & 1U << sorted->command))
     return BAD_INPUT("%s does not apply to this command; see distscan --help", name);
   if (!known[id].takes_value) {
     given[id] = name;
@@ -110,22 +126,29 @@ static distscan_status take_option(char ***argument, command chosen, given_texts
     given[id] = *++*argument;
   else
     given[id] = "";
-  if (earlier && would_add_up(id, earlier, given[id]))
+  if (!*given[id]) return BAD_INPUT("%s needs a value", name);
+  // Otherwise the last counts, unless the user must have meant both.
+  if (earlier && (id == KEYS || id == FLAGS) && strcmp(earlier, given[id]) != 0)
     return BAD_INPUT("%s is given twice, as '%s' and '%s'; a run takes only one", name, earlier,
                      given[id]);
-  return *given[id] ? DISTSCAN_SUCCESS : BAD_INPUT("%s needs a value", name);
+  return list_for(sorted, id) ? add_repeat(sorted, id) : DISTSCAN_SUCCESS;
 }
 
-static distscan_status take_input(const char *argument, command chosen, const char **input) {
-  if (chosen != COMMAND_SCAN) return BAD_INPUT("unexpected argument '%s'", argument);
-  if (*input)
-    return BAD_INPUT("two inputs, '%s' and '%s'; name the output with -o", *input, argument);
-  *input = argument;
-  return DISTSCAN_SUCCESS;
+void print_meaning(FILE *file, const command_line *sorted) {
+  for (option_id id = 0; id < MEMORY; id++) {
+    if (!sorted->given[id]) continue;
+    const word_list last = {known[id].takes_value, {sorted->given[id]}};
+    const word_list *values = list_for(sorted, id) ? list_for(sorted, id) : &last;
+    fputs(known[id].name, file);
+    for (int i = 0; i < values->count; i++) fprintf(file, " '%s'", values->words[i]);
+    fputc('\n', file);
+  }
 }
 
-distscan_status sort_arguments(char **argument, command *chosen, const char **input,
-                               given_texts given) {
+distscan_status sort_arguments(char **argument, command_line *sorted) {
+  command *chosen = &sorted->command;
+  char **inputs = argument;
+  sorted->inputs = (const char *const *)inputs;
   static const char *const words[] = {
       [COMMAND_BENCH] = "bench",         [COMMAND_COMPILE] = "compile", [COMMAND_INFO] = "info",
       [COMMAND_OCCUPANCY] = "occupancy", [COMMAND_TILES] = "tiles",     [COMMAND_TUNE] = "tune"};
@@ -140,7 +163,8 @@ distscan_status sort_arguments(char **argument, command *chosen, const char **in
   for (bool options_ended = false; *argument && !status; argument++) {
     const char *text = *argument;
     if (options_ended || text[0] != '-' || !text[1]) {
-      status = take_input(text, *chosen, input);
+      if (*chosen != COMMAND_SCAN) return BAD_INPUT("unexpected argument '%s'", text);
+      inputs[sorted->input_count++] = *argument;
     } else if (strcmp(text, "--") == 0) {
       options_ended = true;
     } else if (strcmp(text, "--help") == 0 || strcmp(text, "-h") == 0 ||
@@ -148,7 +172,7 @@ distscan_status sort_arguments(char **argument, command *chosen, const char **in
       *chosen = strcmp(text, "--version") == 0 ? COMMAND_VERSION : COMMAND_HELP;
       break;
     } else {
-      status = take_option(&argument, *chosen, given);
+      status = take_option(&argument, sorted);
     }
   }
   return status;

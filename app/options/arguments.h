@@ -3,9 +3,11 @@
 #define APP_OPTIONS_ARGUMENTS_H
 
 #include "app/common/errors.h"
+#include "app/common/words.h"
 #include "app/options/command.h"
 #include "base/names.h"
 
+// Those before MEMORY say what a scan means. A job that is to be resumed stores them in this order.
 typedef enum option_id {
   OUTPUT,
   FORMAT,
@@ -27,7 +29,9 @@ typedef enum option_id {
   DECIMAL,
   KEEP_BLANK,
   NO_COMMENTS,
+  APPEND,
   BY,
+  GROUP_BY,
   KEYS,
   FLAGS,
   SEGMENT,
@@ -36,6 +40,7 @@ typedef enum option_id {
   WRAP,
   EXACT,
   MEMORY,
+  RESUME,
   BACKEND,
   EXCHANGE,
   STRATEGY,
@@ -66,9 +71,20 @@ typedef enum option_id {
 
 typedef const char *given_texts[OPTION_COUNT]; // NULL if absent
 
-// `argument` ends with NULL. `*input` starts as NULL.
-distscan_status sort_arguments(char **argument, command *chosen, const char **input,
-                               given_texts given);
+// Starts as zeros.
+typedef struct command_line {
+  command command;
+  given_texts given; // the last of each
+  word_list columns, keys, axes;
+  const char *const *inputs;
+  int input_count;
+} command_line;
+
+// `argument` ends with NULL. The inputs are moved to its front.
+distscan_status sort_arguments(char **argument, command_line *sorted);
+
+// A line for each option that says what the scan means.
+void print_meaning(FILE *file, const command_line *sorted);
 
 const char *option_name(option_id id);
 

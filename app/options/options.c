@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "app/common/number.h"
+#include "app/files/gzip.h"
+#include "app/formats/foreign.h"
 #include "app/formats/formats.h"
 #include "app/formats/text/records.h"
-#include "app/options/arguments.h"
+#include "base/hash.h"
 #include "kernels/method.h"
 #include "kernels/textbook/counts.h"
 
@@ -27,11 +29,6 @@ static const char *pattern_name(pattern value);
 static const char *decimal_name(unsigned value);
 DEFINE_WORDS(decimal_name, unsigned, NULL, "point", "comma")
 DEFINE_WORDS(pattern_name, pattern, "random", "ones", "iota")
-
-void add_to_list(char *list, size_t bytes, const char *word) {
-  const size_t used = strlen(list);
-  snprintf(list + used, bytes - used, "%s%s", used ? ", " : "", word);
-}
 
 // ---- The meaning of each option's text ----
 
@@ -78,6 +75,10 @@ static int whole_number(const given_texts given, option_id id, int least, int mo
   return 0;
 }
 
+static bool asks_for_decimals(const given_texts given) {
+  return given[DTYPE] && strcmp(given[DTYPE], "decimal") == 0;
+}
+
 static uint64_t default_count(command chosen) {
   if (chosen == COMMAND_SCAN) return 1 << 24;
   return chosen == COMMAND_TILES ? 1 << 26 : 1 << 28;
@@ -88,7 +89,8 @@ static distscan_status read_values(const given_texts given, options *o) {
   if (given[FORMAT]) o->in_format = format_at(choose(given, FORMAT, &status));
   if (given[OUT_FORMAT]) o->out_format = format_at(choose(given, OUT_FORMAT, &status));
   o->pattern = choose(given, GENERATE, &status);
-  o->dtype = choose(given, DTYPE, &status);
+  if (!asks_for_decimals(given) || o->command != COMMAND_SCAN)
+    o->dtype = choose(given, DTYPE, &status);
   o->out_dtype = choose(given, OUT_DTYPE, &status);
   o->op = choose(given, OP, &status);
   o->op_named = given[OP];
@@ -118,7 +120,8 @@ static distscan_status read_values(const given_texts given, options *o) {
   o->exact = given[EXACT];
   o->quiet = given[QUIET];
   o->json = given[JSON];
-  o->verify = given[VERIFY] || (!o->input && !given[GENERATE]);
+  o->resume = given[RESUME];
+  o->verify = given[VERIFY] || (!o->input && !given[GENERATE] && !o->resume);
   if (given[EXCLUSIVE]) o->form = DISTSCAN_EXCLUSIVE;
   if (given[OFFSETS]) o->form = DISTSCAN_OFFSETS;
 
@@ -140,35 +143,74 @@ static int count_given(const given_texts given, option_id first, option_id last)
 }
 
 static distscan_status settle_operands(const given_texts given, options *o) {
-  o->coeff = given[COEFF], o->keys = given[KEYS], o->flags = given[FLAGS],
-  o->has_axis = given[AXIS];
+  o->coeff = given[COEFF], o->keys = given[KEYS], o->flags = given[FLAGS];
   if (o->op == DISTSCAN_LINEAR && !o->coeff)
     return BAD_INPUT("--op linear needs --coeff: a number, or a file with one for each element");
   if (o->op != DISTSCAN_LINEAR && o->coeff) return BAD_INPUT("--coeff is only for --op linear");
   if (count_given(given, KEYS, SEGMENT) > 1)
     return BAD_INPUT("choose one of --keys, --flags and --segment");
+  if (given[BY] && given[GROUP_BY])
+    return BAD_INPUT("choose one of --by and --group-by; repeat it for a key of several columns");
   if (count_given(given, BY, SEGMENT) > 1)
-    return BAD_INPUT("--by makes the segments, so --keys, --flags and --segment cannot");
+    return BAD_INPUT("%s makes the segments, so --keys, --flags and --segment cannot",
+                     option_name(given[BY] ? BY : GROUP_BY));
   if (count_given(given, BY, SEGMENT) && given[OFFSETS])
     return BAD_INPUT("segments have no --offsets: each would need a value more; see --exclusive");
   if (given[SEGMENT] && (!parse_count(given[SEGMENT], &o->segment) || o->segment == 0))
     return BAD_INPUT("--segment cannot be '%s'; it takes a whole number from 1 up", given[SEGMENT]);
-  int32_t axis = 0;
-  if (given[AXIS] && parse_number(given[AXIS], DISTSCAN_INT32, &axis) != PARSED)
-    return BAD_INPUT("--axis cannot be '%s'; it takes a whole number, from 0 or back from -1",
-                     given[AXIS]);
-  o->axis = axis;
   return DISTSCAN_SUCCESS;
 }
 
-static distscan_status settle_table(const given_texts given, const format *kind, table_request *t) {
-  if (count_given(given, COLUMN, BY) && !(kind && kind->is_table))
-    return BAD_INPUT("--column, --by, --separator, --decimal, --keep-blank and --no-comments are "
-                     "for an input of text; for an array, see --axis and --keys");
+static distscan_status settle_axes(const given_texts given, const options *o) {
+  const word_list *axes = &o->written.axes;
+  for (int i = 0; i < axes->count && !(o->in_format && o->in_format->names_dimensions); i++)
+    if (parse_number(axes->words[i], DISTSCAN_INT32, &(int32_t){0}) != PARSED)
+      return BAD_INPUT("--axis cannot be '%s'; it takes a whole number, from 0 or back from -1, or "
+                       "the name of a netCDF dimension",
+                       axes->words[i]);
+  const bool has_coeff_file =
+      o->coeff && parse_number(o->coeff, DISTSCAN_FLOAT64, &(double){0}) == NOT_A_NUMBER;
+  if (axes->count > 1 && (given[INIT] || count_given(given, BY, SEGMENT) || has_coeff_file))
+    return BAD_INPUT("--init, segments and a file of coefficients belong to one axis; with them, "
+                     "scan each axis in a run of its own");
+  return DISTSCAN_SUCCESS;
+}
+
+static distscan_status settle_decimals(const given_texts given, options *o) {
+  table_request *t = &o->table;
+  const bool is_sum = o->op == DISTSCAN_SUM && !given[OUT_DTYPE] && !given[WRAP];
+  const bool init_fits = !o->init || parse_fixed_point(o->init, &t->init) == PARSED;
+  if (asks_for_decimals(given))
+    t->decimals = ONLY_DECIMALS;
+  else if (given[APPEND] && !given[DTYPE] && is_sum && init_fits)
+    t->decimals = DECIMALS_IF_PLAIN;
+  if (!t->decimals) t->init = (fixed_point){0};
+  if (t->decimals != ONLY_DECIMALS) return DISTSCAN_SUCCESS;
+  if (!o->in_format || !o->in_format->is_table)
+    return BAD_INPUT("--dtype decimal is for an input of text");
+  if (!is_sum) return BAD_INPUT("--dtype decimal is for sums, with no --out-dtype or --wrap");
+  return init_fits ? DISTSCAN_SUCCESS
+                   : BAD_INPUT("--init '%s' is no decimal of up to 18 digits", o->init);
+}
+
+static distscan_status settle_table(const given_texts given, options *o) {
+  if (count_given(given, COLUMN, GROUP_BY) && !(o->in_format && o->in_format->is_table))
+    return BAD_INPUT("--column, --append, --by, --group-by, --separator, --decimal, --keep-blank "
+                     "and --no-comments are for an input of text; for an array, see --axis and "
+                     "--keys");
+  if (given[APPEND] && given[OFFSETS])
+    return BAD_INPUT("--offsets has a value more than the table has rows, so --append cannot take "
+                     "it; see --exclusive");
   distscan_status status = DISTSCAN_SUCCESS;
-  *t = (table_request){given[COLUMN], given[BY],
+  table_request *t = &o->table;
+  *t = (table_request){o->written.columns,
+                       o->written.keys,
+                       given[GROUP_BY],
                        .decimal_mark = "\0.,"[choose(given, DECIMAL, &status)],
-                       .keep_blank = given[KEEP_BLANK], .no_comments = given[NO_COMMENTS]};
+                       .keep_blank = given[KEEP_BLANK],
+                       .no_comments = given[NO_COMMENTS],
+                       .suffix = given[APPEND] ? distscan_op_name(o->op) : NULL};
+  if (!status) status = settle_decimals(given, o);
   const char *named = given[SEPARATOR];
   if (!named) return status;
   if (strcmp(named, "tab") == 0 || strcmp(named, "\\t") == 0) named = "\t";
@@ -186,18 +228,69 @@ static distscan_status settle_format(const char *path, const char *option, const
                    list_extensions().text, option, list_format_names().text);
 }
 
+static distscan_status settle_inputs(options *o) {
+  const bool is_named = o->in_format;
+  int standard_streams = 0;
+  for (int i = 0; i < o->written.input_count; i++) {
+    const char *path = o->written.inputs[i];
+    const format *kind = is_named ? o->in_format : format_of_path(path);
+    distscan_status status = kind ? DISTSCAN_SUCCESS : refuse_foreign_name(path);
+    if (!status) status = settle_format(path, "--format", &kind);
+    if (status) return status;
+    if (i > 0 && kind != o->in_format)
+      return BAD_INPUT("%s is %s, but %s is %s; the inputs must have one format, and the output "
+                       "follows -o",
+                       path, kind->name, o->input, o->in_format->name);
+    if ((standard_streams += is_standard_stream(path)) > 1)
+      return BAD_INPUT("standard input can be read only once");
+    o->in_format = kind;
+  }
+  return DISTSCAN_SUCCESS;
+}
+
+// The name of an input's file, less its folder and its extension.
+static int print_stem(char *to, size_t room, const char *input, const format *kind) {
+  const location where = locate(input, kind);
+  const char *slash = strrchr(where.file, '/'), *name = slash ? slash + 1 : where.file;
+  const size_t length = length_without_gz(name);
+  size_t after_dot = length;
+  while (after_dot > 1 && name[after_dot - 1] != '.') after_dot--;
+  return snprintf(to, room, "%.*s", (int)(after_dot > 1 ? after_dot - 1 : length), name);
+}
+
+output_name name_output(const options *o, int index) {
+  output_name name = {""};
+  size_t used = 0;
+  for (const char *at = o->output; *at && used < sizeof name.text; at++)
+    if (o->input && strncmp(at, "{}", 2) == 0)
+      at++, used += (size_t)print_stem(name.text + used, sizeof name.text - used,
+                                       o->written.inputs[index], o->in_format);
+    else
+      name.text[used++] = *at;
+  return used < sizeof name.text ? name : (output_name){""};
+}
+
 static distscan_status settle_output(const given_texts given, options *o) {
   if (o->in_format && o->in_format->is_table && !o->output) o->output = STANDARD_STREAM;
-  if (!o->output)
-    return given[OUT_FORMAT] ? BAD_INPUT("--out-format needs an output; name one with -o")
-                             : DISTSCAN_SUCCESS;
+  if (!o->output && (given[OUT_FORMAT] || o->resume))
+    return BAD_INPUT("%s needs an output; name one with -o",
+                     option_name(o->resume ? RESUME : OUT_FORMAT));
+  if (!o->output) return DISTSCAN_SUCCESS;
   const distscan_status status = settle_format(o->output, "--out-format", &o->out_format);
-  if (status || !o->out_format->has_datasets) return status;
-  const char *dataset = locate(o->output, o->out_format).dataset;
-  return dataset[strspn(dataset, "/")]
-             ? status
-             : BAD_INPUT("%s: name the dataset to write, as in FILE%s:/sums", o->output,
-                         *o->out_format->extensions);
+  if (status) return status;
+  const location where = locate(o->output, o->out_format);
+  o->output_for_each = o->written.input_count > 1 && strstr(o->output, "{}");
+  o->table.one_output = !o->output_for_each;
+  if (o->output_for_each && !strstr(where.file, "{}"))
+    return BAD_INPUT("%s: each input gets a file of its own, so {} must be in the file's name",
+                     o->output);
+  if ((o->table.suffix || o->table.decimals) && !o->out_format->is_table)
+    return BAD_INPUT("%s: %s writes text; end the name in .csv", o->output,
+                     o->table.suffix ? "--append" : "--dtype decimal");
+  if (!o->out_format->dataset || where.dataset[strspn(where.dataset, "/")]) return status;
+  return BAD_INPUT("%s: name the %s to write, as in FILE%s%s", o->output,
+                   noun_for_dataset(o->out_format), *o->out_format->extensions,
+                   o->out_format->dataset);
 }
 
 static distscan_status settle_scan(const given_texts given, options *o) {
@@ -210,10 +303,14 @@ static distscan_status settle_scan(const given_texts given, options *o) {
   if (given[MEMORY] && (!parse_size(given[MEMORY], &o->memory) || o->memory < 1024))
     return BAD_INPUT("--memory cannot be '%s'; it takes a size from 1K up, such as 64M or 2G",
                      given[MEMORY]);
+  if (o->resume && o->verify)
+    return BAD_INPUT(
+        "--verify follows a scan from its first element, so it cannot go with --resume");
 
   distscan_status status = settle_operands(given, o);
-  if (!status && o->input) status = settle_format(o->input, "--format", &o->in_format);
-  if (!status) status = settle_table(given, o->in_format, &o->table);
+  if (!status) status = settle_inputs(o);
+  if (!status) status = settle_axes(given, o);
+  if (!status) status = settle_table(given, o);
   return status ? status : settle_output(given, o);
 }
 
@@ -253,11 +350,18 @@ static distscan_status settle_occupancy(const given_texts given, options *o) {
   return DISTSCAN_SUCCESS;
 }
 
+static uint64_t words_setting(const char *const words[], int count) {
+  uint64_t hash = DS_HASH_START;
+  for (int i = 0; i < count; i++) hash = ds_hash_word(hash, ds_text_setting(words[i]));
+  return hash;
+}
+
 // The library checks the rest: init, strategy, tile, chain and exchange.
 static distscan_status agree_on_job(const options *o) {
+  const command_line *written = &o->written;
   const ds_setting settings[] = {
       {"the command", o->command},
-      {"the input", ds_text_setting(o->input)},
+      {"the input", words_setting(written->inputs, written->input_count)},
       {"the output", ds_text_setting(o->output)},
       {"--log", ds_text_setting(o->log)},
       {"--trace", ds_text_setting(o->trace)},
@@ -272,10 +376,13 @@ static distscan_status agree_on_job(const options *o) {
       {"--keys", ds_text_setting(o->keys)},
       {"--flags", ds_text_setting(o->flags)},
       {"--segment", o->segment},
-      {"--axis", o->has_axis},
-      {"--axis", (uint64_t)o->axis},
-      {"--column", ds_text_setting(o->table.column)},
-      {"--by", ds_text_setting(o->table.by)},
+      {"--axis", words_setting(written->axes.words, written->axes.count)},
+      {"--column", words_setting(written->columns.words, written->columns.count)},
+      {"--group-by", o->table.unsorted},
+      {"--by", words_setting(written->keys.words, written->keys.count)},
+      {"--append", o->table.suffix != NULL},
+      {"--dtype", o->table.decimals},
+      {"--resume", o->resume},
       {"--separator", (uint64_t)o->table.separator},
       {"--decimal", (uint64_t)o->table.decimal_mark},
       {"--keep-blank", o->table.keep_blank},
@@ -295,8 +402,10 @@ static distscan_status agree_on_job(const options *o) {
 distscan_status parse_options(int argc, char **argv, options *parsed_options) {
   options *o = parsed_options;
   *o = (options){0};
-  given_texts given = {0};
-  distscan_status status = sort_arguments(argv + (argc > 0), &o->command, &o->input, given);
+  distscan_status status = sort_arguments(argv + (argc > 0), &o->written);
+  const char *const *given = o->written.given;
+  o->command = o->written.command;
+  if (o->written.input_count > 0) o->input = *o->written.inputs;
   if (!status && o->command != COMMAND_HELP && o->command != COMMAND_VERSION)
     status = read_values(given, o);
   if (!status && o->command == COMMAND_SCAN) status = settle_scan(given, o);

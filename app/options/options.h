@@ -5,7 +5,7 @@
 #include "app/common/generate.h"
 #include "app/common/world.h"
 #include "app/formats/format.h"
-#include "app/options/command.h"
+#include "app/options/arguments.h"
 #include "kernels/gpu/host/occupancy.h"
 
 typedef struct occupancy_query {
@@ -18,7 +18,9 @@ typedef struct occupancy_query {
 
 typedef struct options {
   command command;
-  const char *input, *output, *log, *trace; // NULL if there is none
+  command_line written;
+  const char *input, *output, *log, *trace; // NULL if there is none; the input is the first
+  bool output_for_each;                     // of several inputs: the name has {} in it
   const format *in_format, *out_format;     // NULL if there is no such file
   table_request table;
   pattern pattern; // with no input
@@ -29,8 +31,7 @@ typedef struct options {
   const char *init; // read once the output's type is known
   const char *coeff, *keys, *flags;
   uint64_t segment; // 0 for none
-  int axis;
-  bool has_axis, op_named;
+  bool op_named;
   uint64_t memory; // 0 if not given
   distscan_backend backend;
   distscan_exchange exchange;
@@ -42,14 +43,21 @@ typedef struct options {
   const char *only;  // names of bench rows, between commas
   int tile_items, lanes;
   occupancy_query occupancy;
-  bool no_decode, reverse, skip_nan, wrap, exact, sizes, verify, quiet, json;
+  bool no_decode, reverse, skip_nan, wrap, exact, sizes, verify, resume, quiet, json;
 } options;
 
 // Collective: also checks that the ranks were given the same job.
 distscan_status parse_options(int argc, char **argv, options *parsed_options);
 
-// Appends to "a, b".
-void add_to_list(char *list, size_t bytes, const char *word);
+static inline int count_outputs(const options *o) {
+  return o->output_for_each ? o->written.input_count : o->output != NULL;
+}
+
+// With any {} filled in from the input of that index. One that is too long is empty.
+typedef struct output_name {
+  char text[PATH_MAX];
+} output_name;
+output_name name_output(const options *o, int index);
 
 // The words that the command line and the logs use.
 const char *backend_name(distscan_backend value);

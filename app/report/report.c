@@ -84,6 +84,16 @@ double wall_seconds(const report *r) {
   return longest;
 }
 
+number_text format_result(const report *r, const distscan_value *value) {
+  number_text number = format_number(r->scan->out_dtype, value);
+  if (r->is_decimal) *print_fixed_point(number.text, (fixed_point){value->i64, r->places}) = '\0';
+  return number;
+}
+
+const char *type_name(const report *r, distscan_dtype dtype) {
+  return r->is_decimal ? "decimal" : distscan_dtype_name(dtype);
+}
+
 const char *strategy_of(const report *r) {
   return r->scan->affine_base ? "closed-form" : strategy_name(r->scan->strategy);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "app/common/json.h"
+#include "app/common/number.h"
 #include "app/report/placement.h"
 
 // The library's phases, between the command's own read and write.
@@ -46,6 +47,9 @@ typedef struct report {
   distscan_form form; // as the user asked for it
   uint64_t count;
   const distscan_value *total; // NULL with segments or an axis, which have no one offset either
+  bool is_decimal;             // its int64s then count a decimal place:
+  int places;
+  uint64_t passes; // over the data, one for each column or axis; `scan` is the last of the values
   distscan_exchange exchange;
   bool verified;
   uint64_t rounds;
@@ -65,6 +69,10 @@ int slowest_rank(const report *r);
 double wall_seconds(const report *r);
 // Of an element's input, with its key, flag and coefficient; 0 for a closed form.
 size_t bytes_read(const distscan_options *scan);
+
+// A total or an offset.
+number_text format_result(const report *r, const distscan_value *value);
+const char *type_name(const report *r, distscan_dtype dtype);
 
 // As it ran: "seeded", "fixup" or "closed-form".
 const char *strategy_of(const report *r);

@@ -32,7 +32,7 @@ static void log_tags(json *out, const rank_log *log) {
 static void log_if_single(json *out, const char *key, const report *r,
                           const distscan_value *value) {
   if (r->total)
-    json_element(out, key, r->scan->out_dtype, value);
+    json_number(out, key, format_result(r, value).text);
   else
     json_null(out, key);
 }
@@ -86,8 +86,8 @@ void print_log(FILE *file, const report *r) {
   json_bool(&out, "reverse", r->scan->reverse);
   json_bool(&out, "skip_nan", r->scan->skip_nan);
   json_bool(&out, "exact", ds_sums_exactly(r->scan));
-  json_text(&out, "dtype", distscan_dtype_name(r->scan->dtype));
-  json_text(&out, "out_dtype", distscan_dtype_name(r->scan->out_dtype));
+  json_text(&out, "dtype", type_name(r, r->scan->dtype));
+  json_text(&out, "out_dtype", type_name(r, r->scan->out_dtype));
   json_text(&out, "strategy", strategy_of(r));
   json_text(&out, "tile", distscan_tile_name(r->scan->tile));
   json_text(&out, "chain", distscan_chain_name(r->scan->chain));
@@ -95,6 +95,7 @@ void print_log(FILE *file, const report *r) {
   log_if_single(&out, "total", r, r->total);
   json_bool(&out, "verified", r->verified);
   json_real(&out, "seconds", wall_seconds(r));
+  json_integer(&out, "passes", (int64_t)r->passes);
   json_integer(&out, "rounds", (int64_t)r->rounds);
   json_real(&out, "elapsed_seconds", r->elapsed_seconds);
   json_integer(&out, "slowest_rank", slowest_rank(r));

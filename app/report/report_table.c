@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "app/common/number.h"
 #include "app/report/report.h"
 #include "base/escape.h"
 
@@ -11,14 +10,17 @@ void print_summary(FILE *file, const report *r) {
   const size_t bytes = bytes_read(r->scan) + distscan_dtype_size(r->scan->out_dtype);
   const double seconds = wall_seconds(r);
   bool staged = false;
-  for (int rank = 0; rank < r->rank_count; rank++)
-    staged |= r->ranks[rank].seconds[FIRST_LIBRARY_PHASE + DS_PHASE_DOWNLOAD] > 0;
+  uint64_t scanned = 0;
+  for (const rank_log *log = r->ranks; log < r->ranks + r->rank_count; log++) {
+    staged |= log->seconds[FIRST_LIBRARY_PHASE + DS_PHASE_DOWNLOAD] > 0;
+    scanned += log->count;
+  }
   fprintf(file, "count       %" PRIu64 "\n", r->count);
-  if (r->total) fprintf(file, "total       %s\n", format_number(r->scan->out_dtype, r->total).text);
+  if (r->total) fprintf(file, "total       %s\n", format_result(r, r->total).text);
   fprintf(file, "time        %.3f ms%s\n", 1e3 * seconds,
           staged ? ", with the copies to and from the GPU" : "");
   fprintf(file, "throughput  %.2f GB/s\n",
-          seconds > 0 ? 1e-9 * (double)(r->count * bytes) / seconds : 0);
+          seconds > 0 ? 1e-9 * (double)(scanned * bytes) / seconds : 0);
   if (r->rounds > 1)
     fprintf(file, "elapsed     %.3f s, with reading and writing, in %" PRIu64 " rounds\n",
             r->elapsed_seconds, r->rounds);
@@ -41,7 +43,7 @@ static void print_shards(FILE *file, const report *r) {
     const rank_log *log = &r->ranks[rank];
     fprintf(file, "%4d  %-*s  %-*s  %12" PRIu64 "  %12" PRIu64 "  %s\n", rank, host_width,
             ds_escape(log->where.host).text, device_width, label_of(&log->where).text, log->first,
-            log->count, r->total ? format_number(r->scan->out_dtype, &log->offset).text : "-");
+            log->count, r->total ? format_result(r, &log->offset).text : "-");
   }
 }
 
@@ -115,8 +117,8 @@ void print_tables(FILE *file, const report *r) {
   const distscan_options *scan = r->scan;
   fprintf(file, "\n%s%s %s%s%s, %s to %s, %d rank%s, strategy %s", scan->reverse ? "reverse " : "",
           form_name(r->form), ds_sums_exactly(scan) ? "exact " : "", distscan_op_name(scan->op),
-          scan->skip_nan ? " skipping NaN" : "", distscan_dtype_name(scan->dtype),
-          distscan_dtype_name(scan->out_dtype), r->rank_count, r->rank_count == 1 ? "" : "s",
+          scan->skip_nan ? " skipping NaN" : "", type_name(r, scan->dtype),
+          type_name(r, scan->out_dtype), r->rank_count, r->rank_count == 1 ? "" : "s",
           strategy_of(r));
   if (!scan->affine_base)
     fprintf(file, ", exchange %s, tile %s, chain %s", exchange_name(r->exchange),

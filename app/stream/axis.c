@@ -2,11 +2,30 @@
 
 #include <string.h>
 
-distscan_status view_along(const array_shape *shape, int axis, axis_view *view) {
+#include "app/common/number.h"
+#include "app/common/words.h"
+
+static distscan_status find_axis(int dimensions, const char *names, const char *wanted,
+                                 int32_t *axis) {
+  if (parse_number(wanted, DISTSCAN_INT32, axis) == PARSED && *axis < dimensions &&
+      *axis >= -dimensions)
+    return DISTSCAN_SUCCESS;
+  char list[400] = "", name[260];
+  for (*axis = 0; sscanf(names, "%259[^/]", name) == 1 && names[strlen(name)]; ++*axis) {
+    if (strcmp(name, wanted) == 0) return DISTSCAN_SUCCESS;
+    add_to_list(list, sizeof list, name);
+    names += strlen(name) + 1;
+  }
+  return BAD_INPUT("--axis cannot be %s: the input has %d dimension%s%s%s", wanted, dimensions,
+                   dimensions == 1 ? "" : "s", *list ? ": " : "", list);
+}
+
+distscan_status view_along(const array_shape *shape, const char *names, const char *wanted,
+                           axis_view *view) {
   const int dimensions = shape->dimensions;
-  if (axis >= dimensions || axis < -dimensions)
-    return BAD_INPUT("--axis cannot be %d: the input has %d dimension%s", axis, dimensions,
-                     dimensions == 1 ? "" : "s");
+  int32_t axis = 0;
+  const distscan_status status = find_axis(dimensions, names, wanted, &axis);
+  if (status) return status;
   *view = (axis_view){
       .shape = *shape, .axis = axis < 0 ? axis + dimensions : axis, .outer = 1, .inner = 1};
   view->length = shape->extents[view->axis];

@@ -11,8 +11,10 @@ typedef struct axis_view {
   uint64_t outer, length, inner;
 } axis_view;
 
-// Local. `axis` counts from the end if it is negative.
-distscan_status view_along(const array_shape *shape, int axis, axis_view *view);
+// Local. `wanted` is a number, which counts from the end if it is negative, or one of the `names`
+// that the input has for its dimensions.
+distscan_status view_along(const array_shape *shape, const char *names, const char *wanted,
+                           axis_view *view);
 
 // Whether there is other than exactly one scan.
 static inline bool has_many_scans(const axis_view *view) {

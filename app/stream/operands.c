@@ -95,12 +95,13 @@ static distscan_status find_raw_type(source *keys, uint64_t count) {
 static distscan_status open_keys(const options *o, const axis_view *view, uint64_t count,
                                  operands *beside) {
   operand *keys = &beside->keys;
+  if (keys->from.home) return DISTSCAN_SUCCESS; // from the pass before
   read_request request;
   distscan_status status = request_for(o, beside, o->keys ? o->keys : o->flags, &request);
   if (o->keys) request.as_stored = true; // decoding could only round two of them alike
   if (status) return status;
   if (request.kind->is_untyped) request.dtype = DISTSCAN_UINT8;
-  status = source_open(&request, &keys->from, NULL);
+  status = source_open(&request, NULL, &keys->from);
   if (!status && request.kind->is_untyped) status = find_raw_type(&keys->from, count);
   keys->dtype = unsigned_of_size(ds_size_of(source_dtype(&keys->from)));
   return status ? status : fit_to_input(view, count, keys);
@@ -138,7 +139,7 @@ static distscan_status attach_segments(const options *o, const axis_view *view, 
   scan->segment_length = one_period ? o->segment : view->length;
   // Along an axis that --segment does not divide, one period cannot say both.
   if (!one_period) beside->period = o->segment;
-  if (o->table.by || beside->period) beside->keys.dtype = DISTSCAN_UINT8;
+  if (o->table.keys.count > 0 || beside->period) beside->keys.dtype = DISTSCAN_UINT8;
   const distscan_status status =
       o->keys || o->flags ? open_keys(o, view, count, beside) : DISTSCAN_SUCCESS;
   *(o->keys ? &scan->key_dtype : &scan->flag_dtype) = beside->keys.dtype;
@@ -159,18 +160,12 @@ distscan_status open_coeffs(const options *o, operands *beside) {
   if (named == DISTSCAN_UINT64) request.text_dtype = named;
   if (!status && request.kind->is_untyped) request.dtype = named;
   request.opaque_is_bfloat16 = named == DISTSCAN_BFLOAT16;
-  return status ? status : source_open(&request, &beside->coeffs.from, NULL);
+  return status ? status : source_open(&request, NULL, &beside->coeffs.from);
 }
 
 bool has_real_coeffs(const options *o, const operands *beside) {
   if (beside->coeffs.from.home) return ds_is_float(source_dtype(&beside->coeffs.from));
   return o->coeff && parse_number(o->coeff, DISTSCAN_INT64, &(int64_t){0}) == NOT_AN_INTEGER;
-}
-
-static long double number_at(const array_part *array, uint64_t i) {
-  if (ds_is_float(array->dtype)) return ds_real_at(array->dtype, array->values, i);
-  const uint64_t bits = ds_integer_at(array->dtype, array->values, i);
-  return ds_is_signed_integer(array->dtype) ? (long double)(int64_t)bits : (long double)bits;
 }
 
 enum { PIECE_ITEMS = 8192 };
@@ -188,7 +183,7 @@ distscan_status find_fractions(const options *o, operands *beside, bool *found) 
     piece.count = at_most(from->array.stored.count - piece.first, PIECE_ITEMS);
     status = source_read(from, &piece);
     for (uint64_t i = 0; i < piece.count && !status; i++)
-      *found |= fmodl(number_at(&piece, i), 1) != 0;
+      *found |= fmodl(exact_number_at(piece.dtype, values, i), 1) != 0;
   }
   share_from_rank_0(found, sizeof *found);
   return agree(status);
@@ -199,10 +194,10 @@ static distscan_status convert_coeffs(const source *from, const array_part *coef
                                       const array_part *converted) {
   const distscan_dtype dtype = converted->dtype;
   for (uint64_t i = 0; i < coeffs->count; i++) {
-    const long double given = number_at(coeffs, i);
+    const long double given = exact_number_at(coeffs->dtype, coeffs->values, i);
     const uint64_t size = fabsl(given) < 0x1p64L ? (uint64_t)fabsl(given) : 0;
     ds_put_bits(ds_size_of(dtype), converted->values, i, given < 0 ? 0 - size : size);
-    if (number_at(converted, i) != given)
+    if (exact_number_at(dtype, converted->values, i) != given)
       return BAD_INPUT(
           "%s: coefficient %" PRIu64
           ", %s, is no %s, the output's type; scan floats, or a wider type",

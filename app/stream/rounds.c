@@ -29,6 +29,7 @@ static double column_bytes(const demand *need, int slots, uint64_t rows) {
 }
 
 bool fits_one_round(const demand *need) {
+  if (need->done.strips > 0) return false;
   return need->rows == 0 ||
          (double)need->row_items * column_bytes(need, 1, whole_share(need)) <= (double)need->memory;
 }
@@ -43,13 +44,16 @@ static double bytes_to_use(const demand *need, int slots, bool on_gpu) {
 
 schedule plan_rounds(const demand *need, bool overlapped, bool on_gpu) {
   const uint64_t share = whole_share(need);
-  schedule s = {need->rows, need->row_items, need->reverse, 1, share, need->row_items, 1, 1};
+  schedule s = {need->rows, need->row_items, need->reverse, 1, share, need->row_items, 1,
+                1,          need->done};
   if (fits_one_round(need)) return s;
 
   s.slots = overlapped ? OVERLAPPED_SLOTS : 1;
   const double bytes = bytes_to_use(need, s.slots, on_gpu);
   const double widest = bytes / column_bytes(need, s.slots, at_most(share, MIN_ROWS));
-  s.strips = count_parts(s.row_items, at_least((uint64_t)widest, NARROWEST_STRIP));
+  // A stored carry is of a strip as wide as they were then.
+  s.strips = s.done.strips ? s.done.strips
+                           : count_parts(s.row_items, at_least((uint64_t)widest, NARROWEST_STRIP));
   s.most_width = count_parts(s.row_items, s.strips);
   const double for_rows = bytes / (double)s.most_width - column_bytes(need, s.slots, 0);
   s.most_rows = at_most(share, (uint64_t)fmax(1, for_rows / element_bytes(need, s.slots)));
@@ -57,18 +61,40 @@ schedule plan_rounds(const demand *need, bool overlapped, bool on_gpu) {
   return s;
 }
 
-// The rows of a strip that are left after so many of its rounds.
-static uint64_t rows_left(const schedule *s, uint64_t rounds) {
-  return s->rows - at_most(s->rows, rounds * s->most_rows * (uint64_t)world_size());
+static uint64_t rows_in_round(const schedule *s) {
+  return at_least(s->most_rows * (uint64_t)world_size(), 1);
+}
+
+static uint64_t rounds_in_first_strip(const schedule *s) {
+  return at_least(count_parts(s->rows - s->done.rows, rows_in_round(s)), 1);
+}
+
+uint64_t count_rounds(const schedule *s) {
+  return rounds_in_first_strip(s) + (s->strips - s->done.strip - 1) * s->rounds_in_strip;
+}
+
+uint64_t count_items(const schedule *s) {
+  const uint64_t first = part_start(s->row_items, s->strips, s->done.strip);
+  const uint64_t width = part_start(s->row_items, s->strips, s->done.strip + 1) - first;
+  return (s->row_items - first) * s->rows - width * s->done.rows;
+}
+
+headway headway_before(const schedule *s, uint64_t round) {
+  if (round < rounds_in_first_strip(s))
+    return (headway){s->strips, s->done.strip, s->done.rows + round * rows_in_round(s)};
+  round -= rounds_in_first_strip(s);
+  return (headway){s->strips, s->done.strip + 1 + round / s->rounds_in_strip,
+                   round % s->rounds_in_strip * rows_in_round(s)};
 }
 
 uint64_t rows_after(const schedule *s, uint64_t round) {
-  return rows_left(s, round % s->rounds_in_strip + 1);
+  return s->rows - at_most(s->rows, headway_before(s, round).rows + rows_in_round(s));
 }
 
 chunk chunk_in_round(const schedule *s, uint64_t round) {
-  const uint64_t strip = round / s->rounds_in_strip, after = rows_after(s, round);
-  const uint64_t left = rows_left(s, round % s->rounds_in_strip), rows = left - after;
+  const headway before = headway_before(s, round);
+  const uint64_t strip = before.strip, after = rows_after(s, round);
+  const uint64_t left = s->rows - before.rows, rows = left - after;
   const uint64_t first_row = s->reverse ? after : s->rows - left;
   const uint64_t first_column = part_start(s->row_items, s->strips, strip);
   return (chunk){.first_row = first_row + shard_start(rows, 0),

@@ -10,6 +10,12 @@
 // One chunk each to read, to scan and to write.
 enum { OVERLAPPED_SLOTS = 3 };
 
+// How far the rounds have come.
+typedef struct headway {
+  uint64_t strips;      // in all; 0 before the first round
+  uint64_t strip, rows; // the one that is next, and how many of its rows are done
+} headway;
+
 typedef struct demand {
   uint64_t rows, row_items;
   bool reverse;
@@ -18,6 +24,7 @@ typedef struct demand {
   uint64_t least_items;             // that are worth reading at a time
   uint64_t memory;                  // the most that the chunks may take
   bool fill_memory;                 // rather than use as much of it as is fastest
+  headway done;                     // by an earlier run
 } demand;
 
 typedef struct schedule {
@@ -26,13 +33,21 @@ typedef struct schedule {
   int slots;
   uint64_t most_rows, most_width; // of a chunk
   uint64_t strips, rounds_in_strip;
+  headway done; // before round 0
 } schedule;
 
 // All are local.
 bool fits_one_round(const demand *need);
 schedule plan_rounds(const demand *need, bool overlapped, bool on_gpu);
 
-static inline uint64_t count_rounds(const schedule *s) { return s->strips * s->rounds_in_strip; }
+uint64_t count_rounds(const schedule *s);
+uint64_t count_items(const schedule *s);
+headway headway_before(const schedule *s, uint64_t round);
+
+// Whether any round goes on from another.
+static inline bool needs_carry(const schedule *s) {
+  return s->rounds_in_strip > 1 || s->done.rows > 0;
+}
 
 // This rank's. The rounds go in the order of the scan.
 chunk chunk_in_round(const schedule *s, uint64_t round);

@@ -13,51 +13,36 @@ enum { PIECE_BYTES = 1 << 20 };
 // Faulting a page in costs twice what writing it does, so it takes this many ranks to gain.
 enum { MIN_TO_MAP = 3 };
 
-// On rank 0. A file that each rank writes for itself gets its full length at once.
-static distscan_status write_header(const char *name, sink *s) {
-  target *output = s->output;
-  const distscan_status status =
-      s->kind->start ? s->kind->start(name, output, &s->stored) : DISTSCAN_SUCCESS;
-  if (status || !s->by_each_rank) return status;
+static distscan_status start_file(sink *s) {
+  const target *output = s->file.target;
   const int descriptor = fileno(output->file);
-  const off_t end = (off_t)(s->stored.data_offset + s->stored.count * ds_size_of(s->stored.dtype));
-  struct stat about;
-  const bool ready = fflush(output->file) == 0 && fstat(descriptor, &about) == 0 &&
-                     (about.st_size >= end || ftruncate(descriptor, end) == 0) &&
-                     (world_size() == 1 || sync_and_uncache(descriptor));
-  return ready ? DISTSCAN_SUCCESS : cannot_write(output);
+  struct stat before = {0}, after = {0};
+  fstat(descriptor, &before);
+  const distscan_status status = output_start(&s->file);
+  if (status || !by_each_rank(s)) return status;
+  if (s->continues && fstat(descriptor, &after) == 0 && after.st_size != before.st_size)
+    return BAD_INPUT("%s is not as the last run left it; remove its folder to start again",
+                     output->temporary);
+  return world_size() == 1 || sync_and_uncache(descriptor) ? status : cannot_write(output);
 }
 
-sink sink_for(target *output, const format *kind, layout stored, bool verified) {
-  return (sink){output,           kind,
-                stored,           .by_each_rank = !kind->print && *output->temporary,
-                .descriptor = -1, .verified = verified};
-}
-
-distscan_status sink_open(const char *name, bool in_order, sink *s) {
-  const target *output = s->output;
-  s->in_order = in_order;
+distscan_status sink_open(bool in_order, sink *s) {
+  const target *output = s->file.target;
+  s->in_order = output && (in_order || takes_any_order(&s->file));
   s->piece = malloc(PIECE_BYTES);
   distscan_status status = s->piece ? DISTSCAN_SUCCESS : DS_OUT_OF_MEMORY();
-  if (!status && world_rank() == 0) status = write_header(name, s);
+  if (!status && output && world_rank() == 0) status = start_file(s);
   status = agree(status);
-  if (status || !s->by_each_rank) return status;
+  if (status || !by_each_rank(s)) return status;
 
-  share_from_rank_0(&s->stored.data_offset, sizeof s->stored.data_offset);
+  share_from_rank_0(&s->file.stored.data_offset, sizeof s->file.stored.data_offset);
   s->mapped = world_size() >= MIN_TO_MAP && suits_mapping(output->temporary);
   s->descriptor = open(output->temporary, s->mapped ? O_RDWR : O_WRONLY);
-  if (s->descriptor < 0)
+  s->is_open = s->descriptor >= 0;
+  if (!s->is_open)
     return agree(RUN_FAILED("cannot write %s: %s; every rank must see its folder", output->name,
                             strerror(errno)));
   return agree(DISTSCAN_SUCCESS);
-}
-
-static distscan_status write_next(const sink *s, const void *values, uint64_t count) {
-  FILE *file = s->output->file;
-  const bool written = s->kind->print
-                           ? s->kind->print(file, s->stored.dtype, values, count)
-                           : fwrite(values, ds_size_of(s->stored.dtype), count, file) == count;
-  return written ? DISTSCAN_SUCCESS : cannot_write(s->output);
 }
 
 // The first element and the count go ahead of a piece; a count of 0 ends a rank's turn.
@@ -85,27 +70,32 @@ static uint64_t digest_of(const array_part *part) {
   return digest;
 }
 
+static distscan_status write_in_place(sink *s, const array_part *part) {
+  const size_t size = ds_size_of(part->dtype);
+  if (s->verified) s->digest += digest_of(part);
+  if (!(s->mapped ? write_mapped : write_at)(s->descriptor,
+                                             s->file.stored.data_offset + part->first * size,
+                                             part->values, part->count * size))
+    return cannot_write(s->file.target);
+  if (!s->is_scratch) write_back(s->descriptor, part->count * size, &s->file.pending);
+  return DISTSCAN_SUCCESS;
+}
+
 distscan_status sink_write(sink *s, const array_part *part) {
   const size_t size = ds_size_of(part->dtype);
-  if (s->by_each_rank && s->verified) s->digest += digest_of(part);
-  if (s->by_each_rank)
-    return (s->mapped ? write_mapped : write_at)(s->descriptor,
-                                                 s->stored.data_offset + part->first * size,
-                                                 part->values, part->count * size)
-               ? DISTSCAN_SUCCESS
-               : cannot_write(s->output);
+  if (s->is_open) return write_in_place(s, part);
   if (world_rank() != 0) {
     send_to_rank_0(part);
     return DISTSCAN_SUCCESS;
   }
-  return !s->in_order
-             ? spool_write(&s->spooled, part->first * size, part->values, part->count * size)
-             : write_next(s, part->values, part->count);
+  return s->in_order
+             ? output_put(&s->file, part)
+             : spool_write(&s->spooled, part->first * size, part->values, part->count * size);
 }
 
 // After a failure it still takes every piece, so that no rank is left waiting.
 distscan_status sink_serve(sink *s, distscan_status status) {
-  if (s->by_each_rank) return status;
+  if (s->is_open) return status;
   if (world_rank() != 0) tell_rank_0(0, 0);
   for (int rank = 1; world_rank() == 0 && rank < world_size();) {
     uint64_t told[2];
@@ -115,32 +105,28 @@ distscan_status sink_serve(sink *s, distscan_status status) {
       continue;
     }
     MPI_Recv(s->piece, PIECE_BYTES, MPI_BYTE, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    if (!status) status = sink_write(s, &(array_part){s->stored.dtype, s->piece, told[0], told[1]});
+    if (!status)
+      status = sink_write(s, &(array_part){s->file.stored.dtype, s->piece, told[0], told[1]});
   }
   return status;
 }
 
 static distscan_status write_from_spool(sink *s) {
-  const size_t size = ds_size_of(s->stored.dtype);
-  const uint64_t bytes = s->stored.count * size;
-  distscan_status status = DISTSCAN_SUCCESS;
-  progress_begin("writing", (double)bytes);
-  for (uint64_t done = 0, some = 0; done < bytes && !status; done += some) {
-    some = at_most(bytes - done, PIECE_BYTES);
-    status = spool_read(&s->spooled, done, s->piece, some);
-    if (!status) status = write_next(s, s->piece, some / size);
-    progress_show((double)done);
-  }
+  array_file held = {
+      .stored = s->file.stored, .is_spooled = true, .spooled = spool_take(&s->spooled)};
+  progress_begin("writing", (double)(held.stored.count * ds_size_of(held.stored.dtype)));
+  const distscan_status status = output_copy(&s->file, (array_file *[]){&held}, 1, 0);
   progress_end();
+  close_array(&held);
   return status;
 }
 
 // Takes this rank's share of the file off its digest.
 static distscan_status read_back(sink *s) {
-  const layout *stored = &s->stored;
+  const layout *stored = &s->file.stored;
   const size_t size = ds_size_of(stored->dtype);
   const uint64_t end = shard_start(stored->count, 1);
-  const int descriptor = open(s->output->temporary, O_RDONLY);
+  const int descriptor = open(s->file.target->temporary, O_RDONLY);
   bool read = descriptor >= 0;
   for (array_part part = {stored->dtype, s->piece, shard_start(stored->count, 0), 0};
        read && part.first < end; part.first += part.count) {
@@ -151,7 +137,7 @@ static distscan_status read_back(sink *s) {
   }
   const distscan_status status =
       read ? DISTSCAN_SUCCESS
-           : RUN_FAILED("cannot read %s back: %s", s->output->name, transfer_failure());
+           : RUN_FAILED("cannot read %s back: %s", s->file.target->name, transfer_failure());
   if (descriptor >= 0) close(descriptor);
   return status;
 }
@@ -162,20 +148,29 @@ static distscan_status verify_file(sink *s) {
   if (status || s->digest == 0) return status;
   return RUN_FAILED("verification failed: %s does not hold what was written; its file system may "
                     "not let several nodes write one file",
-                    s->output->name);
+                    s->file.target->name);
+}
+
+distscan_status sink_sync(const sink *s, distscan_status status) {
+  // A network file system may report a failed write only now.
+  if (!status && !s->is_scratch &&
+      !(s->verified ? sync_and_uncache(s->descriptor) : fsync(s->descriptor) == 0))
+    status = cannot_write(s->file.target);
+  return agree(status);
 }
 
 distscan_status sink_finish(sink *s) {
-  if (!s->by_each_rank)
-    return agree(!s->in_order && world_rank() == 0 ? write_from_spool(s) : DISTSCAN_SUCCESS);
-  // A network file system may report a failed write only now.
-  const bool synced = s->verified ? sync_and_uncache(s->descriptor) : fsync(s->descriptor) == 0;
-  const distscan_status status = agree(synced ? DISTSCAN_SUCCESS : cannot_write(s->output));
-  return status || !s->verified ? status : verify_file(s);
+  distscan_status status = DISTSCAN_SUCCESS;
+  if (s->file.target && world_rank() == 0)
+    status = output_finish(&s->file, s->in_order ? status : write_from_spool(s));
+  status = s->is_open ? sink_sync(s, status) : agree(status);
+  return status || !s->is_open || !s->verified ? status : verify_file(s);
 }
 
 void sink_close(sink *s) {
-  if (s->by_each_rank && s->descriptor >= 0) close(s->descriptor);
+  output_finish(&s->file, DISTSCAN_ERROR_FAILED); // if a failure has left it open
+  if (s->is_open) close(s->descriptor);
   spool_close(&s->spooled);
   free(s->piece);
+  *s = (sink){0};
 }

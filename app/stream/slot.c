@@ -34,7 +34,7 @@ distscan_status slot_allocate(const job *j, slot *s) {
   if (!status && !s->in) status = allocate(j, s, type_read(j), rows, &s->in);
   if (!status) status = allocate(j, s, j->beside.coeffs.dtype, rows, &s->coeffs);
   if (!status) status = allocate(j, s, j->beside.keys.dtype, rows, &s->keys);
-  if (!status && j->rounds.rounds_in_strip > 1 && j->scan.form == DISTSCAN_EXCLUSIVE)
+  if (!status && needs_carry(&j->rounds) && j->scan.form == DISTSCAN_EXCLUSIVE)
     status = allocate(j, s, j->beside.keys.dtype, 1, &s->next_keys);
   return status;
 }
@@ -50,7 +50,7 @@ void slot_release(const job *j, slot *s) {
 }
 
 bool ranks_work_alone(const job *j) {
-  return j->in.home != ON_RANK_0 && j->beside.keys.from.home != ON_RANK_0 &&
+  return j->in->home != ON_RANK_0 && j->beside.keys.from.home != ON_RANK_0 &&
          j->beside.coeffs.from.home != ON_RANK_0 && !sink_takes_turns(&j->out);
 }
 
@@ -71,15 +71,15 @@ distscan_status slot_read(job *j, slot *s, uint64_t round, distscan_status statu
   s->log = (round_log){.count = s->part.rows * s->part.width};
   if (!s->in) return status;
   ds_begin_span(&s->log.steps[PHASE_READ], "read");
-  if (!status) status = source_read_chunk(&j->in, &s->part, s->in);
-  status = source_serve(&j->in, status);
+  if (!status) status = source_read_chunk(j->in, &s->part, s->in);
+  status = source_serve(j->in, status);
   if (!status && s->keys) status = read_all_keys(j, s);
   status = source_serve(&j->beside.keys.from, status);
   if (!status && s->coeffs) status = read_coeffs(&j->beside, &j->view, &s->part, s->coeffs);
   status = source_serve(&j->beside.coeffs.from, status);
   if (round + 1 < count_rounds(&j->rounds)) {
     const chunk next = chunk_in_round(&j->rounds, round + 1);
-    source_expect(&j->in, &next);
+    source_expect(j->in, &next);
   }
   ds_end_span(&s->log.steps[PHASE_READ]);
   return status;
@@ -88,12 +88,13 @@ distscan_status slot_read(job *j, slot *s, uint64_t round, distscan_status statu
 // Each scan along an empty axis is its start alone.
 static distscan_status write_starts_alone(job *j, const axis_starts *starts) {
   enum { PIECE_ITEMS = 8192 };
-  const distscan_dtype dtype = j->out.stored.dtype;
+  const distscan_dtype dtype = j->out.file.stored.dtype;
   uint64_t piece[PIECE_ITEMS];
   fill_with(dtype, piece, &starts->value, PIECE_ITEMS);
   distscan_status status = DISTSCAN_SUCCESS;
-  const uint64_t end = shard_start(j->out.stored.count, 1);
-  for (uint64_t at = shard_start(j->out.stored.count, 0); at < end && !status; at += PIECE_ITEMS)
+  const uint64_t end = shard_start(j->out.file.stored.count, 1);
+  for (uint64_t at = shard_start(j->out.file.stored.count, 0); at < end && !status;
+       at += PIECE_ITEMS)
     status = sink_write(&j->out, &(array_part){dtype, piece, at, at_most(end - at, PIECE_ITEMS)});
   return status;
 }
@@ -118,7 +119,7 @@ static distscan_status write_chunk(job *j, const slot *s, const axis_starts *sta
 }
 
 distscan_status slot_write(job *j, slot *s, const axis_starts *starts) {
-  if (!j->o->output) return DISTSCAN_SUCCESS;
+  if (!j->out.file.kind) return DISTSCAN_SUCCESS;
   ds_begin_span(&s->log.steps[PHASE_WRITE], "write");
   const distscan_status status = sink_serve(&j->out, write_chunk(j, s, starts));
   ds_end_span(&s->log.steps[PHASE_WRITE]);

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "app/formats/formats.h"
+#include "app/formats/joined.h"
+
 enum { PIECE_BYTES = 1 << 20 };
 
 // ---- Reading ----
@@ -82,73 +85,57 @@ void source_expect(const source *s, const chunk *part) {
 
 // ---- Opening, first on rank 0 ----
 
-static distscan_status reorder(array_file *array) {
-  spool ordered = {0};
-  const distscan_status status = array->kind->reorder(array, &ordered);
-  close_array(array);
-  array->spooled = ordered;
-  return status;
-}
-
-static distscan_status decode_by_attributes(source *s) {
-  array_file *array = &s->array;
-  const decoding *how = &s->decoding;
-  const distscan_status status = find_decoding(
-      array->name, array->stored.dtype, array->kind->read_attribute, array->handle, &s->decoding);
-  if (status || !how->to) return status;
-  array->holds_integers =
-      !ds_is_float(how->from) && ds_is_float(how->to) && !how->scales && !how->shifts;
-  say("%s: decoding %s to %s by its attributes%s; --no-decode scans the values as they are stored",
-      array->name, distscan_dtype_name(array->stored.dtype), distscan_dtype_name(how->to),
-      how->missing_count ? ", with NaN for missing values" : "");
-  return DISTSCAN_SUCCESS;
-}
-
-static distscan_status open_first(source *s, read_request request) {
-  array_file *array = &s->array;
-  if (descriptor_named(request.path) == NOT_INHERITED)
-    return BAD_INPUT("cannot read %s: " NOT_INHERITED_ADVICE, array->name);
-  request.for_others = world_size() > 1;
-  distscan_status status = watch_file(&array->files, array->where.file);
-  if (!status) status = request.kind->open(&request, array);
-  if (!status && request.kind->read_attribute && !request.as_stored)
-    status = decode_by_attributes(s);
-  if (!status) status = check_layout(array, request.dtype == source_dtype(s) ? 0 : request.dtype);
-  if (!status && array->needs_reordering) status = reorder(array);
-  s->home = array->is_spooled ? ON_RANK_0 : ON_EACH_RANK;
-  return status;
-}
-
 static distscan_status allocate_piece(source *s) {
   if (!s->piece) s->piece = calloc(PIECE_BYTES, 1);
   return s->piece ? DISTSCAN_SUCCESS : DS_OUT_OF_MEMORY();
 }
 
-distscan_status source_open(const read_request *request, source *s, source *heads) {
-  const bool root = world_rank() == 0, standard = is_standard_stream(request->path);
+static distscan_status open_first(source *s, read_request request, const part_list *several) {
+  request.for_others = world_size() > 1;
+  const distscan_status status = several ? joined_open(&request, several, &s->array)
+                                         : open_array(&request, &s->array, &s->decoding);
+  if (!status && s->decoding.to) note_decoding(&s->array, &s->decoding);
+  s->home = s->array.is_spooled ? ON_RANK_0 : ON_EACH_RANK;
+  return status;
+}
+
+static distscan_status open_again(source *s, const read_request *request,
+                                  const part_list *several) {
+  if (several) return joined_open_again(request, several, &s->array);
+  const distscan_status status = watch_file(&s->array.files, s->array.where.file);
+  return status ? status : request->kind->open_again(request, &s->array);
+}
+
+distscan_status source_open(const read_request *request, const part_list *parts, source *s) {
+  const bool root = world_rank() == 0;
+  const part_list *several = parts && parts->count > 1 ? parts : NULL;
   array_file *array = &s->array;
-  *array = (array_file){.name = standard ? "standard input" : request->path,
-                        .kind = request->kind,
-                        .where = locate(standard ? "/dev/stdin" : request->path, request->kind),
-                        .heads = request->table.by ? &heads->array.spooled : NULL};
+  *array = array_named(request->path, request->kind);
   distscan_status status = allocate_piece(s);
-  status = agree(root && !status ? open_first(s, *request) : status);
+  status = agree(root && !status ? open_first(s, *request, several) : status);
   if (status) return status;
   share_from_rank_0(&s->home, sizeof s->home);
   share_from_rank_0(&s->decoding, sizeof s->decoding);
   share_from_rank_0(&array->stored, sizeof array->stored);
   share_from_rank_0(&array->holds_integers, sizeof array->holds_integers);
-  if (!root && s->home == ON_EACH_RANK) {
-    status = watch_file(&array->files, array->where.file);
-    if (!status) status = request->kind->open_again(request, array);
-  }
-  if (request->table.by) {
-    heads->home = ON_RANK_0;
-    heads->array.is_spooled = true;
-    heads->array.stored = flat_layout(DISTSCAN_UINT8, array->stored.count);
-    if (root) status = allocate_piece(heads);
-  }
-  return agree(status);
+  share_from_rank_0(array->dimension_names, sizeof array->dimension_names);
+  if (several)
+    share_from_rank_0(parts->starts, (size_t)(parts->count + 1) * sizeof *parts->starts);
+  else if (parts)
+    parts->starts[1] = first_extent(&array->stored);
+  return agree(!root && s->home == ON_EACH_RANK ? open_again(s, request, several) : status);
+}
+
+distscan_status source_of_spool(const char *name, const layout *stored, spool *held, source *s) {
+  *s = (source){ON_RANK_0, .array = {name, .stored = *stored, .is_spooled = true,
+                                     .spooled = spool_take(held)}};
+  return agree(allocate_piece(s));
+}
+
+distscan_status source_of_file(const char *path, const layout *stored, source *s) {
+  const read_request request = {.path = path, .kind = &raw_format};
+  *s = (source){ON_EACH_RANK, .array = {path, request.kind, .stored = *stored}};
+  return agree(request.kind->open_again(&request, &s->array));
 }
 
 distscan_status source_convert(source *s, distscan_dtype dtype) {
@@ -158,20 +145,24 @@ distscan_status source_convert(source *s, distscan_dtype dtype) {
   return agree(allocate_piece(s));
 }
 
-distscan_status source_expect_strips(source *s) {
-  if (s->array.band_bytes == 0) return DISTSCAN_SUCCESS;
-  s->home = ON_RANK_0;
-  if (world_rank() == 0) return agree(reorder(&s->array));
+distscan_status source_rearrange(source *s, rearranger *rearrange, void *how) {
+  spool rearranged = {.room = s->array.spooled.room};
+  distscan_status status = allocate_piece(s);
+  if (!status && world_rank() == 0) status = rearrange(how, &s->array, &rearranged);
   close_array(&s->array);
-  return agree(DISTSCAN_SUCCESS);
+  s->array.spooled = rearranged;
+  s->home = ON_RANK_0;
+  return agree(status);
 }
 
-distscan_status source_check(const source *s) {
-  const char *changed = find_changed(s->array.files);
-  if (!changed) return DISTSCAN_SUCCESS;
-  return RUN_FAILED(
-      "%s was changed or replaced during the run; run again once nothing is writing to it",
-      changed);
+static distscan_status reorder(void *how, array_file *array, spool *ordered) {
+  (void)how;
+  return array->kind->reorder(array, ordered);
+}
+
+distscan_status source_expect_strips(source *s) {
+  return on_any_rank(s->array.band_bytes > 0) ? source_rearrange(s, reorder, NULL)
+                                              : DISTSCAN_SUCCESS;
 }
 
 source generated_source(pattern kind, uint64_t seed, distscan_dtype dtype, uint64_t count) {
@@ -179,8 +170,14 @@ source generated_source(pattern kind, uint64_t seed, distscan_dtype dtype, uint6
                   .seed = seed};
 }
 
-void source_close(source *s) {
+void source_release(source *s) {
   close_array(&s->array);
-  free_watch_list(s->array.files);
   free(s->piece);
+  s->piece = NULL;
+}
+
+void source_close(source *s) {
+  source_release(s);
+  free_watch_list(s->array.files);
+  s->array.files = NULL;
 }

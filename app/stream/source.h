@@ -20,9 +20,16 @@ typedef struct source {
   void *piece; // on its way to be decoded, or from the spool to another rank
 } source;
 
-// Collective. `s` starts zeroed; close it whether or not this succeeds. With a key column in the
-// request, `heads` gets a flag for each row that starts a group.
-distscan_status source_open(const read_request *request, source *s, source *heads);
+// Collective. `s` starts zeroed; close it whether or not this succeeds. If there are `parts`, it
+// sets their starts, and they must outlive it.
+distscan_status source_open(const read_request *request, const part_list *parts, source *s);
+// Collective. Takes over what rank 0 has spooled.
+distscan_status source_of_spool(const char *name, const layout *stored, spool *held, source *s);
+// Collective. For bare elements in a file that every rank sees.
+distscan_status source_of_file(const char *path, const layout *stored, source *s);
+
+// Gives up its elements, and keeps what describes them.
+void source_release(source *s);
 void source_close(source *s);
 
 // Of the elements that a read gives.
@@ -33,12 +40,13 @@ static inline distscan_dtype source_dtype(const source *s) {
 // Collective. Has reads give this float type.
 distscan_status source_convert(source *s, distscan_dtype dtype);
 
+// Collective. Rank 0 spools it in another order, and from then on hands out the parts.
+typedef distscan_status rearranger(void *how, array_file *array, spool *rearranged);
+distscan_status source_rearrange(source *s, rearranger *rearrange, void *how);
+
 // Collective. Before an array is read a strip of columns at a time, which would unpack each chunk
 // of a dataset again for each strip.
 distscan_status source_expect_strips(source *s);
-
-// Local. Fails if a file is no longer the one that was opened, since the reads may have seen both.
-distscan_status source_check(const source *s);
 
 source generated_source(pattern kind, uint64_t seed, distscan_dtype dtype, uint64_t count);
 

@@ -18,7 +18,6 @@ typedef struct stream {
   size_t carry_bytes;
   history verified;
   axis_starts starts;
-  uint64_t overflow_index; // the earliest so far
 } stream;
 
 // ---- Choosing the rounds ----
@@ -31,7 +30,7 @@ static distscan_status need_context(job *j) {
 }
 
 static demand demand_of(const job *j) {
-  demand need = {.rows = j->in.array.stored.count / row_items(&j->view),
+  demand need = {.rows = j->in->array.stored.count / row_items(&j->view),
                  .row_items = row_items(&j->view),
                  .reverse = j->o->reverse,
                  .slot_bytes = slot_bytes(j),
@@ -40,21 +39,32 @@ static demand demand_of(const job *j) {
                      (uint64_t)(ds_sums_exactly(&j->scan) ? EXACT_CARRY_BYTES : CARRY_BYTES) +
                      (j->o->verify ? TALLY_BYTES : 0),
                  // Each chunk unpacks up to a band more than it needs.
-                 .least_items = 4 * j->in.array.band_bytes / ds_size_of(j->in.array.stored.dtype),
+                 .least_items = 4 * j->in->array.band_bytes / ds_size_of(j->in->array.stored.dtype),
                  .memory = j->memory / 2, // the rest is for spools and HDF5's cache
-                 .fill_memory = j->o->memory};
+                 .fill_memory = j->o->memory || j->o->resume, // each round then ends in a sync
+                 .done = j->start.done};
   share_from_rank_0(&need, sizeof need);
   return need;
 }
 
 static distscan_status prepare_for_strips(job *j) {
   const double began = ds_now();
-  distscan_status status = source_expect_strips(&j->in);
+  distscan_status status = source_expect_strips(j->in);
   operand *const beside[] = {&j->beside.keys, &j->beside.coeffs};
   for (size_t i = 0; i < DS_LENGTH(beside) && !status; i++)
     if (!beside[i]->along_axis) status = source_expect_strips(&beside[i]->from);
   j->log.seconds[PHASE_READ] += ds_now() - began;
   return status;
+}
+
+// A round that is to be resumed from must be written before the next one changes the carry.
+static bool may_overlap(const job *j) {
+  const format *const kinds[] = {j->o->in_format, j->beside.keys.from.array.kind,
+                                 j->beside.coeffs.from.array.kind};
+  bool allowed = !j->o->resume;
+  for (size_t i = 0; i < DS_LENGTH(kinds); i++)
+    allowed &= !kinds[i] || !kinds[i]->needs_main_thread;
+  return allowed;
 }
 
 distscan_status choose_rounds(job *j) {
@@ -70,7 +80,8 @@ distscan_status choose_rounds(job *j) {
   if (status) return status;
   need.memory = at_most(need.memory, device_memory(j->context));
   const bool on_gpu = on_any_rank(info_of(j->context).backend == DISTSCAN_BACKEND_CUDA);
-  const bool overlaps = on_gpu || !on_any_rank(usable_cores() < 2 * j->ranks_on_node);
+  const bool overlaps =
+      may_overlap(j) && (on_gpu || !on_any_rank(usable_cores() < 2 * j->ranks_on_node));
   if (plan_rounds(&need, overlaps && ranks_work_alone(j), on_gpu).strips > 1)
     status = prepare_for_strips(j);
   j->rounds = plan_rounds(&need, overlaps && ranks_work_alone(j), on_gpu);
@@ -88,7 +99,7 @@ static distscan_options options_for(const job *j, const slot *s) {
 }
 
 static bool begins_strip(const job *j, const slot *s) {
-  return s->round % j->rounds.rounds_in_strip == 0;
+  return headway_before(&j->rounds, s->round).rows == 0;
 }
 
 static distscan_status need_plan(stream *run) {
@@ -143,12 +154,14 @@ static distscan_status report_overflow(const job *j, uint64_t index) {
 
 // A later strip may overflow in an earlier row, so with strips the scan goes on.
 static distscan_status take_overflow(stream *run, const chunk *part, uint64_t index) {
-  const job *j = run->j;
-  if (j->rounds.strips == 1)
+  job *j = run->j;
+  if (j->rounds.strips == 1) {
+    j->overflow_index = index;
     return inserts_starts(j) ? report_overflow(j, index) : advise_on_overflow(j);
+  }
   index = index / part->width * part->row_items + part->first_column + index % part->width;
-  if (run->overflow_index == DISTSCAN_NO_OVERFLOW || (index > run->overflow_index) == j->o->reverse)
-    run->overflow_index = index;
+  if (j->overflow_index == DISTSCAN_NO_OVERFLOW || (index > j->overflow_index) == j->o->reverse)
+    j->overflow_index = index;
   return DISTSCAN_SUCCESS;
 }
 
@@ -204,22 +217,36 @@ static distscan_status scan_chunk(stream *run, slot *s) {
   ds_end_span(&s->log.steps[STEP_SETUP]);
   if (!status) status = run_plan(j, s, run->plan, &result);
   if (status == DISTSCAN_ERROR_OVERFLOW) return take_overflow(run, &s->part, result.overflow_index);
-  if (!status && j->in.array.holds_integers && !j->may_be_rounded)
+  if (!status && j->in->array.holds_integers && !j->may_be_rounded)
     j->may_be_rounded = may_be_rounded(j, s);
-  const bool verifies = j->o->verify && run->overflow_index == DISTSCAN_NO_OVERFLOW;
+  const bool verifies = j->o->verify && j->overflow_index == DISTSCAN_NO_OVERFLOW;
   return status || !verifies ? status : verify_chunk(run, s, &scan);
 }
 
 // ---- The rounds, one after another or overlapped ----
 
 static double bytes_to_scan(const job *j) {
-  return (double)j->in.array.stored.count * (double)ds_size_of(j->scan.dtype);
+  return (double)count_items(&j->rounds) * (double)ds_size_of(j->scan.dtype);
 }
 
 static void finish_round(job *j, const slot *s) {
   add_round(&j->log, &s->log);
-  if (s->round < MAX_TRACED_ROUNDS) j->times.rounds[s->round] = s->log;
+  if (j->rounds_run < MAX_TRACED_ROUNDS) j->times.rounds[j->rounds_run] = s->log;
+  j->rounds_run++;
   progress_show(bytes_to_scan(j) * (double)(s->round + 1) / (double)count_rounds(&j->rounds));
+}
+
+// Collective. The last round is left to the end of the pass.
+static distscan_status keep_round(const stream *run, uint64_t round, distscan_status status) {
+  job *j = run->j;
+  if (!j->o->resume || round + 1 == count_rounds(&j->rounds)) return status;
+  const checkpoint reached = {j->start.pass, headway_before(&j->rounds, round + 1),
+                              j->overflow_index, on_any_rank(j->may_be_rounded),
+                              j->out.file.target == j->output};
+  status = sink_sync(&j->out, status);
+  return status ? status
+                : resume_save(&j->kept, &reached, run->carry,
+                              reached.done.rows ? run->carry_bytes : 0);
 }
 
 // A failed write comes to light with the next read, so that the ranks meet once a round.
@@ -231,18 +258,18 @@ static distscan_status run_in_turn(stream *run) {
     status = agree(slot_read(j, s, round, status));
     if (!status) status = scan_chunk(run, s);
     if (status) return status;
-    status = slot_write(j, s, &run->starts);
+    status = keep_round(run, round, slot_write(j, s, &run->starts));
     finish_round(j, s);
   }
   return agree(status);
 }
 
 // Scanning is last because that one stays on this thread, which alone may call MPI.
-typedef enum stage { WRITING, READING, SCANNING, STAGE_COUNT } stage;
+typedef enum duty { WRITING, READING, SCANNING, DUTY_COUNT } duty;
 
 typedef struct task {
   stream *run;
-  stage doing;
+  duty doing;
   uint64_t round; // out of range while the pipeline fills and drains
   distscan_status status;
   char message[DS_MESSAGE_BYTES];
@@ -265,12 +292,12 @@ static void *do_task(void *argument) {
 static distscan_status run_overlapped(stream *run) {
   distscan_status status = DISTSCAN_SUCCESS;
   for (uint64_t step = 0; step < count_rounds(&run->j->rounds) + 2 && !status; step++) {
-    task tasks[STAGE_COUNT] = {{.run = run, .doing = WRITING, .round = step - 2},
-                               {.run = run, .doing = READING, .round = step},
-                               {.run = run, .doing = SCANNING, .round = step - 1}};
-    run_together(do_task, tasks, sizeof *tasks, STAGE_COUNT);
+    task tasks[DUTY_COUNT] = {{.run = run, .doing = WRITING, .round = step - 2},
+                              {.run = run, .doing = READING, .round = step},
+                              {.run = run, .doing = SCANNING, .round = step - 1}};
+    run_together(do_task, tasks, sizeof *tasks, DUTY_COUNT);
     if (step >= 2) finish_round(run->j, &run->slots[(step - 2) % OVERLAPPED_SLOTS]);
-    for (const task *t = tasks; t < tasks + STAGE_COUNT; t++)
+    for (const task *t = tasks; t < tasks + DUTY_COUNT; t++)
       if (t->status) status = DS_FAIL(t->status, "%s", t->message);
     if (!tasks[SCANNING].status) status = agree(status);
   }
@@ -287,22 +314,25 @@ static distscan_status allocate_stream(stream *run) {
     status = allocate_elements(
         j->scan.out_dtype, most_rows_with_starts(&j->view, rounds->most_rows) * rounds->most_width,
         &run->starts.room);
-  if (status || rounds->rounds_in_strip == 1) return status;
+  if (status || !needs_carry(rounds)) return status;
   const distscan_description description = ds_description_in(&j->scan);
   run->carry_bytes = distscan_carry_size(&description, rounds->most_width);
   // A bad description has a size of 0, and the plan then says what is wrong.
   status = allocate_elements(DISTSCAN_UINT8, run->carry_bytes, &run->carry);
+  // The library checks it.
+  if (!status && rounds->done.rows > 0)
+    memcpy(run->carry, j->kept.carry, at_most(run->carry_bytes, j->kept.carry_bytes));
   return status || !j->o->verify ? status : history_allocate(&run->verified, rounds->most_width);
 }
 
 distscan_status run_rounds(job *j) {
-  stream run = {.j = j, .overflow_index = DISTSCAN_NO_OVERFLOW};
+  stream run = {.j = j};
   distscan_status status = agree(allocate_stream(&run));
   progress_begin("scanning", bytes_to_scan(j));
   if (!status) status = j->rounds.slots > 1 ? run_overlapped(&run) : run_in_turn(&run);
   progress_end();
-  if (!status && run.overflow_index != DISTSCAN_NO_OVERFLOW)
-    status = report_overflow(j, run.overflow_index);
+  if (!status && j->overflow_index != DISTSCAN_NO_OVERFLOW)
+    status = report_overflow(j, j->overflow_index);
 
   for (int i = 0; i < OVERLAPPED_SLOTS; i++) slot_release(j, &run.slots[i]);
   distscan_plan_destroy(run.plan);

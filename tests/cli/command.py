@@ -17,6 +17,9 @@ except ImportError:
 
 SANITIZED = "ASAN_OPTIONS" in os.environ
 
+# Ranks and options, for one round and for many.
+WAYS = [(None, ""), (3, ""), (None, "--memory 8K"), (3, "--memory 8K")]
+
 only_on_gpu = unittest.skipUnless(BACKEND == "cuda", "needs the CUDA back end")
 only_on_cpu = unittest.skipUnless(BACKEND == "cpu", "the same on either back end")
 
@@ -39,19 +42,21 @@ class CommandTest(unittest.TestCase):
             check=False,
         )
 
+    def words(self, arguments, ranks=3, backend=BACKEND, command=DISTSCAN):
+        launcher = [MPIEXEC, "-n", ranks] if ranks else []
+        return [*launcher, command, *arguments.split(), *(["--backend", backend] if backend else [])]
+
     def scan(self, arguments, ranks=3, backend=BACKEND, **keywords):
         """Runs distscan, which must succeed. With no ranks it runs without a launcher."""
-        launcher = [MPIEXEC, "-n", ranks] if ranks else []
-        choice = ["--backend", backend] if backend else []
-        done = self.launch([*launcher, DISTSCAN, *arguments.split(), *choice], **keywords)
+        done = self.launch(self.words(arguments, ranks, backend), **keywords)
         self.assertEqual(done.returncode, 0, done.stderr)
         return done
 
-    def has_hdf5(self):
-        return "HDF5      none" not in self.launch([DISTSCAN, "info", "--backend", "cpu"]).stdout
+    def has(self, library):
+        return f"{library:10}none" not in self.launch([DISTSCAN, "info", "--backend", "cpu"]).stdout
 
     def need_hdf5(self):
-        if not (h5py and self.has_hdf5()):
+        if not (h5py and self.has("HDF5")):
             self.skipTest("needs h5py, and a build with HDF5")
 
     def unshared(self, namespace, setup):

@@ -41,7 +41,7 @@ class Failures(CommandTest):
             "--wrap=yes": "takes no value",
             "--json": "does not apply",
             "--exclusive --offsets": "choose one",
-            "in.npy out.npy": "two inputs",
+            "in.npy out.txt": "out.txt is text, but in.npy is npy; .* the output follows -o",
             "in.npy --count 5": "'in.npy' is the input",
             "in.npy --init 1.5": "--init '1.5' is not written as an integer",
             "in.npy --dtype float32": "holds int64",

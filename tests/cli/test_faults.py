@@ -90,7 +90,7 @@ class Faults(CommandTest):
     @only_on_cpu
     def test_a_warning_signal_leaves_nothing_behind(self):
         files = snapshot()
-        outputs = ["data.npy", "new.h5:/y"] if self.has_hdf5() else ["data.npy"]
+        outputs = ["data.npy", "new.h5:/y"] if self.has("HDF5") else ["data.npy"]
         for number, output in itertools.product(
             [signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGRTMIN + 1], outputs
         ):
@@ -152,7 +152,7 @@ class FullFileSystem(CommandTest):
             f"{scan} data.npy -o out.txt --memory 256K",
             f"TMPDIR=. {DISTSCAN} --backend cpu ../big.txt -o /dev/null --out-format raw",
         ]
-        if self.has_hdf5():
+        if self.has("HDF5"):
             self.scan("--count 1000 -o old/sums.h5:/first", ranks=None)
             jobs += [f"{scan} data.npy -o {name}.h5:/second" for name in ["sums", "new"]]
         for job in jobs:

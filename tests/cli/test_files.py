@@ -61,7 +61,7 @@ class Replacing(Files):
     def test_a_table_keeps_its_other_columns(self):
         Path("t.csv").write_text("day,account,amount,note\n1,a,5,x\n2,a,6,y\n")
         for arguments in "t.csv --column amount -o t.csv", "- --column amount -o ./t.csv <t.csv":
-            self.fails(arguments, 2, "other columns; name another file", ranks=None)
+            self.fails(arguments, 2, "other columns; pass --append, or name another file", ranks=None)
         Path("t.csv").write_text("5\n6\n")
         self.scan("t.csv -o t.csv")
         self.assertEqual(Path("t.csv").read_text(), "5\n11\n")
@@ -77,7 +77,7 @@ class Owners(Files):
             self.skipTest("only root can play other users")
         Path().chmod(0o777)
         shutil.copy(DISTSCAN, "distscan")
-        self.output = "y.h5:/first" if self.has_hdf5() else "y.npy"
+        self.output = "y.h5:/first" if self.has("HDF5") else "y.npy"
         self.file = Path(self.output.split(":")[0])
         self.scan(f"x.npy -o {self.output}", ranks=None)
         os.chown(self.file, self.OWNER, self.GROUP)

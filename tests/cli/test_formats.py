@@ -117,7 +117,7 @@ class Text(CommandTest):
         for content, reason in {
             b"1\n\nabc\n": "line 3: 'abc' is not a number",
             b"abc\n": "line 1: 'abc' is not a number",
-            b"1\n#N/A\n2\n": "line 2: '#N/A' is not a number",
+            b"1\n#REF!\n2\n": "line 2: '#REF!' is not a number",
             b"1\r\n2,3\r\n": "line 2: '2,3' is not one number",
             b"1\n9223372036854775808\n": "line 2: .* out of the range of int64",
             b"0." + b"0" * 5000 + b"1\n": "line 1: .* too long",

@@ -25,7 +25,7 @@ def load(path, name):
 class Hdf5(CommandTest):
     def setUp(self):
         super().setUp()
-        if not self.has_hdf5():
+        if not self.has("HDF5"):
             self.fails("in.h5:/x", 2, "built without HDF5", ranks=None)
             self.fails("--count 5 -o out.h5:/x", 2, "built without HDF5", ranks=None)
             self.skipTest("built without HDF5")

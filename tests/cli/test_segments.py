@@ -161,8 +161,8 @@ class Segments(CommandTest):
             "--axis 0 --tile blelloch": "neither segments nor an axis",
             "--axis 2": "has 2 dimensions",
             "--axis x": "takes a whole number",
-            "--axis 0 --axis 1": "--axis is given twice, as '0' and '1'",
-            "--axis 0 --axis=0": "--axis is given twice",
+            "--axis 0 --axis 2": "cannot be 2: the input has 2 dimensions",
+            "--axis 0 --axis 1 --init 1": "belong to one axis",
             "--keys short.npy --keys halves.npy": "--keys is given twice",
         }.items():
             with self.subTest(options):

@@ -119,10 +119,46 @@ class Tables(CommandTest):
         self.gives("id v\n#1 5\n#2 6\n", "--column v --no-comments", "5 11")
         self.refuses("1\n#2\n", "--no-comments", "line 2: '#2' is not a number")
 
-    def test_a_column_or_key_given_twice(self):
-        Path("in.csv").write_text(CLEAN)
-        self.fails("in.csv --column city --column sales", 2, "--column is given twice", ranks=None)
-        self.fails("in.csv --by sales --by city", 2, "--by is given twice", ranks=None)
+    def test_amounts_as_accountants_write_them(self):
+        for text, value in {
+            "$1200.5": "1200.5",
+            "£3": "3",
+            "(35.25)": "-35.25",
+            "35.25-": "-35.25",
+            "1\N{NO-BREAK SPACE}200,5": "1200.5",
+            "1 234 567,250\N{NARROW NO-BREAK SPACE}€": "1234567.25",
+            "1'200.5": "1200.5",
+            "($1,200.50)": "-1200.5",
+            "-$ .5": "-0.5",
+            "$-5": "-5",
+            "#N/A": "nan",
+        }.items():
+            self.gives(f"k;v\na;{text}\n", "--column v", value)
+        self.gives("$1\n(2)\n#N/A\n3-\n", "--skip-nan", "1.0 -1.0 -1.0 -4.0")
+        self.gives("price,count\n$5,2\n$6,3\n", "", "2 5")  # plain numbers come first
+        self.gives("item,price\nx,$5\ny,$6\n", "", "5 11")
+        self.refuses("k,v\na,$1\nb,2\nc,£3\n", "", "line 4: '£3' is in another currency than the \\$")
+        for text in "(-5)", "$$5", "- 5", "12 34", "5%", "$", "(5", "$nan":
+            self.refuses(f"k;v\na;1\nb;{text}\n", "--column v", "line 3: .* is not a number")
+
+    def test_short_rows_units_and_row_names(self):
+        note = self.gives("k,v,note\na,1\nb\nc,2,x\n", "--column v --skip-nan", "1.0 1.0 3.0")
+        self.assertIn("line 2: rows that end early: 2", note)
+        self.refuses("k v w\na 1 2\nb 3\n", "--column v", "line 3: 'b 3' has 2 cells")
+        for arguments in "--column v", "--column 2", "":
+            note = self.gives("k,v\n,kg\na,1\nb,2\n", arguments, "1 3")
+            self.assertIn("line 2: skipping a row of units", note)
+        self.refuses("k,v\na,1.5 kg\nb,2\n", "--column v", "line 2: '1.5 kg' is not a number")
+        from_r = '"k" "v"\n"1" "a" 5\n"2" "b" 6\n'
+        plain = from_r.replace('"', "")
+        for content in from_r, from_r.replace(" ", ","), plain, plain.replace(" ", "\t"):
+            for arguments in "--column v", "":
+                self.assertIn("a column of row names", self.gives(content, arguments, "5 11"))
+        self.gives('"x"\n"1" 5\n"2" 6\n', "", "5 11")
+        self.refuses("id,v\n1,2,5\n2,3,5\n", "--column v", "line 2: '1,2,5' has 3 cells")
+
+    def test_true_and_false_with_gaps(self):
+        self.gives("k,v\na,\nb,True\nc,NA\nd,false\ne,TRUE\n", "--skip-nan", "0.0 1.0 1.0 1.0 2.0")
 
     def test_a_table_of_too_many_columns(self):
         names, row = ",".join(f"c{i}" for i in range(70_000)), ",".join("1" * 70_000)
@@ -155,9 +191,8 @@ class Tables(CommandTest):
     def test_bad_rows_name_their_line(self):
         for content, message in {
             "k,v\na,1\nb,2,5\n": "line 3: 'b,2,5' has 3 cells, but line 1 has 2",
-            "k,v\na,1\nb\n": "line 3: 'b' has 1 cell",
-            'k,v\n"a\nb",1\nc,$2\n': "line 4: '\\$2' is not a number",
-            "k,v\nkey,kg\na,1\n": "line 2: 'kg' is not a number",
+            'k,v\n"a\nb",1\nc,2%\n': "line 4: '2%' is not a number",
+            "k,v\na,1\nkey,kg\n": "line 3: 'kg' is not a number",
             "k,v\na,#DIV/0!\n": "line 2: '#DIV/0!' is not a number",
             "k,v\na,1\n#f00,2\n": "line 3: '#f00,2' may be a comment or a row",
             'k,v\na,1\n"b,2\n': "line 3: a quote is opened",

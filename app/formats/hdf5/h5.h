@@ -11,6 +11,6 @@ const char *h5_version(void);
 // The start of the format's table.
 #define HDF5_TRAITS                                                                                \
   .name = "hdf5", .extensions = {".h5", ".hdf5"},                                                  \
-  .summary = "a dataset, as in FILE.h5:/group/dataset", .has_datasets = true
+  .summary = "a dataset, as in FILE.h5:/group/dataset", .dataset = ":/dataset"
 
 #endif

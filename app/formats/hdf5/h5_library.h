@@ -10,7 +10,7 @@ extern const format hdf5_format;
 
 // The format's `start`: has the output's copy of the old file hold a contiguous dataset, for the
 // ranks to fill as they would a raw file.
-distscan_status h5_make_room(const char *name, target *output, layout *stored);
+distscan_status h5_make_room(output_file *out);
 
 // Adds to the array's files all those that the dataset takes elements from. Fails if any of the
 // elements are missing, for which the library would give zeros or the fill value.

@@ -1,10 +1,10 @@
 #include <fcntl.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "app/formats/boxes.h"
+#include "app/formats/chunks.h"
 #include "app/formats/hdf5/h5_library.h"
 
 typedef struct h5_dataset {
@@ -16,9 +16,8 @@ typedef struct h5_dataset {
   bool is_virtual;
 } h5_dataset;
 
-// The library takes about 6.5 KB for each chunk that a call touches, and this for each in its
-// cache.
-enum { MAX_CHUNKS_IN_A_READ = 128, CACHE_ENTRY_BYTES = 512 };
+// The library takes about 6.5 KB for each chunk that a call touches.
+enum { MAX_CHUNKS_IN_A_READ = 128 };
 
 static distscan_status cannot_read(const h5_dataset *d) {
   return BAD_INPUT("cannot read %s: %s", d->name, h5_reason().text);
@@ -118,31 +117,21 @@ static distscan_status check_filters(const h5_dataset *d, hid_t creation) {
   return DISTSCAN_SUCCESS;
 }
 
-// Gives the bytes in one chunk, and the number in a band, which is those that lie side by side and
-// must all be unpacked to read one row; 0 if there are no chunks.
-static uint64_t find_chunks(h5_dataset *d, hid_t creation, uint64_t *in_band) {
+// Gives whether there are any. If not, the whole array stands for one.
+static bool find_chunks(h5_dataset *d, hid_t creation) {
   hsize_t extents[H5S_MAX_RANK];
   const array_shape *shape = &d->stored.shape;
-  *in_band = H5Pget_layout(creation) == H5D_CHUNKED && d->stored.count <= MAX_ELEMENTS &&
-             H5Pget_chunk(creation, H5S_MAX_RANK, extents) == shape->dimensions;
-  uint64_t bytes = ds_size_of(d->stored.dtype);
-  for (int i = 0; i < shape->dimensions; i++) d->chunk[i] = at_least(shape->extents[i], 1);
-  bool in_step = true; // while a chunk is one deep, no later row needs it
-  for (int i = 0; i < shape->dimensions && *in_band; i++) {
-    d->chunk[i] = at_least(extents[i], 1);
-    bytes *= d->chunk[i];
-    if (!in_step) *in_band *= count_parts(shape->extents[i], d->chunk[i]);
-    in_step &= at_most(d->chunk[i], shape->extents[i]) == 1;
-  }
-  return bytes;
+  const bool chunked = H5Pget_layout(creation) == H5D_CHUNKED &&
+                       H5Pget_chunk(creation, H5S_MAX_RANK, extents) == shape->dimensions;
+  for (int i = 0; i < shape->dimensions; i++)
+    d->chunk[i] = at_least(chunked ? extents[i] : shape->extents[i], 1);
+  return chunked;
 }
 
-// Only the first opening of a dataset sets its cache. It drops the oldest chunk first: one that
-// preferred chunks that are wholly read would keep the others for ever.
-static distscan_status reopen_with_cache(h5_dataset *d, const char *path, uint64_t chunks,
-                                         uint64_t bytes) {
+// Only the first opening of a dataset sets its cache.
+static distscan_status reopen_with_cache(h5_dataset *d, const char *path, chunk_cache cache) {
   const hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
-  H5Pset_chunk_cache(access, 8 * at_most(chunks, 1 << 14) + 521, bytes, 0);
+  H5Pset_chunk_cache(access, cache.slots, cache.bytes, 0);
   h5_release(d->id);
   d->id = H5Dopen2(d->file, path, access);
   const distscan_status status = d->id < 0 ? cannot_read(d) : DISTSCAN_SUCCESS;
@@ -150,31 +139,16 @@ static distscan_status reopen_with_cache(h5_dataset *d, const char *path, uint64
   return status;
 }
 
-// A filter takes new buffers for each chunk, and glibc would keep a few of the freed ones. Giving
-// them back costs a fifth of the speed, so it is only for chunks that are large beside the cap.
-static void give_back_freed_buffers(void) {
-#ifdef M_MMAP_THRESHOLD
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
-#endif
-}
-
-static distscan_status fit_to_storage(h5_dataset *d, const char *path, uint64_t most_cached,
-                                      uint64_t *band_bytes) {
+static distscan_status fit_to_storage(h5_dataset *d, uint64_t memory, array_file *array) {
   const hid_t creation = H5Dget_create_plist(d->id);
   d->is_virtual = H5Pget_layout(creation) == H5D_VIRTUAL;
-  uint64_t in_band = 0;
-  const uint64_t chunk_bytes = find_chunks(d, creation, &in_band);
+  chunk_cache cache = {0};
+  if (find_chunks(d, creation))
+    cache = fit_to_chunks(d->chunk, H5Pget_nfilters(creation) > 0, memory, array);
   tile_of_blocks(&d->stored.shape, d->chunk, MAX_CHUNKS_IN_A_READ, d->tile);
-  // Such chunks hold the elements in order, so any part is best read straight from the file.
-  const bool is_plain = in_band == 1 && H5Pget_nfilters(creation) == 0;
-  if (H5Pget_nfilters(creation) > 0 && chunk_bytes > most_cached / 4) give_back_freed_buffers();
   const distscan_status status = check_filters(d, creation);
   h5_release(creation);
-  *band_bytes = 0;
-  if (!is_plain && __builtin_mul_overflow(in_band, chunk_bytes + CACHE_ENTRY_BYTES, band_bytes))
-    *band_bytes = UINT64_MAX;
-  if (status || in_band == 0 || *band_bytes > most_cached) return status;
-  return reopen_with_cache(d, path, in_band, is_plain ? 0 : in_band * chunk_bytes);
+  return status || !cache.is_wanted ? status : reopen_with_cache(d, array->where.dataset, cache);
 }
 
 // The index of a dataset's chunks would grow the cache of metadata to 32 MiB, which takes several
@@ -206,8 +180,6 @@ static distscan_status check_end(const h5_dataset *d) {
 }
 
 static distscan_status open_dataset(const read_request *request, array_file *array) {
-  enum { MIN_CACHE = 4 << 20 };
-  const uint64_t most_cached = at_least(request->memory / 4, MIN_CACHE);
   h5_dataset *d = array->handle = calloc(1, sizeof *d);
   if (!d) return DS_OUT_OF_MEMORY();
   const location *where = &array->where;
@@ -221,10 +193,8 @@ static distscan_status open_dataset(const read_request *request, array_file *arr
   status = find_type(d);
   if (!status) status = find_shape(d);
   if (!status) status = h5_check_sources(d->id, array);
-  if (!status) status = fit_to_storage(d, where->dataset, most_cached, &array->band_bytes);
   array->stored = d->stored;
-  array->needs_reordering = array->band_bytes > most_cached;
-  return status;
+  return status ? status : fit_to_storage(d, request->memory, array);
 }
 
 static bool read_string(hid_t id, hid_t type, attribute *found) {
@@ -300,15 +270,8 @@ static distscan_status read_box(void *dataset, const box *wanted, void *values) 
 }
 
 static distscan_status read_part(const array_file *array, const array_part *part) {
-  h5_dataset *dataset = array->handle;
-  distscan_status status = DISTSCAN_SUCCESS;
-  box next;
   h5_start(); // its settings may be for one thread only
-  for (uint64_t done = 0, held = 0; done < part->count && !status; done += held) {
-    held = leading_box(&dataset->stored.shape, part->first + done, part->count - done, &next);
-    status = read_box(dataset, &next, (char *)part->values + done * ds_size_of(part->dtype));
-  }
-  return status;
+  return move_in_boxes(&array->stored.shape, part, read_box, array->handle);
 }
 
 // Unpacks each chunk once.

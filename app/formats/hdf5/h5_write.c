@@ -39,8 +39,12 @@ static distscan_status add_dataset(const char *name, hid_t file, const char *pat
   return status;
 }
 
-distscan_status h5_make_room(const char *name, target *output, layout *stored) {
-  distscan_status status = target_extend(output);
+distscan_status h5_make_room(output_file *out) {
+  const char *name = out->name;
+  target *output = out->target;
+  layout *stored = &out->stored;
+  distscan_status status = target_hold_old(output);
+  if (!status) status = target_copy_old(output);
   if (status) return status;
   if (stored->shape.dimensions > H5S_MAX_RANK)
     return BAD_INPUT("%s: HDF5 holds at most %d dimensions", name, H5S_MAX_RANK);

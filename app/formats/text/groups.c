@@ -12,8 +12,10 @@ enum { TABLE_KEYS = 1 << 17, PILE_BITS = 6, PILES = 1 << PILE_BITS, PIECE_KEYS =
 
 typedef struct opening {
   uint64_t print[2]; // the first finds its place in a table, the second its piles
-  uint64_t line;     // 0 for an empty place
-  char start[24];    // of the key, for the message
+  uint64_t number;   // among all the groups, from 1; 0 for an empty place
+  uint64_t line;
+  const char *name; // of the file
+  char start[24];   // of the key, for the message
 } opening;
 
 typedef struct search {
@@ -26,31 +28,33 @@ static uint64_t stir(uint64_t bits) {
   return bits ^ bits >> 32;
 }
 
-static opening opening_of(const char *key, uint64_t line) {
-  const size_t length = strlen(key);
-  opening o = {{length, ~length}, line, ""};
+static opening opening_of(row_key key) {
+  const size_t length = key.length;
+  opening o = {.print = {length, ~length}};
   for (size_t at = 0; at <= length; at += sizeof(uint64_t)) {
     uint64_t word = 0;
-    memcpy(&word, key + at, at_most(length - at, sizeof word));
+    memcpy(&word, key.text + at, at_most(length - at, sizeof word));
     o.print[0] = stir(o.print[0] ^ word) + o.print[1];
     o.print[1] = stir(o.print[1] + o.print[0]) ^ word;
   }
   const bool cut = length >= sizeof o.start;
-  snprintf(o.start, sizeof o.start, "%.*s%s",
-           shown_length(key, cut ? sizeof o.start - sizeof "..." : length), key, cut ? "..." : "");
+  for (size_t i = 0; i < at_most(length, sizeof o.start - 1); i++)
+    o.start[i] = (char)(key.text[i] ? key.text[i] : ',');
+  if (cut)
+    memcpy(o.start + shown_length(o.start, sizeof o.start - sizeof "..."), "...", sizeof "...");
   return o;
 }
 
 // Gives false if it was there already.
 static bool enter(search *s, uint64_t places, const opening *o) {
   uint64_t place = o->print[0] % places;
-  while (s->table[place].line && memcmp(s->table[place].print, o->print, sizeof o->print) != 0)
+  while (s->table[place].number && memcmp(s->table[place].print, o->print, sizeof o->print) != 0)
     place = (place + 1) % places;
-  if (!s->table[place].line) {
+  if (!s->table[place].number) {
     s->table[place] = *o;
     return true;
   }
-  if (!s->again.line || o->line < s->again.line) s->first = s->table[place], s->again = *o;
+  if (!s->again.number || o->number < s->again.number) s->first = s->table[place], s->again = *o;
   return false;
 }
 
@@ -109,31 +113,29 @@ distscan_status groups_check(groups *seen) {
   search s = {.table = malloc((size_t)2 * TABLE_KEYS * sizeof(opening))};
   const distscan_status status = s.table ? search_pile(&s, &seen->openings, 0) : DS_OUT_OF_MEMORY();
   free(s.table);
-  if (status || !s.again.line) return status;
+  if (status || !s.again.number) return status;
+  const bool elsewhere = s.first.name != s.again.name;
   return BAD_INPUT(AT_LINE "the key '%s' comes back after another; its group began at line %" PRIu64
-                           ". Sort the rows by the --by column",
-                   seen->name, s.again.line, s.again.start, s.first.line);
+                           "%s%s. Sort the rows by the --by column, or use --group-by",
+                   s.again.name, s.again.line, s.again.start, s.first.line, elsewhere ? " of " : "",
+                   elsewhere ? s.first.name : "");
 }
 
-distscan_status groups_add(groups *seen, const cell *key, uint64_t line) {
-  const bool is_first = !seen->key;
-  if (is_first)
-    seen->key = malloc(MAX_LINE_BYTES + 1), seen->other_key = malloc(MAX_LINE_BYTES + 1);
-  if (!seen->key || !seen->other_key) return DS_OUT_OF_MEMORY();
-  char *previous = seen->key;
-  seen->key = seen->other_key, seen->other_key = previous;
-  copy_cell(key, seen->key);
-  const bool opens = is_first || strcmp(seen->key, previous) != 0;
+distscan_status groups_add(groups *seen, row_key key, const char *name, uint64_t line) {
+  const bool opens =
+      !seen->key || key.length != seen->length || memcmp(key.text, seen->key, key.length) != 0;
   distscan_status status = spool_append(seen->heads, &(uint8_t){opens}, 1);
   if (status || !opens) return status;
-  const opening o = opening_of(seen->key, line);
+  if (!seen->key && !(seen->key = malloc(MAX_KEY_BYTES))) return DS_OUT_OF_MEMORY();
+  memcpy(seen->key, key.text, seen->length = key.length);
+  opening o = opening_of(key);
+  o.number = count_openings(&seen->openings) + 1, o.line = line, o.name = name;
   status = spool_append(&seen->openings, &o, sizeof o);
   // Rows in no order at all need not be read to the end.
-  return status || count_openings(&seen->openings) != TABLE_KEYS ? status : groups_check(seen);
+  return status || o.number != TABLE_KEYS ? status : groups_check(seen);
 }
 
 void groups_close(groups *seen) {
   free(seen->key);
-  free(seen->other_key);
   spool_close(&seen->openings);
 }

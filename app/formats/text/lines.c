@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "app/formats/foreign.h"
+#include "app/formats/format.h"
+
 enum { WINDOW_BYTES = 4 * MAX_LINE_BYTES, UNDECODED_BYTES = 64 << 10 };
 
 static size_t read_bytes(lines *text, char *to, size_t most) {
@@ -13,7 +16,7 @@ static size_t read_bytes(lines *text, char *to, size_t most) {
 }
 
 // Two bytes of UTF-16 make up to three of UTF-8.
-static distscan_status decode(lines *text, const char *name, char **to, size_t room) {
+static distscan_status convert_utf16(lines *text, const char *name, char **to, size_t room) {
   while (room >= (size_t)2 * UNDECODED_BYTES && !feof(text->file) && !ferror(text->file)) {
     char *from = text->undecoded;
     size_t left = text->undecoded_bytes;
@@ -30,21 +33,25 @@ static distscan_status decode(lines *text, const char *name, char **to, size_t r
 
 distscan_status lines_refill(lines *text, cursor *at) {
   const size_t kept = (size_t)(at->end - at->next);
+  const bool is_start = text->bytes_read <= 2;
   memmove(text->window, at->next, kept);
   char *end = text->window + kept;
   distscan_status status = DISTSCAN_SUCCESS;
   if (text->undecoded)
-    status = decode(text, at->name, &end, WINDOW_BYTES - kept);
+    status = convert_utf16(text, at->name, &end, WINDOW_BYTES - kept);
   else
     end += read_bytes(text, end, WINDOW_BYTES - kept);
   *end = '\0';
   at->next = text->window, at->end = end, at->reaches_end_of_file = feof(text->file);
-  if (ferror(text->file)) return BAD_INPUT("cannot read %s: %s", at->name, strerror(errno));
+  if (ferror(text->file)) return cannot_open(at->name);
+  if (!status && is_start)
+    status = refuse_foreign_bytes(at->name, at->next, (size_t)(end - at->next));
   if (status || at->next + strlen(at->next) == end) return status;
   return BAD_INPUT("%s: not text: it has a zero byte; see --format", at->name);
 }
 
 static distscan_status start_decoding(lines *text, const char *name, const char *encoding) {
+  text->encoding = encoding;
   text->decoder = iconv_open("UTF-8", encoding);
   if ((intptr_t)text->decoder == -1)
     return BAD_INPUT("%s: this system cannot decode UTF-16; save it as UTF-8", name);
@@ -54,7 +61,6 @@ static distscan_status start_decoding(lines *text, const char *name, const char 
 }
 
 distscan_status lines_open(const char *name, FILE *file, lines *text, cursor *at) {
-  static const char utf8_mark[] = "\xEF\xBB\xBF";
   *text = (lines){.file = file, .window = malloc(WINDOW_BYTES + 1)};
   if (!text->window) return DS_OUT_OF_MEMORY();
   const size_t got = read_bytes(text, text->window, 2);
@@ -64,8 +70,9 @@ distscan_status lines_open(const char *name, FILE *file, lines *text, cursor *at
   distscan_status status =
       wide ? start_decoding(text, name, little ? "UTF-16LE" : "UTF-16BE") : DISTSCAN_SUCCESS;
   if (!status) status = lines_refill(text, at);
-  if (!status && strncmp(at->next, utf8_mark, strlen(utf8_mark)) == 0)
-    at->next += strlen(utf8_mark);
+  const bool marked = !status && strncmp(at->next, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
+  if (marked) at->next += strlen(BYTE_ORDER_MARK);
+  text->has_byte_order_mark = marked || wide;
   return status;
 }
 

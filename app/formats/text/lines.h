@@ -9,6 +9,7 @@
 #include "base/names.h"
 
 enum { MAX_LINE_BYTES = 1 << 20 };
+#define BYTE_ORDER_MARK "\uFEFF"
 
 // A place in the window. Copy it to look ahead.
 typedef struct cursor {
@@ -22,7 +23,9 @@ typedef struct cursor {
 typedef struct lines {
   FILE *file;
   char *window;
-  char *undecoded; // NULL unless the file is UTF-16
+  bool has_byte_order_mark;
+  const char *encoding; // for iconv; NULL unless the file is UTF-16, as is the next
+  char *undecoded;
   size_t undecoded_bytes;
   iconv_t decoder;
   uint64_t bytes_read;

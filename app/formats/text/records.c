@@ -61,8 +61,10 @@ static const char *take_cell(const cursor *at, char separator, bool in_comment, 
       return end;
   }
   const char *end = start;
-  while (!ends_line(*end) && !separates(*end, separator) && !starts_comment(at, end, separator))
-    end++;
+  for (;; end++) {
+    while ((unsigned char)*end > '#' && *end != separator) end++; // all that is special is below
+    if (ends_line(*end) || separates(*end, separator) || starts_comment(at, end, separator)) break;
+  }
   *c = (cell){start, (size_t)(end - start), false};
   while (c->length > 0 && is_padding(start[c->length - 1], separator)) c->length--;
   return end;
@@ -109,13 +111,19 @@ distscan_status next_record(cursor *at, char separator, record *row) {
   return status;
 }
 
-void copy_cell(const cell *c, char *to) {
+size_t copy_cell(const cell *c, char *to) {
   size_t length = 0;
   for (size_t i = 0; i < c->length; i++) {
     to[length++] = c->text[i];
     i += c->quoted && c->text[i] == '"';
   }
   to[length] = '\0';
+  return length;
+}
+
+const char *end_of_cell(const cell *c, char separator) {
+  const char *end = c->text + c->length + c->quoted, *padded = skip_padding(end, separator);
+  return separator == ' ' || *padded == '#' ? end : padded;
 }
 
 int shown_length(const char *text, size_t length) {

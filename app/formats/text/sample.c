@@ -4,11 +4,30 @@
 #include <string.h>
 
 #include "app/common/number.h"
-#include "app/formats/text/values.h"
+#include "app/formats/text/notation.h"
 
 size_t place_in(const char *wanted) {
   uint32_t place = 0;
   return wanted && parse_number(wanted, DISTSCAN_UINT32, &place) == PARSED ? place : 0;
+}
+
+static const char *wanted_at(const table_request *request, int index) {
+  const int columns = request->columns.count;
+  if (index < columns) return request->columns.words[index];
+  return index - columns < request->keys.count ? request->keys.words[index - columns] : NULL;
+}
+
+size_t highest_place(const table_request *request) {
+  size_t highest = 0;
+  for (int i = 0; wanted_at(request, i); i++)
+    highest = at_least(highest, place_in(wanted_at(request, i)));
+  return highest;
+}
+
+bool asks_by_name(const table_request *request) {
+  int i = 0;
+  while (place_in(wanted_at(request, i))) i++;
+  return wanted_at(request, i);
 }
 
 static int folded(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
@@ -41,15 +60,22 @@ const record *cells_of(const sample *s, int index) {
   return s->room;
 }
 
-static bool has_name(const record *row, const char *name) {
-  for (size_t i = 0; name && i < row->count; i++)
-    if (match_name(&row->cells[i], name)) return true;
-  return !name;
+static bool has_names(const sample *s, const record *row) {
+  bool has_any = false;
+  const char *name = NULL;
+  for (int i = 0; (name = wanted_at(s->request, i)); i++) {
+    if (place_in(name) && !s->numbers_are_names) continue;
+    size_t column = 0;
+    while (column < row->count && !match_name(&row->cells[column], name)) column++;
+    if (column == row->count) return false;
+    has_any = true;
+  }
+  return has_any;
 }
 
-static sampled_row sum_up(const sample *s, const record *row, const char *const names[2]) {
+static sampled_row sum_up(const sample *s, const record *row) {
   sampled_row summary = {.count = row->count, .filled = row->filled, .is_comment = row->is_comment};
-  summary.has_names = (names[0] || names[1]) && has_name(row, names[0]) && has_name(row, names[1]);
+  summary.has_names = has_names(s, row);
   const cell *first = NULL;
   for (const cell *c = row->cells; c < row->cells + row->count; c++) {
     summary.numbers += is_number_in(s, c);
@@ -60,14 +86,14 @@ static sampled_row sum_up(const sample *s, const record *row, const char *const 
   return summary;
 }
 
-static void sample_with(cursor at, const char *const names[2], sample *s) {
+static void sample_with(cursor at, sample *s) {
   const record *row = s->room;
   s->status = DISTSCAN_SUCCESS;
   for (s->count = 0; s->count < MAX_SAMPLED && *at.next && holds_a_line(&at);) {
     const cursor start = at;
     s->status = next_record(&at, s->separator, s->room);
     if (s->status) return;
-    sampled_row summary = sum_up(s, row, names);
+    sampled_row summary = sum_up(s, row);
     summary.start = start, summary.end = at;
     if (row->is_comment ? summary.has_names : row->filled > 0)
       s->rows[s->count++] = summary;
@@ -76,8 +102,9 @@ static void sample_with(cursor at, const char *const names[2], sample *s) {
   }
 }
 
-void resample_by_names(cursor at, const table_request *request, sample *s) {
-  sample_with(at, (const char *[]){request->column, request->by}, s);
+void resample_by_names(cursor at, sample *s) {
+  s->numbers_are_names = true;
+  sample_with(at, s);
 }
 
 // How well a separator does.
@@ -87,7 +114,7 @@ typedef struct merit {
   int columns_found; // of the ways to ask for them: by name and by place
 } merit;
 
-static merit merit_of(const sample *s, const table_request *request) {
+static merit merit_of(const sample *s) {
   merit m = {.cuts_all = s->count > 0};
   size_t width = 0;
   for (const sampled_row *row = s->rows; row < s->rows + s->count; row++) {
@@ -97,7 +124,7 @@ static merit merit_of(const sample *s, const table_request *request) {
     m.columns_found |= row->has_names;
     width = row->count;
   }
-  m.columns_found += width >= place_in(request->column) && width >= place_in(request->by);
+  m.columns_found += width >= highest_place(s->request);
   return m;
 }
 
@@ -120,21 +147,20 @@ static char choose(const merit merits[CANDIDATES]) {
   return candidates[m - merits];
 }
 
-static char find_separator(cursor at, const table_request *request, const char *const names[2],
-                           sample *s) {
+static char find_separator(cursor at, sample *s) {
+  const table_request *request = s->request;
   static const merit ruled_out = {.columns_found = -1};
   merit merits[CANDIDATES];
   char cuts_too_many = 0;
   for (int i = 0; i < CANDIDATES; i++) {
     s->separator = candidates[i];
-    sample_with(at, names, s);
-    merits[i] = merit_of(s, request);
+    sample_with(at, s);
+    merits[i] = merit_of(s);
     if (s->status && s->room->count == MAX_COLUMNS && !cuts_too_many) cuts_too_many = s->separator;
   }
   // One column may be padded with tabs, but not on every line.
   if (merits[BY_TABS].cuts_all) merits[AS_ONE_COLUMN] = ruled_out;
-  if (request->decimal_mark == ',' && !request->column && !request->by)
-    merits[BY_COMMAS] = ruled_out;
+  if (request->decimal_mark == ',' && !wanted_at(request, 0)) merits[BY_COMMAS] = ruled_out;
   // A table that is over the limit leaves its own separator no rows to show.
   const char best = choose(merits);
   if (best == NO_SEPARATOR && cuts_too_many) return cuts_too_many;
@@ -152,12 +178,10 @@ static char declared_separator(cursor *at, record *room) {
 }
 
 void take_sample(cursor *at, const table_request *request, record *room, sample *s) {
-  const char *const names[] = {place_in(request->column) ? NULL : request->column,
-                               place_in(request->by) ? NULL : request->by};
-  s->room = room;
+  s->request = request, s->room = room;
   char separator = declared_separator(at, room);
   if (request->separator) separator = request->separator;
-  if (!separator) separator = find_separator(*at, request, names, s);
+  if (!separator) separator = find_separator(*at, s);
   s->separator = separator;
-  sample_with(*at, names, s);
+  sample_with(*at, s);
 }

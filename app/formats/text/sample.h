@@ -17,6 +17,8 @@ typedef struct sampled_row {
 } sampled_row;
 
 typedef struct sample {
+  const table_request *request;
+  bool numbers_are_names;
   char separator;
   record *room;
   distscan_status status; // of a row that cannot be read, which ends the sample
@@ -29,7 +31,7 @@ typedef struct sample {
 void take_sample(cursor *at, const table_request *request, record *room, sample *s);
 
 // Samples again, taking even numbers in the request for names.
-void resample_by_names(cursor at, const table_request *request, sample *s);
+void resample_by_names(cursor at, sample *s);
 
 // Valid until the next call.
 const record *cells_of(const sample *s, int index);
@@ -42,5 +44,9 @@ name_match match_name(const cell *c, const char *name);
 
 // From 1; 0 if `wanted` is a name, or NULL.
 size_t place_in(const char *wanted);
+
+// Of all the columns and keys in a request.
+size_t highest_place(const table_request *request);
+bool asks_by_name(const table_request *request);
 
 #endif

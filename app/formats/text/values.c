@@ -1,185 +1,148 @@
 #include "app/formats/text/values.h"
 
-#include <ctype.h>
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-#include "app/common/number.h"
-#include "app/common/parts.h"
+// While the type is open, the column's `gaps` holds a tag for each row: its places, and these.
+enum { PLACES_MASK = 31, NEGATIVE_ZERO = 32, GAP = 64 };
 
-enum { MAX_CELL_BYTES = 4096 };
+enum { SAFE_DIGITS = 15 }; // an integer of so many is a double
 
-// ---- How a number is written ----
+// ---- Settling the type ----
 
-// Spaces inside quotes are padding too. Gives false if it is too long.
-static bool copy_trimmed(const cell *c, char *text) {
-  const char *start = c->text, *end = start + c->length;
-  while (start < end && *start == ' ') start++;
-  while (start < end && end[-1] == ' ') end--;
-  if (end - start >= MAX_CELL_BYTES) return false;
-  // U+2212, which some locales write.
-  if (end - start > 3 && memcmp(start, "\xE2\x88\x92", 3) == 0) *text++ = '-', start += 3;
-  memcpy(text, start, (size_t)(end - start));
-  text[end - start] = '\0';
-  return true;
+// Rounded just as reading its text would have.
+static double as_double(int64_t units, uint8_t tag) {
+  const int places = tag & PLACES_MASK;
+  if (tag & (GAP | NEGATIVE_ZERO)) return tag & GAP ? NAN : -0.0;
+  if (places == 0 || (units > -(INT64_C(1) << 53) && units < INT64_C(1) << 53))
+    return (double)units / (double)powers_of_ten[places];
+  char text[NUMBER_BYTES];
+  *print_fixed_point(text, (fixed_point){units, places}) = '\0';
+  return strtod(text, NULL);
 }
 
-static bool is_missing(const char *text) {
-  static const char *const words[] = {"", "NA", "N/A", "<NA>", "null", "none"};
-  for (size_t i = 0; !isdigit((unsigned char)*text) && i < DS_LENGTH(words); i++)
-    if (strcasecmp(text, words[i]) == 0) return true;
-  return false;
-}
-
-static bool is_truth_value(const char *text) {
-  return strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
-}
-
-static size_t count_digits(const char *text) { return strspn(text, "0123456789"); }
-
-// The end of a start such as -12,345,678; NULL if it has none.
-static const char *end_of_thousands(const char *text, char mark) {
-  text += *text == '-' || *text == '+';
-  const size_t leading = count_digits(text);
-  if (leading < 1 || leading > 3 || *text == '0' || text[leading] != mark) return NULL;
-  for (text += leading; *text == mark; text += 4)
-    if (count_digits(text + 1) != 3) return NULL;
-  return text;
-}
-
-static char other_mark(char mark) { return mark == ',' ? '.' : ','; }
-
-// As in 1,234: a whole number or a decimal.
-static bool is_ambiguous(const char *text, char mark) {
-  const char *end = end_of_thousands(text, mark);
-  return end && !*end && strchr(text, mark) == end - 4;
-}
-
-// With a point for `mark`, and nothing between thousands. False if it cannot have that mark.
-static bool make_plain(char *text, char mark) {
-  const char grouping = other_mark(mark);
-  if (strchr(text, grouping)) {
-    const char *end = end_of_thousands(text, grouping);
-    if (!end || (*end && *end != mark) || strchr(end, grouping)) return false;
-    char *to = text;
-    for (const char *from = text; *from; from++)
-      if (*from != grouping) *to++ = *from;
-    *to = '\0';
+// Gives false if a decimal does not fit.
+static bool convert(const table_column *column, distscan_value *piece, uint8_t *tags,
+                    size_t count) {
+  bool fits = true;
+  for (size_t i = 0; i < count; i++) {
+    fixed_point number = {piece[i].i64, tags[i] & PLACES_MASK};
+    if (column->is_decimal) {
+      fits &= give_places(&number, column->places);
+      piece[i].i64 = number.units;
+    } else if (column->dtype == DISTSCAN_BOOL) {
+      ((uint8_t *)piece)[i] = number.units != 0;
+    } else {
+      piece[i].f64 = as_double(number.units, tags[i]);
+    }
+    tags[i] = tags[i] == GAP;
   }
-  char *comma = mark == ',' ? strchr(text, ',') : NULL;
-  if (comma) *comma = '.';
-  return true;
+  return fits;
 }
 
-static bool is_number_with(const cell *c, char mark) {
-  char text[MAX_CELL_BYTES];
-  return copy_trimmed(c, text) && make_plain(text, mark) &&
-         parse_number(text, DISTSCAN_FLOAT64, &(double){0}) != NOT_A_NUMBER;
-}
-
-bool is_value(const cell *c, bool comma_allowed) {
-  char text[MAX_CELL_BYTES];
-  if (!copy_trimmed(c, text) || !*text) return false;
-  if (is_missing(text) || is_truth_value(text)) return true;
-  if (strchr(text, ',') && !comma_allowed && !c->quoted) return false;
-  return is_number_with(c, '.') || is_number_with(c, ',');
-}
-
-// Spreadsheets turn to semicolons because they write decimal commas.
-static char usual_mark(char separator) { return separator == ';' ? ',' : '.'; }
-
-char decimal_mark_of(const cell *c, char separator) {
-  const bool has_comma = memchr(c->text, ',', c->length);
-  if (!has_comma && !memchr(c->text, '.', c->length)) return 0;
-  // With no separator found, 2,3 may be a row of two.
-  if (has_comma && separator == NO_SEPARATOR && !c->quoted) return 0;
-  const bool with_point = is_number_with(c, '.'), with_comma = is_number_with(c, ',');
-  if (with_point == with_comma) return 0;
-  return with_point ? '.' : ',';
-}
-
-// Until a cell shows the mark, those that could have either are read by the usual one.
-static void assume_mark(values *column, uint64_t line, const char *text) {
-  column->decimal_mark = usual_mark(column->separator);
-  const bool is_grave = !strchr(text, column->decimal_mark);
-  if (*column->doubt && (column->doubt_is_grave || !is_grave)) return;
-  column->doubt_is_grave = is_grave;
-  snprintf(column->doubt, sizeof column->doubt,
-           AT_LINE "'%.16s' is ambiguous: it may have decimals or thousands; pass --decimal point "
-                   "or --decimal comma",
-           column->name, line, text);
-}
-
-static distscan_status find_mark(values *column, const cell *c, uint64_t line, const char *text) {
-  if (is_ambiguous(text, '.') || is_ambiguous(text, ',')) {
-    assume_mark(column, line, text);
-    return DISTSCAN_SUCCESS;
+static distscan_status settle_as(value_reader *found, distscan_dtype dtype) {
+  enum { PIECE_ITEMS = 16384 };
+  distscan_value piece[PIECE_ITEMS];
+  uint8_t tags[PIECE_ITEMS];
+  table_column *column = found->column;
+  column->dtype = dtype;
+  const size_t size = ds_size_of(dtype);
+  const bool keeps_gaps = column->is_decimal && column->has_gaps;
+  const uint64_t count = dtype == DISTSCAN_INT64 && !column->is_decimal ? 0 : found->count;
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (uint64_t done = 0; done < count && !status; done += PIECE_ITEMS) {
+    const size_t some = at_most(count - done, PIECE_ITEMS);
+    status = spool_read(&column->numbers, done * sizeof *piece, piece, some * sizeof *piece);
+    if (!status) status = spool_read(&column->gaps, done, tags, some);
+    if (!status && !convert(column, piece, tags, some))
+      return BAD_INPUT(AT_LINE "with the column's %d decimal places, this number is over the limit "
+                               "of 18 digits; round the others, or pass --dtype float64",
+                       found->largest_in, found->largest_line, column->places);
+    if (!status) status = spool_write(&column->numbers, done * size, piece, some * size);
+    if (!status && keeps_gaps) status = spool_write(&column->gaps, done, tags, some);
   }
-  const char shown = decimal_mark_of(c, column->separator);
-  if (!shown) return DISTSCAN_SUCCESS;
-  if (*column->doubt && shown != column->decimal_mark) return BAD_INPUT("%s", column->doubt);
-  column->decimal_mark = shown, column->mark_is_certain = true;
+  if (!keeps_gaps) spool_close(&column->gaps);
+  return status;
+}
+
+static double size_of(fixed_point number) {
+  return fabs((double)number.units) / (double)powers_of_ten[number.places];
+}
+
+static int common_places(const value_reader *found) {
+  return found->column->places > found->init.places ? found->column->places : found->init.places;
+}
+
+static bool sums_fit_decimals(const value_reader *found) {
+  return (found->sum_of_sizes + size_of(found->init)) *
+             (double)powers_of_ten[common_places(found)] <
+         9e18;
+}
+
+static distscan_status give_up_decimals(value_reader *found) {
+  if (found->decimals == DECIMALS_IF_PLAIN)
+    say("%s: %s is summed as float64, since its sums may need more than the 18 digits of a decimal",
+        found->style.name, found->column->name);
+  return settle_as(found, DISTSCAN_FLOAT64);
+}
+
+static distscan_status settle_type(value_reader *found) {
+  table_column *column = found->column;
+  if (found->decimals != ONLY_DECIMALS && !found->has_fractions && !column->has_gaps &&
+      found->init.places == 0)
+    return settle_as(found, found->has_truths ? DISTSCAN_BOOL : DISTSCAN_INT64);
+  if (found->decimals != ONLY_DECIMALS && !(found->decimals && sums_fit_decimals(found)))
+    return give_up_decimals(found);
+  column->is_decimal = true, column->places = common_places(found);
+  return settle_as(found, DISTSCAN_INT64);
+}
+
+distscan_status values_finish(value_reader *found) {
+  table_column *column = found->column;
+  if (*found->too_long && !found->has_fractions && !column->has_gaps)
+    return BAD_INPUT("%s", found->too_long);
+  const distscan_status status = column->dtype ? DISTSCAN_SUCCESS : settle_type(found);
+  column->has_gaps &= column->is_decimal;
+  if (status || !ds_is_float(column->dtype)) return status;
+  column->holds_integers = !found->has_fractions && !*found->rounded;
+  if (*found->rounded)
+    say("warning: %sthis integer is rounded, since %s %s", found->rounded,
+        found->dtype_was_given ? "the column is read as"
+                               : "other cells are missing or not integers, and make the column",
+        distscan_dtype_name(column->dtype));
   return DISTSCAN_SUCCESS;
 }
 
-static distscan_status settle_marks(values *column, const cell *c, uint64_t line, char *text) {
-  if (!strpbrk(text, column->mark_is_certain && column->decimal_mark == '.' ? "," : ",."))
-    return DISTSCAN_SUCCESS;
-  const bool trusted = column->mark_was_given;
-  if (!trusted && column->separator == NO_SEPARATOR && !c->quoted && strchr(text, ','))
-    return DISTSCAN_SUCCESS; // it will not parse
-  const distscan_status status =
-      column->mark_is_certain ? DISTSCAN_SUCCESS : find_mark(column, c, line, text);
-  if (status) return status;
-  const char mark = column->decimal_mark;
-  if (!mark || make_plain(text, mark) || !is_number_with(c, other_mark(mark)))
-    return DISTSCAN_SUCCESS;
-  return BAD_INPUT(AT_LINE "'%.*s' does not go with the decimal %s of %s", column->name, line,
-                   SHOWN(c->text, c->length), mark == ',' ? "comma" : "point",
-                   trusted ? "--decimal" : "the other rows");
+// ---- One cell ----
+
+static distscan_status add_fixed_point(value_reader *found, fixed_point number, int flags,
+                                       uint64_t line) {
+  table_column *column = found->column;
+  const double size = size_of(number);
+  found->sum_of_sizes += size;
+  if (size > found->largest)
+    found->largest = size, found->largest_in = found->style.name, found->largest_line = line;
+  if (number.places > column->places) column->places = number.places;
+  found->count++;
+  const distscan_status status = spool_append(&column->numbers, &number.units, sizeof number.units);
+  return status ? status
+                : spool_append(&column->gaps, &(uint8_t){(uint8_t)(number.places | flags)}, 1);
 }
 
-// ---- The column's type ----
-
-static distscan_status complain(const values *column, const cell *c, uint64_t line,
-                                const char *text, parsed result) {
+static distscan_status complain(const value_reader *found, const cell *c, uint64_t line,
+                                const char *text, parsed result, const char *type) {
   char place[DS_MESSAGE_BYTES];
-  snprintf(place, sizeof place, AT_LINE "'%.*s'", column->name, line, SHOWN(c->text, c->length));
-  if (!text) return BAD_INPUT("%s starts a cell too long to be one value", place);
+  snprintf(place, sizeof place, AT_LINE "'%.*s'", found->style.name, line,
+           SHOWN(c->text, c->length));
   if (result != NOT_A_NUMBER)
-    return BAD_INPUT("%s %s %s; choose another --dtype", place, parse_complaint(result),
-                     distscan_dtype_name(column->dtype));
+    return BAD_INPUT("%s %s %s; choose another --dtype", place, parse_complaint(result), type);
   if (is_truth_value(text))
     return BAD_INPUT("%s is not a number; for true and false, pass --dtype bool", place);
-  if (column->separator == NO_SEPARATOR && strpbrk(text, SEPARATORS))
+  if (found->style.separator == NO_SEPARATOR && strpbrk(text, SEPARATORS))
     return BAD_INPUT("%s is not one number; see --separator, --column and --decimal", place);
   return BAD_INPUT("%s is not a number", place);
-}
-
-// Converting an integer rounds it just as reading its text would have.
-static distscan_status widen(values *column) {
-  enum { PIECE_ITEMS = 8192 };
-  distscan_value piece[PIECE_ITEMS];
-  distscan_status status = DISTSCAN_SUCCESS;
-  for (uint64_t done = 0; done < column->count && !status; done += PIECE_ITEMS) {
-    const size_t some = at_most(column->count - done, PIECE_ITEMS);
-    status = spool_read(column->numbers, done * sizeof *piece, piece, some * sizeof *piece);
-    for (size_t i = 0; i < some && !status; i++) piece[i].f64 = (double)piece[i].i64;
-    if (!status)
-      status = spool_write(column->numbers, done * sizeof *piece, piece, some * sizeof *piece);
-  }
-  uint64_t index = 0;
-  for (uint64_t at = 0; at < spool_size(&column->negative_zeros) && !status; at += sizeof index) {
-    status = spool_read(&column->negative_zeros, at, &index, sizeof index);
-    if (!status)
-      status =
-          spool_write(column->numbers, index * sizeof(double), &(double){-0.0}, sizeof(double));
-  }
-  column->dtype = DISTSCAN_FLOAT64;
-  return status;
 }
 
 // The digits of an integer of any length.
@@ -192,63 +155,104 @@ static bool fits_a_double(const char *digits) {
   return strcmp(kept, digits + strspn(digits, "0")) == 0;
 }
 
-// Notes what a float would round. For a column whose type was not given, decides it as far as this
-// cell does.
-static distscan_status watch_type(values *column, const cell *c, uint64_t line, const char *text) {
-  enum { SAFE_DIGITS = 15 };
+// Notes what a float would round. Gives whether it is written as an integer.
+static bool watch_digits(value_reader *found, uint64_t line, const char *text) {
   const char *digits = text + (*text == '-' || *text == '+');
-  const size_t length = count_digits(digits);
-  const bool is_integer = length > 0 && !digits[length],
-             is_long = is_integer && length > SAFE_DIGITS;
-  column->has_fractions |= !is_integer && strcasecmp(text, "nan") != 0;
-  if (is_long && !column->long_line && !fits_a_double(digits)) column->long_line = line;
-  if (!is_integer) *column->too_long = '\0';
-  if (column->dtype != DISTSCAN_INT64) return DISTSCAN_SUCCESS;
-
-  if (is_long && parse_number(text, DISTSCAN_INT64, &(int64_t){0}) != PARSED) {
-    complain(column, c, line, text, OUT_OF_RANGE);
-    snprintf(column->too_long, sizeof column->too_long, "%s", distscan_last_error());
-  } else if (is_integer) {
-    return *text == '-' && strspn(digits, "0") == length
-               ? spool_append(&column->negative_zeros, &column->count, sizeof column->count)
-               : DISTSCAN_SUCCESS;
-  }
-  return widen(column);
+  const size_t length = strspn(digits, "0123456789");
+  const bool is_integer = length > 0 && !digits[length];
+  if (is_integer && length > SAFE_DIGITS && !*found->rounded && !fits_a_double(digits))
+    snprintf(found->rounded, sizeof found->rounded, AT_LINE, found->style.name, line);
+  return is_integer;
 }
 
-distscan_status values_add(values *column, const cell *c, uint64_t line) {
-  char written[MAX_CELL_BYTES];
-  if (!copy_trimmed(c, written)) return complain(column, c, line, NULL, NOT_A_NUMBER);
-  distscan_status status = settle_marks(column, c, line, written);
-  const char *text = is_missing(written) ? "nan" : written;
-  if (!column->dtype) {
-    column->may_widen = !is_truth_value(text);
-    column->dtype = column->may_widen ? DISTSCAN_INT64 : DISTSCAN_BOOL;
-  }
-  if (!status && (column->may_widen || ds_is_float(column->dtype)))
-    status = watch_type(column, c, line, text);
-  if (status) return status;
+static distscan_status add_typed(value_reader *found, const cell *c, uint64_t line,
+                                 const char *text) {
+  table_column *column = found->column;
   distscan_value number;
   const parsed result = parse_number(text, column->dtype, &number);
-  if (result != PARSED) return complain(column, c, line, text, result);
-  column->count++;
-  return spool_append(column->numbers, &number, ds_size_of(column->dtype));
+  if (result != PARSED)
+    return complain(found, c, line, text, result, distscan_dtype_name(column->dtype));
+  found->count++;
+  return spool_append(&column->numbers, &number, ds_size_of(column->dtype));
 }
 
-distscan_status values_finish(values *column) {
-  if (!column->dtype) column->dtype = DISTSCAN_INT64;
-  if (*column->too_long) return BAD_INPUT("%s", column->too_long);
-  if (column->doubt_is_grave && !column->mark_is_certain) return BAD_INPUT("%s", column->doubt);
-  if (column->long_line && ds_is_float(column->dtype))
-    say("warning: " AT_LINE "this integer is rounded, since %s %s", column->name, column->long_line,
-        column->may_widen ? "other cells are missing or not integers, and make the column"
-                          : "the column is read as",
-        distscan_dtype_name(column->dtype));
-  return DISTSCAN_SUCCESS;
+static distscan_status add_truth(value_reader *found, const cell *c, uint64_t line,
+                                 const char *text) {
+  uint8_t truth = 0;
+  const parsed result = parse_number(text, DISTSCAN_BOOL, &truth);
+  return result == PARSED ? add_fixed_point(found, (fixed_point){truth, 0}, 0, line)
+                          : complain(found, c, line, text, result, "bool");
 }
 
-bool values_hold_integers(const values *column) {
-  return ds_is_float(column->dtype) && !column->has_fractions && !column->long_line;
+static distscan_status add_open(value_reader *found, const cell *c, uint64_t line, const char *text,
+                                bool is_integer) {
+  fixed_point number;
+  const parsed result = parse_fixed_point(text, &number);
+  const bool must_fit = found->decimals == ONLY_DECIMALS, is_plain = !strpbrk(text, "eE");
+  const bool may_be_decimal = found->decimals && is_plain;
+  if (result == PARSED && (is_integer || must_fit || (may_be_decimal && sums_fit_decimals(found))))
+    return add_fixed_point(found, number, number.units == 0 && *text == '-' ? NEGATIVE_ZERO : 0,
+                           line);
+  if (must_fit) return complain(found, c, line, text, result, "decimal, which has 18 digits");
+  if (is_integer) {
+    complain(found, c, line, text, OUT_OF_RANGE, "int64");
+    snprintf(found->too_long, sizeof found->too_long, "%s", distscan_last_error());
+  }
+  const distscan_status status = may_be_decimal && result != NOT_A_NUMBER && !is_integer
+                                     ? give_up_decimals(found)
+                                     : settle_as(found, DISTSCAN_FLOAT64);
+  return status ? status : add_typed(found, c, line, text);
 }
 
-void values_close(values *column) { spool_close(&column->negative_zeros); }
+static distscan_status add_any(value_reader *found, const cell *c, uint64_t line) {
+  char text[MAX_CELL_BYTES];
+  const distscan_status status = spell_plainly(&found->style, &found->unit, c, line, text);
+  if (status) return status;
+  const bool is_open = !found->column->dtype;
+  if (strcmp(text, "nan") == 0) {
+    found->column->has_gaps = true;
+    return is_open ? add_fixed_point(found, (fixed_point){0}, GAP, line)
+                   : add_typed(found, c, line, text);
+  }
+  found->has_truths |= is_open && !found->has_numbers && is_truth_value(text);
+  if (found->has_truths) return add_truth(found, c, line, text);
+  const bool is_integer = watch_digits(found, line, text);
+  found->has_numbers = true, found->has_fractions |= !is_integer;
+  return is_open ? add_open(found, c, line, text, is_integer) : add_typed(found, c, line, text);
+}
+
+// Most cells are a few digits, with perhaps a minus sign and the column's decimal mark.
+static bool read_short(const notation *style, const cell *c, fixed_point *number, int *flags) {
+  const bool negative = c->length > 0 && *c->text == '-';
+  const char *at = c->text + negative, *end = c->text + c->length, *mark = NULL;
+  if (at == end || end - at > SAFE_DIGITS) return false;
+  int64_t units = 0;
+  for (; at < end; at++) {
+    if (*at >= '0' && *at <= '9')
+      units = 10 * units + (*at - '0');
+    else if (*at == style->decimal_mark && !mark && at + 1 < end)
+      mark = at;
+    else
+      return false;
+  }
+  *number = (fixed_point){negative ? -units : units, mark ? (int)(end - mark - 1) : 0};
+  *flags = negative && units == 0 ? NEGATIVE_ZERO : 0;
+  // With no separator, a comma may still lie between two cells.
+  return !mark || (style->mark_is_certain && (*mark == '.' || style->separator != NO_SEPARATOR));
+}
+
+distscan_status values_add(value_reader *found, const cell *c, uint64_t line) {
+  table_column *column = found->column;
+  fixed_point number;
+  int flags = 0;
+  if ((column->dtype && column->dtype != DISTSCAN_FLOAT64) || found->has_truths ||
+      !read_short(&found->style, c, &number, &flags) ||
+      (!column->dtype && number.places > 0 && !found->decimals))
+    return add_any(found, c, line);
+  found->has_numbers = true, found->has_fractions |= number.places > 0;
+  if (!column->dtype) return add_fixed_point(found, number, flags, line);
+  found->count++;
+  return spool_append(&column->numbers,
+                      &(double){as_double(number.units, (uint8_t)(number.places | flags))},
+                      sizeof(double));
+}

@@ -2,41 +2,43 @@
 #ifndef APP_FORMATS_TEXT_VALUES_H
 #define APP_FORMATS_TEXT_VALUES_H
 
-#include "app/files/spool.h"
-#include "app/formats/text/records.h"
+#include "app/formats/format.h"
+#include "app/formats/text/notation.h"
 
-// Whether it is a number in any style, true, false or a word for a missing value.
-bool is_value(const cell *c, bool comma_allowed);
+typedef struct table_column {
+  char name[48]; // for messages
+  distscan_dtype dtype;
+  bool holds_integers; // as floats, and none is rounded
+  spool numbers;
 
-// The decimal mark that a cell can only have been written with, or 0.
-char decimal_mark_of(const cell *c, char separator);
+  // Decimals are int64s that all count one place. A missing one is 0.
+  bool is_decimal, has_gaps;
+  int places;
+  spool gaps; // a bool for each row, if it has any
+} table_column;
 
-// Starts as zeros, but for the first seven fields.
-typedef struct values {
-  const char *name;
-  char separator;
-  char decimal_mark; // 0 while it is not known
-  bool mark_was_given;
-  bool mark_is_certain; // it was given or a cell has shown it, and is not only the usual one
-  distscan_dtype dtype; // 0 to find it: bool, or else int64 while every value is an integer
-  spool *numbers;
+// Starts as zeros, but for the first five fields.
+typedef struct value_reader {
+  table_column *column; // with no dtype while that is open, and then each number is a fixed_point
+  decimal_use decimals;
+  fixed_point init;
+  bool dtype_was_given;
+  notation style; // set anew for each file
 
+  currency unit;
   uint64_t count;
-  char doubt[DS_MESSAGE_BYTES];    // about a cell that was read by the usual mark, for want of a
-                                   // certain one
-  bool doubt_is_grave;             // that cell has the other mark
-  bool has_fractions;              // some value is not written as an integer
-  bool may_widen;                  // from int64 to float64
-  spool negative_zeros;            // their indexes, while they are held as integers
-  uint64_t long_line;              // of the first integer that a float64 cannot hold
-  char too_long[DS_MESSAGE_BYTES]; // about the first that an int64 cannot, unless a float has come
-} values;
+  bool has_numbers, has_truths;
+  bool has_fractions;           // some value is not written as an integer
+  double sum_of_sizes, largest; // of the fixed_points
+  const char *largest_in;       // the file's name
+  uint64_t largest_line;
+  char rounded[DS_MESSAGE_BYTES];  // where the first integer is that a float64 cannot hold
+  char too_long[DS_MESSAGE_BYTES]; // about the first that an int64 cannot
+} value_reader;
 
-// All are local.
-distscan_status values_add(values *column, const cell *c, uint64_t line);
-distscan_status values_finish(values *column);
-// Whether they are floats that hold nothing but integers and gaps, with none rounded.
-bool values_hold_integers(const values *column);
-void values_close(values *column);
+// Both are local. A column whose type was not given ends as bool if its values start with true or
+// false, int64 if each is written as an integer, and else as decimals or float64.
+distscan_status values_add(value_reader *found, const cell *c, uint64_t line);
+distscan_status values_finish(value_reader *found);
 
 #endif
