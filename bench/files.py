@@ -1,12 +1,11 @@
-"""Times whole runs of the command from file to file, launch included, beside NumPy and pandas."""
+"""Times whole runs of the command from file to file, launch included, beside NumPy."""
 
 import argparse
-import importlib.util
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,14 +14,11 @@ import numpy as np
 
 PIECE = 2**24
 NUMPY = "import numpy as np; np.save('peer.npy', np.cumsum(np.load('in.npy')))"
-PANDAS = (
-    "import pandas as pd; t = pd.read_csv('in.csv'{}); "
-    "t{}['amount'].cumsum().to_csv('peer.txt', index=False, header=False)"
-)
 # A small process of its own, because a child starts out with its parent's peak.
-PEAK = (
-    "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL);"
-    "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+MEASURE = (
+    "import resource as r, subprocess as s, sys, time; began = time.perf_counter(); "
+    "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
+    "print(time.perf_counter() - began, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
 )
 
 
@@ -31,8 +27,7 @@ class Bench:
     distscan: str
     folder: Path
     repeats: int
-    gib: float
-    ranks: list[int]
+    summary: Callable[[list[float]], float] = statistics.median
 
     def command(self, ranks: int, backend: str, job: str) -> list[str]:
         launcher = ["mpirun", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
@@ -41,15 +36,16 @@ class Bench:
     def run(self, words: list[str]) -> str:
         return subprocess.check_output(words, cwd=self.folder, text=True)
 
-    def seconds(self, words: list[str], output: str) -> float:
-        """The median. Each run writes a new file, so none pays for freeing the last one's."""
-        runs = []
+    def measure(self, words: list[str], output: str) -> tuple[float, float]:
+        """The seconds, and the peak MB. No run pays for what an earlier one has written."""
+        seconds, peaks = [], []
         for _ in range(self.repeats):
             (self.folder / output).unlink(missing_ok=True)
-            began = time.perf_counter()
-            self.run(words)
-            runs.append(time.perf_counter() - began)
-        return statistics.median(runs)
+            os.sync()
+            elapsed, kilobytes = self.run([sys.executable, "-c", MEASURE, *words]).split()
+            seconds.append(float(elapsed))
+            peaks.append(1024e-6 * int(kilobytes))
+        return self.summary(seconds), max(peaks)
 
     def make_array(self, count: int) -> None:
         random = np.random.default_rng(0)
@@ -69,16 +65,6 @@ class Bench:
             if not np.array_equal(sums[part], before + np.cumsum(values[part])):
                 sys.exit("distscan's result is wrong")
 
-    def make_table(self, rows: int) -> None:
-        random = np.random.default_rng(0)
-        with (self.folder / "in.csv").open("w") as file:
-            file.write("id,account,amount\n")
-            for first in range(0, rows, 10**6):
-                cents = random.integers(-(10**5), 10**6, min(10**6, rows - first)).tolist()
-                file.writelines(
-                    f"{i},a{i // 1000},{cent / 100}\n" for i, cent in enumerate(cents, first)
-                )
-
 
 def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
@@ -90,71 +76,33 @@ def print_heading(*cells: str) -> None:
     print("|---" * len(cells) + "|")
 
 
-def speed(bench: Bench) -> None:
-    bench.make_array(int(bench.gib * 2**27))
-    print_heading(f"{bench.gib:g} GiB of `int64`", "seconds", "speed-up")
-    peer = bench.seconds([sys.executable, "-c", NUMPY], "peer.npy")
+def speed(bench: Bench, gib: float, rank_counts: list[int]) -> None:
+    bench.make_array(int(gib * 2**27))
+    print_heading(f"{gib:g} GiB of `int64`", "seconds", "speed-up")
+    peer, _ = bench.measure([sys.executable, "-c", NUMPY], "peer.npy")
     print_row(f"NumPy {np.__version__}: load, `cumsum`, save", f"{peer:.2f}", "1.0")
-    copy = bench.seconds(["cp", "in.npy", "peer.npy"], "peer.npy")
+    copy, _ = bench.measure(["cp", "in.npy", "peer.npy"], "peer.npy")
     print_row("`cp`", f"{copy:.2f}", f"{peer / copy:.1f}")
     (bench.folder / "peer.npy").unlink()
     has_gpu = "cuda:" in bench.run([bench.distscan, "info"])
     for backend in ["cpu", "cuda"] if has_gpu else ["cpu"]:
-        for ranks in bench.ranks:
-            ours = bench.seconds(bench.command(ranks, backend, "in.npy -o out.npy"), "out.npy")
+        for ranks in rank_counts:
+            ours, _ = bench.measure(bench.command(ranks, backend, "in.npy -o out.npy"), "out.npy")
             bench.check_array()
             print_row(f"`--backend {backend}`, ranks: {ranks}", f"{ours:.2f}", f"{peer / ours:.1f}")
 
 
-def memory(bench: Bench) -> None:
-    print_heading("one CPU rank, `--memory 64M`", "resident MB", "seconds")
-
-    def measure(name: str, job: str, output: str) -> None:
-        words = bench.command(1, "cpu", f"{job} -o {output} --memory 64M")
-        peak = 1024e-6 * int(bench.run([sys.executable, "-c", PEAK, *words]))
-        print_row(name, f"{peak:.0f}", f"{bench.seconds(words, output):.2f}")
-
-    for megabytes in [400, 4000]:
-        bench.make_array(megabytes * 10**6 // 8)
-        measure(f"{megabytes} MB of `int64`", "in.npy", "out.npy")
-        bench.check_array()
-    for millions in [10, 40]:
-        bench.make_table(millions * 10**6)
-        measure(f"{millions} million rows of CSV", "in.csv --column amount --by account", "out.txt")
-
-
-def table(bench: Bench) -> None:
-    if not importlib.util.find_spec("pandas"):
-        print("\nskipped: the table, for want of pandas")
-        return
-    bench.make_table(10**7)
-    print_heading("10 million rows of CSV, one CPU rank", "pandas, s", "distscan, s", "speed-up")
-    for job, script in [
-        ("--column amount", PANDAS.format(", usecols=['amount']", "")),
-        ("--column amount --by account", PANDAS.format("", ".groupby('account', sort=False)")),
-    ]:
-        peer = bench.seconds([sys.executable, "-c", script], "peer.txt")
-        ours = bench.seconds(bench.command(1, "cpu", f"in.csv {job} -o out.txt"), "out.txt")
-        sums = [np.loadtxt(bench.folder / name) for name in ["out.txt", "peer.txt"]]
-        if not np.allclose(sums[0], sums[1], rtol=1e-9, atol=1e-6):
-            sys.exit("distscan's result is wrong")
-        print_row(f"`{job}`", f"{peer:.1f}", f"{ours:.1f}", f"{peer / ours:.1f}")
-
-
 def main() -> None:
-    parts: dict[str, Callable[[Bench], None]] = {"speed": speed, "memory": memory, "table": table}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("distscan", type=Path, help="the command")
-    parser.add_argument("--only", choices=parts)
-    parser.add_argument("--folder", default="/dev/shm", help="needs room for twice --gib, or 10 GB")
+    parser.add_argument("--folder", default="/dev/shm", help="needs room for twice --gib")
     parser.add_argument("--gib", type=float, default=4)
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 4, 8])
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
-    for name in [given.only] if given.only else parts:
-        with tempfile.TemporaryDirectory(dir=given.folder) as folder:
-            command = str(given.distscan.resolve())
-            parts[name](Bench(command, Path(folder), given.repeats, given.gib, given.ranks))
+    with tempfile.TemporaryDirectory(dir=given.folder) as folder:
+        bench = Bench(str(given.distscan.resolve()), Path(folder), given.repeats)
+        speed(bench, given.gib, given.ranks)
 
 
 if __name__ == "__main__":

@@ -42,6 +42,15 @@ has_mpi_headers() { mpicc -E -include mpi.h -x c /dev/null; }
 has_python_module() { python3 -c "import $1" || /usr/bin/python3 -c "import $1"; }
 has_numpy() { has_python_module numpy; }
 has_hdf5() { h5cc -E -include hdf5.h -x c /dev/null || h5pcc -E -include hdf5.h -x c /dev/null; }
+has_netcdf() { cc -E -include netcdf.h -x c /dev/null; }
+has_zlib() { cc -E -include zlib.h -x c /dev/null; }
+
+# The command builds without these, and then lacks those formats.
+need_formats() {
+  need libhdf5-dev has_hdf5
+  need libnetcdf-dev has_netcdf
+  need zlib1g-dev has_zlib
+}
 
 # CUDA is used if it is there, and never installed.
 need_build_tools() {

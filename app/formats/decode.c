@@ -93,25 +93,44 @@ DS_ALWAYS_INLINE double number_at(distscan_dtype dtype, const void *values, uint
 }
 
 // Integers are compared before they are converted, which may round two of them alike.
-DS_ALWAYS_INLINE bool is_missing(distscan_dtype from, const decoding *how, const void *stored,
-                                 uint64_t i) {
-  bool found = false;
-  for (const distscan_value *mark = how->missing; mark < how->missing + how->missing_count; mark++)
-    found |= ds_is_float(from) ? ds_real_at(from, stored, i) == ds_real_at(from, mark, 0)
-                               : ds_integer_at(from, stored, i) == ds_integer_at(from, mark, 0);
-  return found;
+DS_ALWAYS_INLINE bool is_marked(distscan_dtype from, const void *stored, uint64_t i,
+                                const distscan_value *mark) {
+  return ds_is_float(from) ? ds_real_at(from, stored, i) == ds_real_at(from, mark, 0)
+                           : ds_integer_at(from, stored, i) == ds_integer_at(from, mark, 0);
 }
 
-// Each step is rounded to the decoded type.
-DS_ALWAYS_INLINE void decode_from(distscan_dtype from, const decoding *how, const void *stored,
-                                  uint64_t count, void *values) {
-  const bool narrow = how->to == DISTSCAN_FLOAT32;
+// Each step is rounded to the decoded type. The loops are simple enough to be vectorised.
+DS_ALWAYS_INLINE void decode_as(distscan_dtype from, distscan_dtype to, const decoding *how,
+                                const void *restrict stored, uint64_t count,
+                                void *restrict values) {
   for (uint64_t i = 0; i < count; i++) {
     double value = number_at(from, stored, i);
-    if (how->scales) value = narrow ? (float)value * (float)how->scale : value * how->scale;
+    if (how->scales)
+      value = to == DISTSCAN_FLOAT32 ? (float)value * (float)how->scale : value * how->scale;
     if (how->shifts) value += how->offset;
-    ds_put_real(how->to, values, i, is_missing(from, how, stored, i) ? NAN : value);
+    ds_put_real(to, values, i, value);
   }
+  distscan_value gap;
+  ds_put_real(to, &gap, 0, NAN);
+  const size_t size = ds_size_of(to);
+  for (int m = 0; m < how->missing_count; m++) {
+    const distscan_value mark = how->missing[m];
+    for (uint64_t i = 0; i < count; i++) {
+      const uint64_t bits = ds_bits_at(size, values, i);
+      ds_put_bits(size, values, i,
+                  is_marked(from, stored, i, &mark) ? ds_bits_at(size, &gap, 0) : bits);
+    }
+  }
+}
+
+DS_ALWAYS_INLINE void decode_from(distscan_dtype from, const decoding *how, const void *stored,
+                                  uint64_t count, void *values) {
+  if (how->to == DISTSCAN_FLOAT32)
+    decode_as(from, DISTSCAN_FLOAT32, how, stored, count, values);
+  else if (how->to == DISTSCAN_FLOAT64)
+    decode_as(from, DISTSCAN_FLOAT64, how, stored, count, values);
+  else
+    decode_as(from, how->to, how, stored, count, values);
 }
 
 #define DECODE_FROM(dtype)                                                                         \

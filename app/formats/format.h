@@ -28,9 +28,10 @@ typedef struct table_request {
   char separator, decimal_mark;
   bool keep_blank, no_comments;
   decimal_use decimals;
-  fixed_point init;   // what a sum of decimals starts from
-  const char *suffix; // of the columns to append; NULL unless the table is to be written back
-  bool one_output;    // for all the files
+  fixed_point init; // what a sum of decimals starts from
+  bool appends;     // the table is to be written back, with a column for each result
+  distscan_op op;   // which names those
+  bool one_output;  // for all the files
 } table_request;
 
 static inline int count_columns(const table_request *request) {
@@ -74,6 +75,10 @@ typedef struct array_file {
   uint64_t frame;             // of a part: a hash of what labels its other dimensions
   void *handle;               // the format's own
 } array_file;
+
+static inline bool keeps_units(distscan_op op) {
+  return op != DISTSCAN_PROD && op != DISTSCAN_LOGSUMEXP;
+}
 
 // What a result was made from, for a format that keeps labels.
 typedef struct provenance {

@@ -209,7 +209,8 @@ static distscan_status settle_table(const given_texts given, options *o) {
                        .decimal_mark = "\0.,"[choose(given, DECIMAL, &status)],
                        .keep_blank = given[KEEP_BLANK],
                        .no_comments = given[NO_COMMENTS],
-                       .suffix = given[APPEND] ? distscan_op_name(o->op) : NULL};
+                       .appends = given[APPEND],
+                       .op = o->op};
   if (!status) status = settle_decimals(given, o);
   const char *named = given[SEPARATOR];
   if (!named) return status;
@@ -284,9 +285,9 @@ static distscan_status settle_output(const given_texts given, options *o) {
   if (o->output_for_each && !strstr(where.file, "{}"))
     return BAD_INPUT("%s: each input gets a file of its own, so {} must be in the file's name",
                      o->output);
-  if ((o->table.suffix || o->table.decimals) && !o->out_format->is_table)
+  if ((o->table.appends || o->table.decimals) && !o->out_format->is_table)
     return BAD_INPUT("%s: %s writes text; end the name in .csv", o->output,
-                     o->table.suffix ? "--append" : "--dtype decimal");
+                     o->table.appends ? "--append" : "--dtype decimal");
   if (!o->out_format->dataset || where.dataset[strspn(where.dataset, "/")]) return status;
   return BAD_INPUT("%s: name the %s to write, as in FILE%s%s", o->output,
                    noun_for_dataset(o->out_format), *o->out_format->extensions,
@@ -380,7 +381,7 @@ static distscan_status agree_on_job(const options *o) {
       {"--column", words_setting(written->columns.words, written->columns.count)},
       {"--group-by", o->table.unsorted},
       {"--by", words_setting(written->keys.words, written->keys.count)},
-      {"--append", o->table.suffix != NULL},
+      {"--append", o->table.appends},
       {"--dtype", o->table.decimals},
       {"--resume", o->resume},
       {"--separator", (uint64_t)o->table.separator},

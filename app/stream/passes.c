@@ -15,7 +15,7 @@
 static bool writes_output_itself(const job *j, const output_file *file) {
   const options *o = j->o;
   const bool is_plain_table =
-      j->track_count == 1 && !o->table.unsorted && !o->table.suffix && !o->table.decimals;
+      j->track_count == 1 && !o->table.unsorted && !o->table.appends && !o->table.decimals;
   return !o->output_for_each && is_plain_table &&
          (!o->resume || (has_places(file) && !file->kind->dataset));
 }

@@ -33,7 +33,7 @@ static distscan_status write_as_rows(job *j, int output, uint64_t first, output_
   const row_range range = {output, output + out->from.parts.count, first,
                            first + out->stored.count};
   const distscan_status status = output_start(out);
-  return status ? status : write_rows(out, j->table, j->o->table.suffix, results, range);
+  return status ? status : write_rows(out, j->table, j->o->table.appends, results, range);
 }
 
 // Several columns make a matrix.

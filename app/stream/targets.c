@@ -25,7 +25,7 @@ typedef struct uses {
 } uses;
 
 static distscan_status add_use(uses *list, const char *name, const format *kind, int role) {
-  if (!name || is_standard_stream(name)) return DISTSCAN_SUCCESS;
+  if (!name || (is_standard_stream(name) && role >= TARGET_COUNT)) return DISTSCAN_SUCCESS;
   const location where = locate(name, kind);
   char resolved[PATH_MAX];
   if (!resolve(where.file, resolved)) return DISTSCAN_SUCCESS; // opening it will say why
@@ -175,7 +175,7 @@ distscan_status open_targets(job *j, target targets[TARGET_COUNT]) {
 static distscan_status check_own_file(const job *j) {
   const options *o = j->o;
   if (!is_watched(input_files(j), j->output->final)) return DISTSCAN_SUCCESS;
-  if (j->table && j->table->has_other_columns && !o->table.suffix)
+  if (j->table && j->table->has_other_columns && !o->table.appends)
     return BAD_INPUT("%s: the output has only the results, and would replace the input's other "
                      "columns; pass --append, or name another file with -o",
                      j->output->name);

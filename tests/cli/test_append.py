@@ -169,7 +169,7 @@ class Dialects(TableTest):
             "k  v\na  1 # one\nb  NA\n": "k  v v_sum\na  1 1 # one\nb  NA nan\n",
             "sep=|\nTitle\n\nk|v\n# c\na|1\n|\n\n": "sep=|\nTitle\n\nk|v|v_sum\n# c\na|1|1\n||\n\n",
             "# k,v\na,1\n": "# k,v,v_sum\na,1,1\n",
-            "k,v,note\nname,kg,\na,1\nb,2,x,,\n": "k,v,note,v_sum\nname,kg,,\na,1,,1\nb,2,x,3,,\n",
+            "k,v,note\nname,kg,\na,1\nb,2,x,,\n": "k,v,note,v_sum\nname,kg,,kg\na,1,,1\nb,2,x,3,,\n",
             '"k" "v"\n"1" "a" 5\n': '"k" "v" "v_sum"\n"1" "a" 5 5\n',
             "v\n1\n\n2\n": "v,v_sum\n1,1\n\n2,3\n",
             "k,v\n": "k,v,v_sum\n",
@@ -250,7 +250,7 @@ class ColumnsAndKeys(TableTest):
         Path("e.csv").write_text("v,k\n7,x\n")
         Path("f.csv").write_text("k;v\nx;7\n")
         self.assertEqual(self.scan("b.csv e.csv f.csv --column v").stdout.split(), ["1", "8", "15"])
-        self.fails("d.csv e.csv --column 2", 2, "e.csv has other columns than d.csv")
+        self.fails("d.csv e.csv --column v --group-by 1", 2, "e.csv has other columns than d.csv")
         self.fails("d.csv e.csv --column v --append", 2, "e.csv has other columns than d.csv")
         self.fails("d.csv f.csv --column v --append", 2, "f.csv has another separator than d.csv")
         self.fails("d.csv b.csv --column v --by k", 2, "b.csv, line 4: .* began at line 2 of d.csv")

@@ -48,6 +48,7 @@ class Failures(CommandTest):
             "in.npy --out-dtype int32": "cannot scan int64 into int32",
             "in.npy -o out.xyz": "--out-format",
             "in.npy --log ./in.npy": "would overwrite the input",
+            "in.npy -o - --log -": "would overwrite the output",
             "in.npy -o new.npy --log new.npy": "would overwrite the output",
             "--generate iota --dtype int32 --count 2^32": "iota cannot count",
         }.items():

@@ -31,14 +31,23 @@ class Jobs(CommandTest):
                 re.sub(rf"(DISTSCAN_{name}:=)[^}}]*", rf"\g<1>{value}", site.read_text())
             )
 
+    def record_of(self, job):
+        shown = self.launch(["scontrol", "show", "job", job]).stdout
+        return dict(re.findall(r"(\w+)=(\S*)", shown))
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 200
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, "gave up waiting")
+            time.sleep(0.05)
+
     def run_job(self, *words, state="COMPLETED", env=None, cancel_when=None):
         """Gives the job's number, what it printed, and Slurm's record of it."""
         done = self.launch(words, env=self.path | (env or {}))
         self.assertEqual(done.returncode, 0, done.stderr)
         job = done.stdout.split()[-1]
         for _ in range(2000):  # sbatch --wait polls far more slowly
-            shown = self.launch(["scontrol", "show", "job", job]).stdout
-            record = dict(re.findall(r"(\w+)=(\S*)", shown))
+            record = self.record_of(job)
             if record["JobState"] not in ["PENDING", "CONFIGURING", "RUNNING", "COMPLETING"]:
                 break
             if cancel_when and cancel_when():
@@ -117,6 +126,29 @@ class Jobs(CommandTest):
         words = ["multi-node", "never.txt", "-o", "out.txt"]
         self.submit(*words, state="CANCELLED", cancel_when=lambda: len(unfinished()) == 2)
         self.assertEqual((unfinished(), Path("out.txt").read_text()), ([], "old"))
+
+    def test_a_job_requeues_itself_and_goes_on(self):
+        slow_at_first = Path("slow-at-first").resolve()
+        choice = 'memory=1K; [ -n "$SLURM_RESTART_COUNT" ] && memory=64M'
+        slow_at_first.write_text(f'#!/bin/sh\n{choice}\nexec "{DISTSCAN}" "$@" --memory $memory\n')
+        slow_at_first.chmod(0o755)
+        self.set_site(COMMAND=slow_at_first)
+        count = 2**23
+        words = f"--generate iota --count {count} -o out.npy --backend cpu".split()
+        job = self.launch([self.scripts / "submit", "resume", *words], env=self.path).stdout.split()[-1]
+        self.wait_for(Path("out.npy.resume/state").exists)
+        self.launch(["scancel", "--batch", "--signal=USR1", job])  # as before the time limit
+        self.wait_for(lambda: self.record_of(job)["JobState"] == "PENDING")
+        self.assertFalse(Path("out.npy").exists())
+        self.launch(["scontrol", "update", f"JobId={job}", "StartTime=now"])  # not in two minutes
+        self.wait_for(lambda: self.record_of(job)["JobState"] in ["COMPLETED", "FAILED"])
+        printed = Path(f"distscan-{job}.out").read_text()
+        self.assertEqual(self.record_of(job)["JobState"], "COMPLETED", printed)
+        self.assertRegex(printed, "(?s)back in the queue.*resuming from .*, with [1-9]")
+        np.testing.assert_array_equal(np.load("out.npy"), np.arange(count).cumsum())
+        self.assertFalse(Path("out.npy.resume").exists())
+        _, _, record = self.submit("resume", "absent.npy", "-o", "out.npy", state="FAILED")
+        self.assertEqual(record["ExitCode"], "2:0")
 
     def test_a_slurm_that_does_not_set_the_number_of_tasks(self):
         with (self.scripts / "site.sh").open("a") as site:

@@ -145,6 +145,7 @@ class Tables(CommandTest):
         note = self.gives("k,v,note\na,1\nb\nc,2,x\n", "--column v --skip-nan", "1.0 1.0 3.0")
         self.assertIn("line 2: rows that end early: 2", note)
         self.refuses("k v w\na 1 2\nb 3\n", "--column v", "line 3: 'b 3' has 2 cells")
+        self.refuses("k,v\na,1\n---\n", "--column v", "line 3: '---' has 1 cell")
         for arguments in "--column v", "--column 2", "":
             note = self.gives("k,v\n,kg\na,1\nb,2\n", arguments, "1 3")
             self.assertIn("line 2: skipping a row of units", note)

@@ -77,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                  .no_comments = data[1] >> 5 & 1,
                                  .decimals =
                                      dtype ? NO_DECIMALS : (decimal_use)((data[1] >> 6) % 3),
-                                 .suffix = "sum"};
+                                 .appends = true};
   table_contents contents = {0};
   if (!read_bytes(data + 2, size - 2, &request, dtype, &contents)) {
     const uint64_t keyed =

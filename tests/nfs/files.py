@@ -36,7 +36,7 @@ def fault_in(path, dataset, expected):
 
 def check(folder):
     outputs = [("verified.npy", "", SUMS), ("rounds.bin", "", SUMS), ("old.h5", "y", SUMS)]
-    outputs += [("old.h5", "kept", VALUES[:1001])]
+    outputs += [("old.h5", "kept", VALUES[:1001]), ("twice.npy", "", SUMS.cumsum())]
     outputs += [("shared.h5", str(job), SUMS) for job in range(4)]
     cases = [(version, *output) for version in ["4.2", "3"] for output in outputs]
     failed = 0

@@ -169,9 +169,8 @@ static bool holds_for_result(const char *name, distscan_op op) {
                                            NULL};
   static const char *const of_quantity[] = {"standard_name", "flag_values", "flag_masks",
                                             "flag_meanings", NULL};
-  const bool keeps_units = op != DISTSCAN_PROD && op != DISTSCAN_LOGSUMEXP;
   return !is_in(name, of_storage) && !(ds_accumulates(op) && is_in(name, of_quantity)) &&
-         (keeps_units || strcmp(name, "units") != 0);
+         (keeps_units(op) || strcmp(name, "units") != 0);
 }
 
 // The library's own start with an underscore, and say how the values were stored.

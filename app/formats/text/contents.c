@@ -54,11 +54,16 @@ static size_t count_filled(const record *row, const size_t columns[], int count)
   return filled;
 }
 
+// A line such as ----, or a fence of Markdown.
+static bool is_rule(const record *row) {
+  return row->count == 1 && strspn(row->cells->text, "-=_*~`") >= row->cells->length;
+}
+
 // Between runs of spaces, a short row may lack any of its cells.
 static bool fits_table(const reader *r) {
   const table *t = &r->layout;
   const record *row = &r->row;
-  if (row->count < t->fewest_cells && t->separator == ' ') return false;
+  if (row->count < t->fewest_cells && (t->separator == ' ' || is_rule(row))) return false;
   for (size_t i = t->width; i < row->count; i++)
     if (row->cells[i].length > 0) return false;
   return !t->rest_are_empty ||
@@ -205,7 +210,7 @@ static distscan_status match_first(reader *r) {
   if (r->layout.model_line == 0) return DISTSCAN_SUCCESS;
   const model own = model_of(r), *first = &r->first;
   if (!first->name) r->first = own, name_columns(r);
-  const bool is_merged = request->suffix && request->one_output;
+  const bool is_merged = request->appends && request->one_output;
   if (!is_merged && request->columns.count > 0 && highest_place(request) == 0)
     return DISTSCAN_SUCCESS;
   if (is_merged && own.separator != first->separator)
@@ -230,7 +235,7 @@ static distscan_status read_head(reader *r) {
     r->columns[i].style = (notation){r->at.name, t->separator, t->decimal_marks[i],
                                      request->decimal_mark, .mark_is_certain = t->decimal_marks[i]};
   if (!status) status = match_first(r);
-  return status ? status : echo_head(&r->copy, t, request->suffix, &r->at, &r->row);
+  return status ? status : echo_head(&r->copy, t, request->op, &r->at, &r->row);
 }
 
 static distscan_status read_rows(reader *r) {
@@ -335,7 +340,7 @@ distscan_status read_table(const part_list *parts, const table_request *request,
   }
   r->request = request, r->contents = contents, r->has_parts = parts->count > 1;
   r->row.cells = r->cells, r->sorted_keys.heads = &contents->heads;
-  r->copy.text = request->suffix ? &contents->text : NULL;
+  r->copy.text = request->appends ? &contents->text : NULL;
   contents->column_count = count_columns(request);
   for (int i = 0; i < contents->column_count; i++) {
     const size_t room = ROOM_FOR_COLUMNS / (size_t)contents->column_count;

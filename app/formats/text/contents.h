@@ -17,7 +17,7 @@ typedef struct table_contents {
   spool key_numbers; // with unsorted ones: a uint32_t for each row
   dictionary keys;
 
-  spool text;        // if the request has a suffix; see echo.h
+  spool text;        // if the request appends; see echo.h
   dialect *dialects; // of each file
 } table_contents;
 

@@ -8,11 +8,10 @@ distscan_status echo_begin(echo *e, const lines *file, const cursor *at) {
   const char *end = at->next + strcspn(at->next, "\r\n");
   *e->style = (dialect){.encoding = file->encoding, .line_end = "\n"};
   if (*end == '\r') memcpy(e->style->line_end, end, end[1] == '\n' ? 2 : 1);
-  e->copied = at->next;
+  e->copied = file->window; // which has any mark but that of UTF-16
   if (!e->text) return DISTSCAN_SUCCESS;
   e->style->start = spool_size(e->text);
-  return spool_append(e->text, BYTE_ORDER_MARK,
-                      file->has_byte_order_mark ? strlen(BYTE_ORDER_MARK) : 0);
+  return spool_append(e->text, BYTE_ORDER_MARK, file->encoding ? strlen(BYTE_ORDER_MARK) : 0);
 }
 
 distscan_status echo_up_to(echo *e, const char *end) {
@@ -71,6 +70,18 @@ static distscan_status add_name(echo *e, const table *t, const record *header, s
   return status ? status : spool_append(e->text, tail, strlen(tail));
 }
 
+static distscan_status add_units(echo *e, const table *t, const record *units) {
+  distscan_status status = echo_cells(e, t, units, t->width);
+  for (int i = 0; i < t->column_count && !status; i++) {
+    const cell *unit = cell_at(units, t->columns[i]);
+    status = add_separators(e, 1);
+    if (!status)
+      status =
+          spool_append(e->text, unit->text - unit->quoted, unit->length + (unit->quoted ? 2 : 0));
+  }
+  return status;
+}
+
 // A table of one column has shown none, so it gets one that its cells cannot hold unquoted.
 static char choose_separator(const table *t, const cursor *body) {
   if (t->separator != NO_SEPARATOR) return t->separator;
@@ -82,7 +93,7 @@ static char choose_separator(const table *t, const cursor *body) {
   return *choice;
 }
 
-distscan_status echo_head(echo *e, const table *t, const char *suffix, const cursor *body,
+distscan_status echo_head(echo *e, const table *t, distscan_op op, const cursor *body,
                           record *room) {
   dialect *style = e->style;
   style->separator = choose_separator(t, body);
@@ -94,11 +105,11 @@ distscan_status echo_head(echo *e, const table *t, const char *suffix, const cur
     next_record(&header, t->separator, room);
     status = echo_cells(e, t, room, room->count);
     for (int i = 0; i < t->column_count && !status; i++)
-      status = add_name(e, t, room, t->columns[i], suffix);
+      status = add_name(e, t, room, t->columns[i], distscan_op_name(op));
   }
   if (units.next && !status) {
     next_record(&units, t->separator, room);
-    status = echo_row(e, t, room, false);
+    status = keeps_units(op) ? add_units(e, t, room) : echo_row(e, t, room, false);
   }
   if (!status) status = echo_up_to(e, body->next);
   style->body = spool_size(e->text);

@@ -30,7 +30,7 @@ distscan_status echo_up_to(echo *e, const char *end);
 
 // Sets the dialect, even with no `text`, and takes all that comes before `body`. `room` is for a
 // row.
-distscan_status echo_head(echo *e, const table *t, const char *suffix, const cursor *body,
+distscan_status echo_head(echo *e, const table *t, distscan_op op, const cursor *body,
                           record *room);
 
 // One with no results gets empty cells.

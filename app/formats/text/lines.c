@@ -70,9 +70,8 @@ distscan_status lines_open(const char *name, FILE *file, lines *text, cursor *at
   distscan_status status =
       wide ? start_decoding(text, name, little ? "UTF-16LE" : "UTF-16BE") : DISTSCAN_SUCCESS;
   if (!status) status = lines_refill(text, at);
-  const bool marked = !status && strncmp(at->next, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
-  if (marked) at->next += strlen(BYTE_ORDER_MARK);
-  text->has_byte_order_mark = marked || wide;
+  if (!status && strncmp(at->next, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    at->next += strlen(BYTE_ORDER_MARK);
   return status;
 }
 

@@ -23,7 +23,6 @@ typedef struct cursor {
 typedef struct lines {
   FILE *file;
   char *window;
-  bool has_byte_order_mark;
   const char *encoding; // for iconv; NULL unless the file is UTF-16, as is the next
   char *undecoded;
   size_t undecoded_bytes;

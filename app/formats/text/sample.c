@@ -164,6 +164,11 @@ static char find_separator(cursor at, sample *s) {
   // A table that is over the limit leaves its own separator no rows to show.
   const char best = choose(merits);
   if (best == NO_SEPARATOR && cuts_too_many) return cuts_too_many;
+  // A header alone has no numbers to show it by.
+  const bool is_lone = best == NO_SEPARATOR && s->count == 1 && !merits->rows_with_numbers;
+  for (int i = BY_TABS; is_lone && candidates[i] != ' '; i++)
+    if (merits[i].cuts_all && merits[i].columns_found >= merits->columns_found)
+      return candidates[i];
   return best;
 }
 
