@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,12 +37,19 @@ class Bench:
     def run(self, words: list[str]) -> str:
         return subprocess.check_output(words, cwd=self.folder, text=True)
 
-    def measure(self, words: list[str], output: str) -> tuple[float, float]:
-        """The seconds, and the peak MB. No run pays for what an earlier one has written."""
+    def measure(self, words: list[str], output: str, cold: str = "") -> tuple[float, float]:
+        """The seconds, and the peak MB. No run pays for what an earlier one has written.
+
+        A `cold` input is dropped from the page cache first.
+        """
         seconds, peaks = [], []
         for _ in range(self.repeats):
             (self.folder / output).unlink(missing_ok=True)
             os.sync()
+            if cold:
+                with (self.folder / cold).open() as file:
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                time.sleep(3)  # a virtual machine keeps freed pages cheap for about two seconds
             elapsed, kilobytes = self.run([sys.executable, "-c", MEASURE, *words]).split()
             seconds.append(float(elapsed))
             peaks.append(1024e-6 * int(kilobytes))

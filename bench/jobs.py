@@ -1,6 +1,7 @@
 """Times whole jobs of the command, launch included, beside the tools that people use for them.
 
-Each job is timed at one size beside its peers, and with --growth also alone at ten times that.
+Each job is timed beside its peers, with its input in the page cache. With --growth it is also
+timed from the disk, at that size and at ten times it.
 The fastest run counts, since a disk that others share only ever adds time.
 """
 
@@ -139,11 +140,18 @@ def measure(bench: Bench, job: Job, growth: bool) -> None:
     for name, peer in others.items():
         seconds, megabytes = bench.measure(peer, "peer" if name in job.peers else job.output)
         print_row(name, f"{seconds:.2f}", f"{seconds / ours:.2f}", f"{megabytes:.0f}")
-    if growth:
-        job.make(bench, 10)
-        seconds, megabytes = bench.measure(words, job.output)
-        job.check(bench)
-        print_row("distscan, ten times the size", f"{seconds:.1f}", f"{seconds / ours:.1f}", f"{megabytes:.0f}")
+    if not growth:
+        return
+    cold = job.arguments.split()[0].split(":")[0]
+    small, megabytes = bench.measure(words, job.output, cold)
+    print_row("distscan, from the disk", f"{small:.2f}", "1", f"{megabytes:.0f}")
+    (bench.folder / "peer").unlink(missing_ok=True)
+    job.make(bench, 10)
+    large, megabytes = bench.measure(words, job.output, cold)
+    job.check(bench)
+    print_row(
+        "the same, ten times the size", f"{large:.1f}", f"{large / small:.1f}", f"{megabytes:.0f}"
+    )
 
 
 def main() -> None:
@@ -151,9 +159,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("distscan", type=Path, help="the command")
     parser.add_argument("--only", choices=jobs)
-    parser.add_argument("--folder", default=".", help="on a disk with 3 GB free, or 23 with --growth")
+    parser.add_argument(
+        "--folder", default=".", help="on a disk with 3 GB free, or 23 with --growth"
+    )
     parser.add_argument("--growth", action="store_true")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
     for name in [given.only] if given.only else jobs:
         with tempfile.TemporaryDirectory(dir=given.folder) as folder:

@@ -5,7 +5,7 @@
 
 // In parts, since C promises no longer string than 4095 bytes.
 static const char scan_help[] =
-    "usage: distscan [INPUT] [-o OUTPUT] [options]\n"
+    "usage: distscan [INPUT...] [-o OUTPUT] [options]\n"
     "       distscan bench | compile | info | occupancy | tiles | tune [options]\n"
     "\n"
     "A prefix scan over all the ranks of an MPI job, on their GPUs or else their CPUs.\n"
@@ -13,21 +13,26 @@ static const char scan_help[] =
     "verifies them.\n"
     "\n"
     "Input and output\n"
-    "  INPUT                  a file in one of the formats below; - is text on standard input\n"
-    "  -o, --output FILE      likewise; text input goes to standard output by default\n"
+    "  INPUT                  a file in one of the formats below; - is text on standard input.\n"
+    "                         Several are one array, joined along their first dimension\n"
+    "  -o, --output FILE      likewise; text input goes to standard output by default.\n"
+    "                         With {} for an input's name, each gets an output of its own\n"
     "  --format F             the input's format, whatever its extension\n"
     "  --out-format F         the same, for the output\n"
-    "  --column C             the column of a table to scan: its name, or its place from 1\n"
+    "  --column C             a column of a table to scan: its name, or its place from 1; may "
+    "repeat\n"
+    "  --append               write the whole table, with the results as new columns\n"
     "  --separator S          , ; | tab or space (default: found from the text)\n"
     "  --decimal D            point or comma (default: found from the text)\n"
     "  --keep-blank           read a blank row of text as a missing value\n"
     "  --no-comments          read a line that starts with # as a row\n"
-    "  --no-decode            scan HDF5 as stored, ignoring _FillValue, scale_factor and the like\n"
+    "  --no-decode            scan HDF5 or netCDF as stored, ignoring _FillValue and scale_factor\n"
     "  --generate P           make the input: random, ones or iota\n"
     "  --count N              how many to make: 1000000, 1e9, 2^30 (default 2^24)\n"
     "  --seed S               for random (default 0)\n"
     "  --dtype T              bool, int8 ... int64, uint8 ... uint64, float16 ... float64, "
-    "bfloat16\n"
+    "bfloat16;\n"
+    "                         decimal sums text exactly, and is the default of --append\n"
     "  --out-dtype T          the same or wider (default: integer sum and prod widen to 64 bits)\n"
     "\n"
     "The scan\n"
@@ -41,15 +46,18 @@ static const char scan_help[] =
     "  --init V               a value that goes before the first element\n"
     "  --wrap                 let integers wrap instead of stopping at an overflow\n"
     "  --exact                round each float sum once: the same bits on any ranks or device\n"
-    "  --by C                 start again for each group of rows, by this column of the table\n"
+    "  --group-by C           one scan for each distinct key in this column; may repeat\n"
+    "  --by C                 the same, for rows that are sorted by the key\n"
     "  --keys FILE            start again at each change of key\n"
     "  --flags FILE           start again at each flag that is not zero\n"
     "  --segment N            start again every N elements\n"
-    "  --axis K               scan along this axis of an N-d array, and keep its shape\n";
+    "  --axis K               scan along this axis or netCDF dimension, and keep the shape; may "
+    "repeat\n";
 
 static const char running_help[] =
     "How it runs\n"
     "  --memory SIZE          the most for a rank's buffers: 64M, 2G (default for a file: 512M)\n"
+    "  --resume               keep finished rounds beside the output, and go on from them\n"
     "  --backend B            auto (default), cuda or cpu\n"
     "  --exchange E           auto (default), mpi or nccl\n"
     "  --strategy S           fixup or seeded (default: fixup, where it loses nothing)\n"
@@ -106,6 +114,7 @@ static void print_formats(void) {
       printf(" %s", *extension);
     putchar('\n');
   }
+  puts("  All but hdf5 and netcdf may be compressed, with .gz at the end of the name.");
 }
 
 distscan_status run_help(const options *o) {

@@ -169,29 +169,34 @@ bool give_places(fixed_point *value, int places) {
          !__builtin_mul_overflow(value->units, powers_of_ten[added], &value->units);
 }
 
+// Gives where they end.
+static const char *take_digits(const char *text, int sign, int64_t *units, bool *overflows) {
+  for (; *text >= '0' && *text <= '9'; text++)
+    *overflows |= __builtin_mul_overflow(*units, 10, units) ||
+                  __builtin_add_overflow(*units, sign * (*text - '0'), units);
+  return text;
+}
+
+static parsed apply_exponent(const char *text, fixed_point *value) {
+  int16_t exponent = 0;
+  if (*text != 'e' && *text != 'E') return NOT_A_NUMBER;
+  const parsed result = parse_number(text + 1, DISTSCAN_INT16, &exponent);
+  if (result != PARSED) return result == OUT_OF_RANGE ? OUT_OF_RANGE : NOT_A_NUMBER;
+  value->places -= exponent;
+  return value->places >= 0 || give_places(value, 0) ? PARSED : OUT_OF_RANGE;
+}
+
 parsed parse_fixed_point(const char *text, fixed_point *value) {
   const int sign = *text == '-' ? -1 : 1;
-  bool has_digit = false, has_point = false, overflows = false;
+  bool overflows = false;
   *value = (fixed_point){0};
-  for (text += *text == '-' || *text == '+'; *text; text++) {
-    if (*text == '.' && !has_point) {
-      has_point = true;
-    } else if (isdigit((unsigned char)*text)) {
-      overflows |= __builtin_mul_overflow(value->units, 10, &value->units) ||
-                   __builtin_add_overflow(value->units, sign * (*text - '0'), &value->units);
-      has_digit = true, value->places += has_point;
-    } else {
-      break;
-    }
-  }
-  int16_t exponent = 0;
-  if (!has_digit || (*text && tolower((unsigned char)*text) != 'e')) return NOT_A_NUMBER;
-  const parsed scaled = *text ? parse_number(text + 1, DISTSCAN_INT16, &exponent) : PARSED;
-  if (scaled != PARSED) return scaled == OUT_OF_RANGE ? OUT_OF_RANGE : NOT_A_NUMBER;
-  value->places -= exponent;
-  return overflows || value->places > MAX_PLACES || (value->places < 0 && !give_places(value, 0))
-             ? OUT_OF_RANGE
-             : PARSED;
+  const char *start = text + (*text == '-' || *text == '+');
+  const char *point = take_digits(start, sign, &value->units, &overflows);
+  text = *point == '.' ? take_digits(point + 1, sign, &value->units, &overflows) : point;
+  if (text > point) value->places = (int)(text - point - 1);
+  if (point == start && value->places == 0) return NOT_A_NUMBER;
+  const parsed scaled = *text ? apply_exponent(text, value) : PARSED;
+  return scaled == PARSED && (overflows || value->places > MAX_PLACES) ? OUT_OF_RANGE : scaled;
 }
 
 char *print_fixed_point(char *at, fixed_point value) {

@@ -45,12 +45,16 @@ bool sync_and_uncache(int descriptor) {
   return true;
 }
 
-// A failure here is reported again by the sync.
-void write_back(int descriptor, uint64_t bytes, uint64_t *pending) {
-  enum { BATCH_BYTES = 8 << 20 };
-  if ((*pending += bytes) < BATCH_BYTES) return;
-  *pending = 0;
-  sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+// A failure here is reported again by the sync. A long file would push all else out of the page
+// cache, so it gives up its clean pages, which starts the writing too.
+void write_back(int descriptor, uint64_t bytes, uint64_t *written) {
+  enum { BATCH_BYTES = 8 << 20, MAX_CACHED_BYTES = 1 << 30 };
+  const uint64_t batches = *written / BATCH_BYTES;
+  if ((*written += bytes) / BATCH_BYTES == batches) return;
+  if (*written > MAX_CACHED_BYTES)
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+  else
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 // On tmpfs, writers to one file take turns, but page faults do not. Only one node can see such a

@@ -34,9 +34,9 @@ static inline const char *transfer_failure(void) {
 // Gets the file to the storage, and has this node forget its pages. Sets errno if it fails.
 bool sync_and_uncache(int descriptor);
 
-// Counts `bytes` more in `pending`, and every few megabytes has the storage start on what has been
+// Counts `bytes` more in `written`, and every few megabytes has the storage start on what has been
 // written, so that a later sync has little left to wait for.
-void write_back(int descriptor, uint64_t bytes, uint64_t *pending);
+void write_back(int descriptor, uint64_t bytes, uint64_t *written);
 
 // Whether write_mapped is the faster way into this file, and a safe one.
 bool suits_mapping(const char *path);

@@ -96,7 +96,7 @@ typedef struct output_file {
   provenance from;
 
   FILE *stream;     // the target's, or one that compresses into it
-  uint64_t pending; // bytes since the storage was last set to work
+  uint64_t written; // bytes, by this process
   void *handle;     // the format's own
 } output_file;
 
@@ -109,7 +109,7 @@ struct format {
   bool is_table;             // it takes a table_request
   bool is_untyped;           // reading it needs a dtype
   bool names_dimensions;     // and so keeps them from an input of its own kind
-  bool needs_main_thread;    // its library does
+  bool opens_on_main_thread; // on another, its library would print its inner errors
 
   // Finds the layout. What cannot be read in parts, it spools. `close` follows, even after a
   // failure.

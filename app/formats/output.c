@@ -35,7 +35,7 @@ distscan_status output_start(output_file *out) {
 
 static distscan_status note_written(output_file *out, bool written, uint64_t bytes) {
   if (!written) return cannot_write(out->target);
-  if (*out->target->temporary) write_back(fileno(out->target->file), bytes, &out->pending);
+  if (*out->target->temporary) write_back(fileno(out->target->file), bytes, &out->written);
   return DISTSCAN_SUCCESS;
 }
 
@@ -63,7 +63,7 @@ distscan_status output_copy(output_file *out, array_file *const columns[], int c
                             uint64_t first) {
   enum { PIECE_BYTES = 1 << 20 };
   const distscan_dtype dtype = out->stored.dtype;
-  const size_t size = ds_size_of(dtype), width = (size_t)count;
+  const size_t size = distscan_dtype_size(dtype), width = (size_t)count;
   char *rows = malloc((size_t)2 * PIECE_BYTES);
   if (!rows) return DS_OUT_OF_MEMORY();
   char *column = count > 1 ? rows + PIECE_BYTES : rows;

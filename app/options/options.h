@@ -17,12 +17,11 @@ typedef struct occupancy_query {
 } occupancy_query;
 
 typedef struct options {
-  command command;
   command_line written;
   const char *input, *output, *log, *trace; // NULL if there is none; the input is the first
-  bool output_for_each;                     // of several inputs: the name has {} in it
   const format *in_format, *out_format;     // NULL if there is no such file
   table_request table;
+  command command;
   pattern pattern; // with no input
   uint64_t count, seed;
   distscan_dtype dtype, out_dtype; // 0 if not given
@@ -31,8 +30,7 @@ typedef struct options {
   const char *init; // read once the output's type is known
   const char *coeff, *keys, *flags;
   uint64_t segment; // 0 for none
-  bool op_named;
-  uint64_t memory; // 0 if not given
+  uint64_t memory;  // 0 if not given
   distscan_backend backend;
   distscan_exchange exchange;
   distscan_strategy strategy;
@@ -43,7 +41,8 @@ typedef struct options {
   const char *only;  // names of bench rows, between commas
   int tile_items, lanes;
   occupancy_query occupancy;
-  bool no_decode, reverse, skip_nan, wrap, exact, sizes, verify, resume, quiet, json;
+  bool output_for_each; // of several inputs: the output's name has {} in it
+  bool op_named, no_decode, reverse, skip_nan, wrap, exact, sizes, verify, resume, quiet, json;
 } options;
 
 // Collective: also checks that the ranks were given the same job.

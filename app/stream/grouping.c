@@ -129,7 +129,7 @@ static distscan_status shuffle_block(grouping *g, uint64_t first, bool sorts, pi
 distscan_status sort_by_group(void *g, array_file *array, spool *sorted) {
   grouping *groups = g;
   piles *p = NULL;
-  distscan_status status = make_piles(g, sorted, ds_size_of(array->stored.dtype), &p);
+  distscan_status status = make_piles(g, sorted, distscan_dtype_size(array->stored.dtype), &p);
   for (uint64_t first = 0; first < groups->rows && !status; first += BLOCK_ROWS) {
     status = read_block(g, array, first, p);
     if (!status) status = read_numbers(g, &groups->blocks, first, p->numbers);
@@ -148,7 +148,7 @@ distscan_status restore_order(void *g, array_file *sorted, spool *restored) {
   grouping *groups = g;
   spool dealt = {0};
   piles *p = NULL;
-  distscan_status status = make_piles(g, &dealt, ds_size_of(sorted->stored.dtype), &p);
+  distscan_status status = make_piles(g, &dealt, distscan_dtype_size(sorted->stored.dtype), &p);
   for (uint64_t first = 0; first < groups->rows && !status; first += BLOCK_ROWS) {
     status = read_block(g, sorted, first, p);
     if (!status) status = shuffle_block(g, first, false, p);

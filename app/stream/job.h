@@ -70,7 +70,7 @@ static inline bool inserts_starts(const job *j) {
 }
 
 static inline const watch_list *input_files(const job *j) {
-  return j->table || !j->tracks ? j->table_files : j->tracks->in.array.files;
+  return j->table || j->track_count == 0 ? j->table_files : j->tracks->in.array.files;
 }
 
 static inline int passes_in_track(const options *o) {

@@ -52,7 +52,7 @@ static void tell_rank_0(uint64_t first, uint64_t count) {
 }
 
 static void send_to_rank_0(const array_part *part) {
-  const size_t size = ds_size_of(part->dtype);
+  const size_t size = distscan_dtype_size(part->dtype);
   for (uint64_t done = 0, some = 0; done < part->count; done += some) {
     some = at_most(part->count - done, PIECE_BYTES / size);
     tell_rank_0(part->first + done, some);
@@ -77,7 +77,7 @@ static distscan_status write_in_place(sink *s, const array_part *part) {
                                              s->file.stored.data_offset + part->first * size,
                                              part->values, part->count * size))
     return cannot_write(s->file.target);
-  if (!s->is_scratch) write_back(s->descriptor, part->count * size, &s->file.pending);
+  if (!s->is_scratch) write_back(s->descriptor, part->count * size, &s->file.written);
   return DISTSCAN_SUCCESS;
 }
 
@@ -164,7 +164,7 @@ distscan_status sink_finish(sink *s) {
   if (s->file.target && world_rank() == 0)
     status = output_finish(&s->file, s->in_order ? status : write_from_spool(s));
   status = s->is_open ? sink_sync(s, status) : agree(status);
-  return status || !s->is_open || !s->verified ? status : verify_file(s);
+  return status || !s->file.target || !s->is_open || !s->verified ? status : verify_file(s);
 }
 
 void sink_close(sink *s) {

@@ -28,13 +28,15 @@ typedef struct sink {
 } sink;
 
 static inline bool by_each_rank(const sink *s) { return s->file.target && has_places(&s->file); }
-static inline bool sink_takes_turns(const sink *s) { return s->file.kind && !by_each_rank(s); }
+static inline bool sink_takes_turns(const sink *s) {
+  return s->file.kind && !by_each_rank(s) && world_size() > 1;
+}
 
 // Collective. The fields after `spooled` start as zeros. `in_order` promises that each rank's parts
 // follow the lower ranks', and each turn's the turn before.
 distscan_status sink_open(bool in_order, sink *s);
 
-// Local, and for any thread, if each rank writes for itself. Otherwise every rank must end its turn
+// Local, and for any thread, unless the ranks take turns. Then every rank must end its turn
 // of writes, even failed ones, with sink_serve.
 distscan_status sink_write(sink *s, const array_part *part);
 distscan_status sink_serve(sink *s, distscan_status status);

@@ -59,12 +59,7 @@ static distscan_status prepare_for_strips(job *j) {
 
 // A round that is to be resumed from must be written before the next one changes the carry.
 static bool may_overlap(const job *j) {
-  const format *const kinds[] = {j->o->in_format, j->beside.keys.from.array.kind,
-                                 j->beside.coeffs.from.array.kind};
-  bool allowed = !j->o->resume;
-  for (size_t i = 0; i < DS_LENGTH(kinds); i++)
-    allowed &= !kinds[i] || !kinds[i]->needs_main_thread;
-  return allowed;
+  return !j->o->resume && !(j->parts.count > 1 && j->o->in_format->opens_on_main_thread);
 }
 
 distscan_status choose_rounds(job *j) {
@@ -273,29 +268,38 @@ typedef struct task {
   uint64_t round; // out of range while the pipeline fills and drains
   distscan_status status;
   char message[DS_MESSAGE_BYTES];
+  bool waits; // for the task before, and runs on its thread
 } task;
 
-static void *do_task(void *argument) {
-  task *t = argument;
+static void do_task(task *t) {
   job *j = t->run->j;
   slot *s = &t->run->slots[t->round % OVERLAPPED_SLOTS];
-  if (t->round >= count_rounds(&j->rounds)) return NULL;
+  if (t->round >= count_rounds(&j->rounds)) return;
   switch (t->doing) {
   case READING: t->status = slot_read(j, s, t->round, DISTSCAN_SUCCESS); break;
   case SCANNING: t->status = scan_chunk(t->run, s); break;
   default: t->status = slot_write(j, s, &t->run->starts);
   }
   if (t->status) snprintf(t->message, sizeof t->message, "%s", distscan_last_error());
+}
+
+static void *do_tasks(void *argument) {
+  task *t = argument;
+  if (!t->waits) do_task(t);
+  if (t->doing == WRITING && t[1].waits) do_task(&t[1]);
   return NULL;
 }
 
 static distscan_status run_overlapped(stream *run) {
+  // One that takes the elements may be the input's too, and is not safe for two threads.
+  const bool shares_library = run->j->out.file.kind && run->j->out.file.kind->put;
   distscan_status status = DISTSCAN_SUCCESS;
   for (uint64_t step = 0; step < count_rounds(&run->j->rounds) + 2 && !status; step++) {
-    task tasks[DUTY_COUNT] = {{.run = run, .doing = WRITING, .round = step - 2},
-                              {.run = run, .doing = READING, .round = step},
-                              {.run = run, .doing = SCANNING, .round = step - 1}};
-    run_together(do_task, tasks, sizeof *tasks, DUTY_COUNT);
+    task tasks[DUTY_COUNT] = {
+        {.run = run, .doing = WRITING, .round = step - 2},
+        {.run = run, .doing = READING, .round = step, .waits = shares_library},
+        {.run = run, .doing = SCANNING, .round = step - 1}};
+    run_together(do_tasks, tasks, sizeof *tasks, DUTY_COUNT);
     if (step >= 2) finish_round(run->j, &run->slots[(step - 2) % OVERLAPPED_SLOTS]);
     for (const task *t = tasks; t < tasks + DUTY_COUNT; t++)
       if (t->status) status = DS_FAIL(t->status, "%s", t->message);

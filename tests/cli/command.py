@@ -44,7 +44,12 @@ class CommandTest(unittest.TestCase):
 
     def words(self, arguments, ranks=3, backend=BACKEND, command=DISTSCAN):
         launcher = [MPIEXEC, "-n", ranks] if ranks else []
-        return [*launcher, command, *arguments.split(), *(["--backend", backend] if backend else [])]
+        return [
+            *launcher,
+            command,
+            *arguments.split(),
+            *(["--backend", backend] if backend else []),
+        ]
 
     def scan(self, arguments, ranks=3, backend=BACKEND, **keywords):
         """Runs distscan, which must succeed. With no ranks it runs without a launcher."""

@@ -28,7 +28,9 @@ class TableTest(CommandTest):
             if isinstance(expected, list):
                 self.assertEqual(written.decode().splitlines(), expected)
             else:
-                self.assertEqual(written if isinstance(expected, bytes) else written.decode(), expected)
+                self.assertEqual(
+                    written if isinstance(expected, bytes) else written.decode(), expected
+                )
             return done.stderr
 
     def refuses(self, content, arguments, message):
@@ -67,7 +69,9 @@ class AgainstPandas(TableTest):
                     list(got["amount_sum"]),
                     [str(Decimal(int(c)).scaleb(-2)) for c in groups["cents"].cumsum()],
                 )
-                rows = zip(*(Path(n).read_text().splitlines() for n in ["in.csv", "out.csv"]))
+                rows = zip(
+                    *(Path(n).read_text().splitlines() for n in ["in.csv", "out.csv"]), strict=True
+                )
                 self.assertTrue(all(after.rsplit(",", 3)[0] == before for before, after in rows))
 
     def test_every_kind_of_scan_by_groups(self):
@@ -83,7 +87,9 @@ class AgainstPandas(TableTest):
             "--op linear --coeff keep.npy": table.groupby(["account", resets])["cents"].cumsum(),
         }.items():
             with self.subTest(options):
-                self.scan(f"in.csv --column cents --group-by account {options} --memory 4K -o y.npy")
+                self.scan(
+                    f"in.csv --column cents --group-by account {options} --memory 4K -o y.npy"
+                )
                 assert_array_equal(np.load("y.npy"), expected)
 
     @only_on_cpu
@@ -104,7 +110,9 @@ class AgainstPandas(TableTest):
 class Decimals(TableTest):
     def test_against_pythons_decimal(self):
         random = np.random.default_rng(3)
-        draws = zip(random.integers(-(10**11), 10**11, 2000), random.integers(0, 4, 2000))
+        draws = zip(
+            random.integers(-(10**11), 10**11, 2000), random.integers(0, 4, 2000), strict=True
+        )
         amounts = [Decimal(int(digits)).scaleb(-int(places)) for digits, places in draws]
         Path("in.txt").write_text("".join(f"{amount}\n" for amount in amounts))
         sums = [f"{total:.3f}" for total in itertools.accumulate(amounts)]
@@ -128,7 +136,11 @@ class Decimals(TableTest):
         self.gives("1\n2\n", "--dtype decimal --init .005 --offsets", ["0.005", "1.005", "3.005"])
         self.gives("1.5E+3\n-25e-3\n", "--dtype decimal", ["1500.000", "1499.975"])
         self.gives("-0.05\n", "--dtype decimal", ["-0.05"])
-        self.gives("92233720368547758.06\n0.01\n", "--dtype decimal --exclusive --reverse", ["0.01", "0.00"])
+        self.gives(
+            "92233720368547758.06\n0.01\n",
+            "--dtype decimal --exclusive --reverse",
+            ["0.01", "0.00"],
+        )
 
     @only_on_cpu
     def test_what_does_not_fit_is_refused(self):
@@ -150,7 +162,9 @@ class Decimals(TableTest):
             self.gives("0.1\n0.2\n", f"--append {more}", ["0.1,0.1", "0.2,0.30000000000000004"])
         self.gives("0.1\n2e-1\n", "--append", ["0.1,0.1", "2e-1,0.30000000000000004"])
         long = "0.12345678901234568"
-        note = self.gives(f"{long}\n1000\n", "--append", [f"{long},{long}", "1000,1000.1234567890124"])
+        note = self.gives(
+            f"{long}\n1000\n", "--append", [f"{long},{long}", "1000,1000.1234567890124"]
+        )
         self.assertIn("column 1 is summed as float64", note)
         stamps = "k,v\na,1700000000000000001\nb,\nc,2\n"
         sums = ["k,v,v_sum", "a,1700000000000000001,1700000000000000001", "b,,1700000000000000001"]
@@ -169,7 +183,7 @@ class Dialects(TableTest):
             "k  v\na  1 # one\nb  NA\n": "k  v v_sum\na  1 1 # one\nb  NA nan\n",
             "sep=|\nTitle\n\nk|v\n# c\na|1\n|\n\n": "sep=|\nTitle\n\nk|v|v_sum\n# c\na|1|1\n||\n\n",
             "# k,v\na,1\n": "# k,v,v_sum\na,1,1\n",
-            "k,v,note\nname,kg,\na,1\nb,2,x,,\n": "k,v,note,v_sum\nname,kg,,kg\na,1,,1\nb,2,x,3,,\n",
+            "k,v,n\nname,kg,\na,1\nb,2,x,,\n": "k,v,n,v_sum\nname,kg,,kg\na,1,,1\nb,2,x,3,,\n",
             '"k" "v"\n"1" "a" 5\n': '"k" "v" "v_sum"\n"1" "a" 5 5\n',
             "v\n1\n\n2\n": "v,v_sum\n1,1\n\n2,3\n",
             "k,v\n": "k,v,v_sum\n",
@@ -224,7 +238,9 @@ class ColumnsAndKeys(TableTest):
         self.gives(table, "--column c --column b --column c", ["3;0.5", "7;1.5"])
         self.scan("in.csv --column a --column c -o y.npy")
         assert_array_equal(np.load("y.npy"), [[1, 3], [3, 7]])
-        self.fails("in.csv --column a --column b -o y.npy", 2, "'a' gives int64 and 'b' gives float64")
+        self.fails(
+            "in.csv --column a --column b -o y.npy", 2, "'a' gives int64 and 'b' gives float64"
+        )
         self.refuses(table, "--column a --column 1", "'1' is a column that was given already")
         self.refuses(table, " ".join(f"--column {i}" for i in range(65)), "limit of 64 times")
 
@@ -245,7 +261,9 @@ class ColumnsAndKeys(TableTest):
         self.scan(f"{job} -o new-{{}}.csv")
         each = ["", "Title\n\nk,v,v_sum\nx,1,1.0", "k,v,v_sum\n", "k,v,v_sum\nx,0.5,1.5\ny,2,2.0\n"]
         self.assertEqual([Path(f"new-{name}.csv").read_text() for name in files], each)
-        self.assertEqual(self.scan("c.csv d.csv c.csv d.csv").stdout.split(), ["0.5", "2.5", "3.0", "5.0"])
+        self.assertEqual(
+            self.scan("c.csv d.csv c.csv d.csv").stdout.split(), ["0.5", "2.5", "3.0", "5.0"]
+        )
 
         Path("e.csv").write_text("v,k\n7,x\n")
         Path("f.csv").write_text("k;v\nx;7\n")

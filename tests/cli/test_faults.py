@@ -150,16 +150,26 @@ class FullFileSystem(CommandTest):
             f"{DISTSCAN} --backend cpu data.npy -o data.npy",
             f"{scan} data.npy -o out.bin --reverse --memory 16K",
             f"{scan} data.npy -o out.txt --memory 256K",
+            f"{scan} data.npy --axis 0 --axis 0 --wrap -o out.npy",
             f"TMPDIR=. {DISTSCAN} --backend cpu ../big.txt -o /dev/null --out-format raw",
         ]
         if self.has("HDF5"):
             self.scan("--count 1000 -o old/sums.h5:/first", ranks=None)
             jobs += [f"{scan} data.npy -o {name}.h5:/second" for name in ["sums", "new"]]
+        if self.has("netCDF"):
+            self.scan("--count 1000 --dtype float32 -o old/sums.nc:a/first", ranks=None)
+            jobs += [f"{scan} data.npy -o {name}.nc:second" for name in ["sums", "new"]]
+            jobs += [f"{DISTSCAN} --backend cpu data.npy -o new.nc:x --memory 256K"]
+        if self.has("zlib"):
+            jobs += [f"{scan} --count 1e6 --dtype float64 -o out.npy.gz"]
         for job in jobs:
             with self.subTest(job):
                 done = self.on_small_file_system(job)
                 self.assertEqual(done.returncode, 1, done.stderr)
-                self.assertRegex(done.stderr, "distscan: .*No space left on device")
+                self.assertRegex(
+                    done.stderr, "distscan: .*(No space left on device|disk may be full)"
+                )
+                self.assertNotIn("HDF5-DIAG", done.stderr)
                 # Open MPI 5 keeps a folder of its own in TMPDIR.
                 left = {k: v for k, v in snapshot("new").items() if not k.startswith("ompi.")}
                 self.assertEqual(left, snapshot("old"))

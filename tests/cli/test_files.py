@@ -61,7 +61,9 @@ class Replacing(Files):
     def test_a_table_keeps_its_other_columns(self):
         Path("t.csv").write_text("day,account,amount,note\n1,a,5,x\n2,a,6,y\n")
         for arguments in "t.csv --column amount -o t.csv", "- --column amount -o ./t.csv <t.csv":
-            self.fails(arguments, 2, "other columns; pass --append, or name another file", ranks=None)
+            self.fails(
+                arguments, 2, "other columns; pass --append, or name another file", ranks=None
+            )
         Path("t.csv").write_text("5\n6\n")
         self.scan("t.csv -o t.csv")
         self.assertEqual(Path("t.csv").read_text(), "5\n11\n")

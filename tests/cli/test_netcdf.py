@@ -63,15 +63,19 @@ class NetcdfTest(CommandTest):
 class OneFile(NetcdfTest):
     def test_along_a_named_axis(self):
         rain = self.data["pr"]
-        for (ranks, memory), kind in zip(WAYS, FORMATS):
+        for (ranks, memory), kind in zip(WAYS, FORMATS, strict=True):
             with self.subTest(ranks=ranks, memory=memory, kind=kind):
                 self.data.to_netcdf("in.nc", format=kind, unlimited_dims=["time"])
                 self.scan(f"in.nc:pr --axis time --skip-nan --verify {memory} -o out.nc:pr", ranks)
                 got = load("out.nc")
                 self.assert_same(got["pr"], rain.cumsum("time"))
                 self.assertEqual(got["pr"].dtype, "float32")
-                self.assertEqual(got["pr"].attrs, {"units": "mm", "long_name": "rain", "grid_mapping": "crs"})
-                self.assertEqual((got.attrs, set(got.data_vars)), (self.data.attrs, {"pr", "crs", "y_bnds"}))
+                self.assertEqual(
+                    got["pr"].attrs, {"units": "mm", "long_name": "rain", "grid_mapping": "crs"}
+                )
+                self.assertEqual(
+                    (got.attrs, set(got.data_vars)), (self.data.attrs, {"pr", "crs", "y_bnds"})
+                )
                 xr.testing.assert_identical(got["y_bnds"], self.data["y_bnds"])
                 self.assertEqual(got.encoding["unlimited_dims"], {"time"})
                 with netCDF4.Dataset("out.nc") as file:
@@ -82,16 +86,23 @@ class OneFile(NetcdfTest):
     def test_packed_and_compressed_values(self):
         packing = {"dtype": "int16", "scale_factor": 0.25, "add_offset": 50.0, "_FillValue": -32767}
         chunks = {"zlib": True, "chunksizes": (50, 2, 3)}
-        for (ranks, memory), more in zip(WAYS, [{}, chunks, {"chunksizes": (1, 1, 1)}, chunks]):
+        for (ranks, memory), more in zip(
+            WAYS, [{}, chunks, {"chunksizes": (1, 1, 1)}, chunks], strict=True
+        ):
             self.data.to_netcdf("in.nc", encoding={"pr": packing | more})
             self.scan(f"in.nc:pr --axis time --skip-nan {memory} -o out.nc:total", ranks)
             self.assert_same(load("out.nc")["total"], load("in.nc")["pr"].cumsum("time"))
         self.scan("in.nc:pr --no-decode -o y.npy")
-        assert_array_equal(np.load("y.npy"), load("in.nc", mask_and_scale=False)["pr"].values.cumsum())
+        assert_array_equal(
+            np.load("y.npy"), load("in.nc", mask_and_scale=False)["pr"].values.cumsum()
+        )
 
     @only_on_cpu
     def test_types_and_shapes(self):
-        counts = xr.Dataset({"n": ("t", np.int16([3, 0, 2]), {"units": "m", "standard_name": "depth"})}, {"t": [5, 6, 7]})
+        counts = xr.Dataset(
+            {"n": ("t", np.int16([3, 0, 2]), {"units": "m", "standard_name": "depth"})},
+            {"t": [5, 6, 7]},
+        )
         counts.to_netcdf("in.nc", format="NETCDF3_CLASSIC")
         for options, values, dimension, attributes in [
             ("", np.int64([3, 3, 5]), "t", {"units"}),
@@ -107,7 +118,9 @@ class OneFile(NetcdfTest):
         np.save("x.npy", [[False, True], [False, False]])
         self.scan("x.npy --op or --axis 0 -o new.nc:/a/b/seen")
         seen = load("new.nc", group="a/b")["seen"]
-        self.assertEqual((seen.dims, seen.values.tolist()), (("dim_0", "dim_1"), [[False, True]] * 2))
+        self.assertEqual(
+            (seen.dims, seen.values.tolist()), (("dim_0", "dim_1"), [[False, True]] * 2)
+        )
         self.assertEqual(self.scan("new.nc:a/b/seen -o -").stdout.split(), ["0", "1", "1", "2"])
         self.scan("--count 0 -o empty.nc:x")
         self.assertEqual(self.scan("empty.nc:x -o -").stdout, "")
@@ -117,8 +130,13 @@ class OneFile(NetcdfTest):
         for kind in "NETCDF3_CLASSIC", "NETCDF4":
             self.data.to_netcdf("in.nc", format=kind, unlimited_dims=["time"])
             Path("in.nc").chmod(0o640)
-            for options, expected in {"--op max": self.data["tas"], "": self.data["tas"].cumsum("x", skipna=False)}.items():
-                self.scan(f"in.nc:tas {'--segment 1' if options else '--axis x'} {options} -o in.nc:new")
+            for options, expected in {
+                "--op max": self.data["tas"],
+                "": self.data["tas"].cumsum("x", skipna=False),
+            }.items():
+                self.scan(
+                    f"in.nc:tas {'--segment 1' if options else '--axis x'} {options} -o in.nc:new"
+                )
                 got = load("in.nc")
                 self.assert_same(got["new"], expected)
                 xr.testing.assert_identical(got.drop_vars("new"), self.data)
@@ -198,7 +216,11 @@ class ManyFiles(NetcdfTest):
 
     @only_on_cpu
     def test_times_in_other_units_and_calendars(self):
-        units = ["days since 1999-12-30", "hours since 2000-03-01T06:30:00Z", "day since 2001-1-1 0:0:0.5"]
+        units = [
+            "days since 1999-12-30",
+            "hours since 2000-03-01T06:30:00Z",
+            "day since 2001-1-1 0:0:0.5",
+        ]
         for calendar in "standard", "noleap", "all_leap", "360_day":
             dates = []
             for i, unit in enumerate(units):
@@ -211,7 +233,9 @@ class ManyFiles(NetcdfTest):
             self.scan("0.nc:v 1.nc:v 2.nc:v -o all.nc:v", ranks=None)
             with netCDF4.Dataset("all.nc") as file:
                 self.assertEqual(file["t"].units, "milliseconds since 1999-12-30")
-                assert_allclose(file["t"][:], netCDF4.date2num(dates, file["t"].units, calendar), rtol=0)
+                assert_allclose(
+                    file["t"][:], netCDF4.date2num(dates, file["t"].units, calendar), rtol=0
+                )
         with netCDF4.Dataset("1.nc", "a") as file:
             file["t"].units = "months since 2000-01-01"
         self.fails("0.nc:v 1.nc:v -o all.nc:v", 2, "1.nc:v has t in 'months since", ranks=None)
@@ -221,9 +245,18 @@ class ManyFiles(NetcdfTest):
         self.data.to_netcdf("a.nc")
         other_units = self.data.copy(deep=True)
         other_units["pr"].attrs["units"] = "m"
-        for data in self.data.assign_coords(y=np.arange(5.0)[::-1]), self.data.rename(x="z"), other_units:
+        for data in (
+            self.data.assign_coords(y=np.arange(5.0)[::-1]),
+            self.data.rename(x="z"),
+            other_units,
+        ):
             data.to_netcdf("b.nc")
-            self.fails("a.nc:pr b.nc:pr --no-decode -o out.nc:pr", 2, "b.nc:pr has other .* than a.nc:pr", ranks=2)
+            self.fails(
+                "a.nc:pr b.nc:pr --no-decode -o out.nc:pr",
+                2,
+                "b.nc:pr has other .* than a.nc:pr",
+                ranks=2,
+            )
         self.data.assign_coords(height=self.data["height"] + 1).to_netcdf("b.nc")
         done = self.scan("a.nc:pr b.nc:pr -o out.nc:pr")
         self.assertIn("leaving out height, which differs between the inputs", done.stderr)

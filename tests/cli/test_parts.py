@@ -23,7 +23,7 @@ class Parts(CommandTest):
     def save(self, lengths, rest=()):
         self.parts = [RANDOM.integers(-99, 99, (length, *rest), "int32") for length in lengths]
         self.names = [f"day.{i}" for i in range(len(lengths))]
-        for name, part in zip(self.names, self.parts):
+        for name, part in zip(self.names, self.parts, strict=True):
             np.save(f"{name}.npy", part)
         return " ".join(f"{name}.npy" for name in self.names), np.concatenate(self.parts)
 
@@ -70,9 +70,11 @@ class Parts(CommandTest):
     def test_each_hdf5_part_is_decoded_by_its_own_attributes(self):
         self.need_hdf5()
         stored = RANDOM.integers(0, 99, (2, 40, 30), "int16")
-        for name, values, scale in zip("ab", stored, [0.5, 2.0]):
+        for name, values, scale in zip("ab", stored, [0.5, 2.0], strict=True):
             with h5py.File(f"{name}.h5", "w") as file:
-                file.create_dataset("x", data=values, compression="gzip").attrs["scale_factor"] = scale
+                file.create_dataset("x", data=values, compression="gzip").attrs["scale_factor"] = (
+                    scale
+                )
         self.scan("a.h5:/x b.h5:/x --axis 0 --memory 8K -o {}.h5:/y")
         with h5py.File("b.h5") as file:
             assert_array_equal(file["x"], stored[1])
@@ -86,7 +88,7 @@ class Parts(CommandTest):
         Path("other").mkdir()
         np.save("other/day.0.npy", self.parts[0])
         for more, message in {
-            "wide.npy -o out-{}.npy": r"wide.npy has the shape \(2, 5\), but day.0.npy has \(2, 4\)",
+            "wide.npy -o y-{}.npy": r"wide.npy has the shape \(2, 5\), but day.0.npy has \(2, 4\)",
             "real.npy -o all.npy": "real.npy holds float64, but day.0.npy holds int32",
             "absent.npy -o all.npy": "cannot read absent.npy",
             "other/day.0.npy -o out-{}.npy": "out-day.0.npy: two inputs have one name",
@@ -124,14 +126,21 @@ class Parts(CommandTest):
 class Axes(CommandTest):
     def test_a_summed_area_table(self):
         np.save("x.npy", np.full((2, 2), 250, "uint8"))
-        self.assertEqual(self.scan("x.npy --axis 0 --axis 1 -o -").stdout.split(), ["250", "500", "500", "1000"])
+        self.assertEqual(
+            self.scan("x.npy --axis 0 --axis 1 -o -").stdout.split(), ["250", "500", "500", "1000"]
+        )
         values = RANDOM.integers(0, 256, (40, 7, 33), "uint8")
         np.save("x.npy", values)
         for ranks, memory in WAYS:
-            self.scan(f"x.npy --axis 0 --axis -1 --axis 1 {memory} --verify -o y.npy --log log.json", ranks)
+            self.scan(
+                f"x.npy --axis 0 --axis -1 --axis 1 {memory} --verify -o y.npy --log log.json",
+                ranks,
+            )
             assert_array_equal(np.load("y.npy"), values.cumsum(0).cumsum(2).cumsum(1))
             self.assertEqual(read_json("log.json")["passes"], 3)
-        self.assertEqual(sorted(path.name for path in Path().iterdir()), ["log.json", "x.npy", "y.npy"])
+        self.assertEqual(
+            sorted(path.name for path in Path().iterdir()), ["log.json", "x.npy", "y.npy"]
+        )
 
     def test_each_axis_takes_the_form_and_the_operator(self):
         values = RANDOM.integers(-9, 9, (5, 6))
@@ -159,12 +168,16 @@ class Compressed(CommandTest):
 
     def test_in_and_out(self):
         Path("x.npy.gz").write_bytes(gzip.compress(as_npy(self.values)))
-        Path("x.txt.GZ").write_bytes(gzip.compress(self.text[:999]) + gzip.compress(self.text[999:]))
+        Path("x.txt.GZ").write_bytes(
+            gzip.compress(self.text[:999]) + gzip.compress(self.text[999:])
+        )
         for ranks, memory in WAYS:
             self.scan(f"x.npy.gz --reverse {memory} -o y.txt.gz", ranks)
             assert_array_equal(np.loadtxt("y.txt.gz"), self.values[::-1].cumsum()[::-1])
             self.scan(f"x.txt.GZ {memory} -o y.npy.gz", ranks)
-            self.assertEqual(gzip.decompress(Path("y.npy.gz").read_bytes()), as_npy(self.values.cumsum()))
+            self.assertEqual(
+                gzip.decompress(Path("y.npy.gz").read_bytes()), as_npy(self.values.cumsum())
+            )
         np.save("first.npy", [7])
         self.scan("first.npy x.npy.gz -o out-{}.npy.gz")
         with gzip.open("out-x.npy.gz") as file:

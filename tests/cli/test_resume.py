@@ -54,13 +54,20 @@ class Resume(CommandTest):
             for _ in range(kills):
                 ranks = DRAWS.choice([None, 2, 3])
                 step, turn = DRAWS.choice([("read", 4), ("write", 4), ("sync", 9), ("rename", 3)])
-                fault = step, turn + DRAWS.randrange(turn), ranks, DRAWS.randrange(ranks or 1) * (step in "read write")
+                fault = (
+                    step,
+                    turn + DRAWS.randrange(turn),
+                    ranks,
+                    DRAWS.randrange(ranks or 1) * (step in "read write"),
+                )
                 history.append(fault)
                 done = self.run_until(f"{job} --memory {DRAWS.choice([2, 3])}K", *fault)
                 self.assertNotEqual(done.returncode, 0, history)
                 self.assertFalse(any(Path(name).exists() for name in outputs), history)
             done = self.scan(f"{job} --resume --memory 16K", DRAWS.choice([None, 2, 3]))
-            self.assertRegex(done.stderr, "resuming from .*with ([1-9]|0 of .* pass [2-9])", history)
+            self.assertRegex(
+                done.stderr, "resuming from .*with ([1-9]|0 of .* pass [2-9])", history
+            )
             self.assertEqual(snapshot(), unbroken, history)
 
     def test_killed_at_random_points(self):
@@ -84,7 +91,9 @@ class Resume(CommandTest):
         rows = (f"{cent % 7},{cent / 100},{cent if cent % 999 else ''}\n" for cent in cents)
         Path("t.csv").write_text("k,v,w\n" + "".join(rows))
         self.is_as_if_unbroken("x.npy a.npy -o y-{}.npy", ["y-x.npy", "y-a.npy"])
-        self.is_as_if_unbroken("t.csv --column v --column w --group-by k --append -o y.csv", ["y.csv"])
+        self.is_as_if_unbroken(
+            "t.csv --column v --column w --group-by k --append -o y.csv", ["y.csv"]
+        )
         self.is_as_if_unbroken("--generate iota --count 12000 -o y.npy", ["y.npy"])
         for library, output in {"HDF5": "y.h5:/y", "netCDF": "y.nc:y", "zlib": "y.npy.gz"}.items():
             if self.has(library):
@@ -108,7 +117,9 @@ class Resume(CommandTest):
 
     def test_finished_rounds_are_not_scanned_again(self):
         job = "x.npy -o x.npy --memory 4K"
-        self.assertEqual(self.run_until(job, "write", 5, how=signal.SIGTERM).returncode, -signal.SIGTERM)
+        self.assertEqual(
+            self.run_until(job, "write", 5, how=signal.SIGTERM).returncode, -signal.SIGTERM
+        )
         self.assertEqual(self.run_until(job, "write", 2, how=0).returncode, 1)  # the disk is full
         self.scan(f"{job} --resume --log log.json")
         log = read_json("log.json")
@@ -123,7 +134,7 @@ class Resume(CommandTest):
         self.interrupt(job)
         Path(*Path().glob(".distscan-*.lock")).unlink()
         kept = snapshot("y.npy.resume")
-        message = "the last run had other options, --output 'y.npy' --keys 'keys.npy'; .* remove .*y.npy.resume"
+        message = "other options, --output 'y.npy' --keys 'keys.npy'; .* remove .*y.npy.resume"
         self.fails(f"{job} --resume --op max", 2, message)
         state = Path("y.npy.resume/state")
         for content, message in {

@@ -135,7 +135,9 @@ class Jobs(CommandTest):
         self.set_site(COMMAND=slow_at_first)
         count = 2**23
         words = f"--generate iota --count {count} -o out.npy --backend cpu".split()
-        job = self.launch([self.scripts / "submit", "resume", *words], env=self.path).stdout.split()[-1]
+        job = self.launch(
+            [self.scripts / "submit", "resume", *words], env=self.path
+        ).stdout.split()[-1]
         self.wait_for(Path("out.npy.resume/state").exists)
         self.launch(["scancel", "--batch", "--signal=USR1", job])  # as before the time limit
         self.wait_for(lambda: self.record_of(job)["JobState"] == "PENDING")

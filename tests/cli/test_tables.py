@@ -135,9 +135,14 @@ class Tables(CommandTest):
         }.items():
             self.gives(f"k;v\na;{text}\n", "--column v", value)
         self.gives("$1\n(2)\n#N/A\n3-\n", "--skip-nan", "1.0 -1.0 -1.0 -4.0")
+        self.gives(
+            "1\N{NO-BREAK SPACE}200,5\n2\N{NO-BREAK SPACE}000\n3,25\n", "", "1200.5 3200.5 3203.75"
+        )
         self.gives("price,count\n$5,2\n$6,3\n", "", "2 5")  # plain numbers come first
         self.gives("item,price\nx,$5\ny,$6\n", "", "5 11")
-        self.refuses("k,v\na,$1\nb,2\nc,£3\n", "", "line 4: '£3' is in another currency than the \\$")
+        self.refuses(
+            "k,v\na,$1\nb,2\nc,£3\n", "", "line 4: '£3' is in another currency than the \\$"
+        )
         for text in "(-5)", "$$5", "- 5", "12 34", "5%", "$", "(5", "$nan":
             self.refuses(f"k;v\na;1\nb;{text}\n", "--column v", "line 3: .* is not a number")
 

@@ -16,9 +16,6 @@ distscan_status h5_make_room(output_file *out);
 // elements are missing, for which the library would give zeros or the fill value.
 distscan_status h5_check_sources(hid_t dataset, array_file *array);
 
-// Before any other call.
-void h5_start(void);
-
 // The library's own words for the latest failure. Any other call to it forgets them.
 typedef struct h5_words {
   char text[256];

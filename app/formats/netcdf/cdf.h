@@ -12,6 +12,6 @@ const char *cdf_version(void);
 #define NETCDF_TRAITS                                                                              \
   .name = "netcdf", .extensions = {".nc", ".nc4"},                                                 \
   .summary = "a variable, as in FILE.nc:variable", .dataset = ":variable",                         \
-  .names_dimensions = true, .needs_main_thread = true
+  .names_dimensions = true, .opens_on_main_thread = true
 
 #endif

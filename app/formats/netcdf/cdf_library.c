@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "app/formats/hdf5/h5.h"
 #include "base/element.h"
 #include "base/hash.h"
 
@@ -151,6 +152,7 @@ _Static_assert(sizeof(size_t) == sizeof(uint64_t), "a box serves the library as 
 
 distscan_status cdf_get_box(void *variable, const box *wanted, void *values) {
   const cdf_variable *v = variable;
+  h5_start(); // netCDF has quietened HDF5 only on the first thread
   const int error = nc_get_vara(v->group, v->id, wanted->start, wanted->size, values);
   return error ? cdf_cannot_read(v->name, error) : DISTSCAN_SUCCESS;
 }
@@ -163,6 +165,7 @@ static distscan_status get_doubles(void *variable, const box *wanted, void *valu
 
 distscan_status cdf_put_box(void *variable, const box *wanted, void *values) {
   const cdf_variable *v = variable;
+  h5_start();
   const int error = nc_put_vara(v->group, v->id, wanted->start, wanted->size, values);
   return error ? cdf_cannot_write(v->name, error) : DISTSCAN_SUCCESS;
 }

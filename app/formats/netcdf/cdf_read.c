@@ -89,18 +89,18 @@ static distscan_status read_attribute(void *handle, const char *name, attribute 
 static distscan_status read_box(void *handle, const box *wanted, void *values) {
   enum { MAX_CHUNKS_IN_A_READ = 512 };
   cdf_input *in = handle;
-  uint64_t chunks = 1, items = 1;
+  uint64_t chunks = 1, items = 1, in_slice = 1;
   int cut = 0;
   for (int i = in->variable.shape.dimensions; i-- > 0;) {
     chunks *= count_parts(wanted->start[i] % in->chunk[i] + wanted->size[i], in->chunk[i]);
+    if (wanted->size[i] > 1) cut = i, in_slice = items;
     items *= wanted->size[i];
-    if (wanted->size[i] > 1) cut = i;
   }
   if (chunks <= MAX_CHUNKS_IN_A_READ) return cdf_get_box(&in->variable, wanted, values);
   box half = *wanted;
   half.size[cut] /= 2;
   const distscan_status status = read_box(in, &half, values);
-  const uint64_t done = items / wanted->size[cut] * half.size[cut];
+  const uint64_t done = in_slice * half.size[cut];
   half.start[cut] += half.size[cut], half.size[cut] = wanted->size[cut] - half.size[cut];
   return status ? status
                 : read_box(in, &half,

@@ -61,7 +61,7 @@ static void trim(span *s) {
 typedef struct dress {
   const char *symbol; // of a currency
   int signs, symbols;
-  bool negative, is_plain;
+  bool negative, is_plain, is_grouped;
 } dress;
 
 static bool take_dress(span *s, dress *d) {
@@ -122,7 +122,7 @@ static bool undress(const cell *c, bool is_delimited, char *text, dress *d) {
   if (d->negative) *text++ = '-';
   span rest = bare;
   char *after = text;
-  const bool is_grouped = copy_thousands(&rest, is_delimited || c->quoted, &after);
+  const bool is_grouped = d->is_grouped = copy_thousands(&rest, is_delimited || c->quoted, &after);
   copy_span(is_grouped ? rest : bare, is_grouped ? after : text);
   d->is_plain &= !is_grouped;
   return true;
@@ -184,12 +184,17 @@ static bool is_number_with(const char *bare, char mark) {
          parse_number(text, DISTSCAN_FLOAT64, &(double){0}) != NOT_A_NUMBER;
 }
 
+// With no separator found, 2,3 may be a row of two. Those who write 1 200,5 mean one number.
+static bool may_be_two(const cell *c, bool is_delimited, const dress *d) {
+  return !is_delimited && !c->quoted && !d->is_grouped && memchr(c->text, ',', c->length);
+}
+
 value_kind kind_of_value(const cell *c, bool is_delimited) {
   char text[MAX_CELL_BYTES];
   dress d;
   if (!undress(c, is_delimited, text, &d) || !*text) return NO_VALUE;
   if (is_missing(text) || is_truth_value(text)) return PLAIN_VALUE;
-  if (strchr(text, ',') && !is_delimited && !c->quoted) return NO_VALUE;
+  if (may_be_two(c, is_delimited, &d)) return NO_VALUE;
   if (!is_number_with(text, '.') && !is_number_with(text, ',')) return NO_VALUE;
   return d.is_plain ? PLAIN_VALUE : AMOUNT;
 }
@@ -201,15 +206,11 @@ static char mark_shown(const char *bare) {
   return with_point ? '.' : ',';
 }
 
-// With no separator found, 2,3 may be a row of two.
-static bool may_be_two(const cell *c, char separator) {
-  return separator == NO_SEPARATOR && !c->quoted && memchr(c->text, ',', c->length);
-}
-
 char decimal_mark_of(const cell *c, char separator) {
   char text[MAX_CELL_BYTES];
   dress d;
-  if (may_be_two(c, separator) || !undress(c, separator != NO_SEPARATOR, text, &d)) return 0;
+  const bool is_delimited = separator != NO_SEPARATOR;
+  if (!undress(c, is_delimited, text, &d) || may_be_two(c, is_delimited, &d)) return 0;
   return mark_shown(text);
 }
 
@@ -237,11 +238,14 @@ static distscan_status find_mark(notation *style, uint64_t line, const char *tex
   return DISTSCAN_SUCCESS;
 }
 
-static distscan_status settle_marks(notation *style, const cell *c, uint64_t line, char *text) {
+static distscan_status settle_marks(notation *style, const cell *c, const dress *d, uint64_t line,
+                                    char *text) {
   if (!strpbrk(text, style->mark_is_certain && style->decimal_mark == '.' ? "," : ",."))
     return DISTSCAN_SUCCESS;
   const bool trusted = style->mark_was_given;
-  if (!trusted && may_be_two(c, style->separator)) return DISTSCAN_SUCCESS; // it will not parse
+  if (!trusted && !(style->mark_is_certain && style->decimal_mark == ',') &&
+      may_be_two(c, style->separator != NO_SEPARATOR, d))
+    return DISTSCAN_SUCCESS; // it will not parse
   const distscan_status status =
       style->mark_is_certain ? DISTSCAN_SUCCESS : find_mark(style, line, text);
   if (status) return status;
@@ -265,7 +269,7 @@ distscan_status spell_plainly(notation *style, currency *unit, const cell *c, ui
                              "them to one",
                      style->name, line, SHOWN(c->text, c->length), unit->symbol);
   if (is_missing(text)) memcpy(text, "nan", sizeof "nan");
-  return settle_marks(style, c, line, text);
+  return settle_marks(style, c, &d, line, text);
 }
 
 distscan_status check_notation(const notation *style) {

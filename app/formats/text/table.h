@@ -1,4 +1,4 @@
-// How a text is laid out, as its first rows show it. docs/files.md gives the rules.
+// How a text is laid out, as its first rows show it. docs/tables.md gives the rules.
 #ifndef APP_FORMATS_TEXT_TABLE_H
 #define APP_FORMATS_TEXT_TABLE_H
 

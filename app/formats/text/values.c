@@ -237,8 +237,7 @@ static bool read_short(const notation *style, const cell *c, fixed_point *number
   }
   *number = (fixed_point){negative ? -units : units, mark ? (int)(end - mark - 1) : 0};
   *flags = negative && units == 0 ? NEGATIVE_ZERO : 0;
-  // With no separator, a comma may still lie between two cells.
-  return !mark || (style->mark_is_certain && (*mark == '.' || style->separator != NO_SEPARATOR));
+  return !mark || style->mark_is_certain;
 }
 
 distscan_status values_add(value_reader *found, const cell *c, uint64_t line) {
