@@ -20,19 +20,11 @@ static bool writes_output_itself(const job *j, const output_file *file) {
          (!o->resume || (has_places(file) && !file->kind->dataset));
 }
 
-static distscan_status open_stage_file(const job *j, uint64_t pass, stage *s) {
-  distscan_status status = DISTSCAN_SUCCESS;
-  if (j->o->resume) {
-    const kept_path path = path_of_pass(&j->kept, pass);
-    status = target_open_kept(path.text, REPLACES, path.text, &s->file);
-  } else {
-    char path[PATH_MAX];
-    status = name_beside(j->first_file, ".distscan-stage", path)
-                 ? target_open(path, REPLACES, &s->file)
-                 : RUN_FAILED("cannot write %s: %s", j->first_file, strerror(errno));
-  }
-  memcpy(s->file.name, j->first_file, sizeof s->file.name); // for messages
-  return status;
+// It is opened as the output is, with the same access, and is never committed.
+static distscan_status open_stage_file(const job *j, stage *s) {
+  return j->o->resume ? target_open_kept(j->first_file, REPLACES,
+                                         path_of_pass(&j->kept, j->start.pass).text, &s->file)
+                      : target_open(j->first_file, REPLACES, &s->file);
 }
 
 // Collective. A stage lies beside the output, where every rank can reach it and there is likely to
@@ -45,7 +37,7 @@ static distscan_status aim_at_stage(job *j, stage *s) {
   if (!j->o->resume && (j->table || !*j->first_file)) return DISTSCAN_SUCCESS;
   out->file.target = &s->file;
   const distscan_status status =
-      agree(world_rank() == 0 ? open_stage_file(j, j->start.pass, s) : DISTSCAN_SUCCESS);
+      agree(world_rank() == 0 ? open_stage_file(j, s) : DISTSCAN_SUCCESS);
   if (!status) share_target(&s->file);
   return status;
 }

@@ -11,7 +11,7 @@
 #include "app/stream/results.h"
 #include "app/stream/targets.h"
 
-// Describing the first pass opens the keys, so that every input is known from then on.
+// Describing a pass opens the keys, so that every input is known from then on.
 static distscan_status prepare(job *j, const target targets[TARGET_COUNT]) {
   const options *o = j->o;
   j->ranks_on_node = ranks_on_node();
