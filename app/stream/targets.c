@@ -172,34 +172,41 @@ distscan_status open_targets(job *j, target targets[TARGET_COUNT]) {
 // ---- What only the open inputs can tell ----
 
 // The output may replace the input, but not what else the input's file holds.
-static distscan_status check_own_file(const job *j) {
-  const options *o = j->o;
-  if (!is_watched(input_files(j), j->output->final)) return DISTSCAN_SUCCESS;
-  if (j->table && j->table->has_other_columns && !o->table.appends)
+static distscan_status check_columns(const job *j) {
+  if (j->table && j->table->has_other_columns && !j->o->table.appends &&
+      is_watched(input_files(j), j->output->final))
     return BAD_INPUT("%s: the output has only the results, and would replace the input's other "
                      "columns; pass --append, or name another file with -o",
                      j->output->name);
-  if (o->in_format->dataset && o->out_format != o->in_format)
-    return BAD_INPUT("%s: the output would replace the input's whole file; name a %s in it, or "
-                     "another file",
-                     j->output->name, noun_for_dataset(o->in_format));
   return DISTSCAN_SUCCESS;
 }
 
-// A dataset may have its elements in other files.
-static distscan_status check_other_files(const job *j, const target targets[TARGET_COUNT]) {
+// A dataset shares its file with others, and may have its elements in other files.
+static distscan_status check_datasets(const job *j, int role, const char *name, const char *file) {
+  const options *o = j->o;
   const array_file *const read[] = {&j->tracks->in.array, &j->beside.keys.from.array,
                                     &j->beside.coeffs.from.array};
-  for (int id = 0; id < TARGET_COUNT; id++)
-    for (size_t i = id == OUTPUT_TARGET; i < DS_LENGTH(read); i++)
-      if (is_watched(read[i]->files, targets[id].final) &&
-          !same_file(targets[id].final, read[i]->where.file))
-        return BAD_INPUT("%s: the %s would overwrite a file that holds elements of %s",
-                         targets[id].name, roles[id], read[i]->name);
+  const bool reads_dataset = o->in_format && o->in_format->dataset;
+  if (role == OUTPUT_TARGET && reads_dataset && o->out_format != o->in_format &&
+      is_watched(input_files(j), file))
+    return BAD_INPUT("%s: the output would replace the input's whole file; name a %s in it, or "
+                     "another file",
+                     name, noun_for_dataset(o->in_format));
+  for (size_t i = role == OUTPUT_TARGET; i < DS_LENGTH(read); i++)
+    if (is_watched(read[i]->files, file) && !same_file(file, read[i]->where.file))
+      return BAD_INPUT("%s: the %s would overwrite a file that holds elements of %s", name,
+                       roles[role], read[i]->name);
   return DISTSCAN_SUCCESS;
 }
 
 distscan_status check_replacements(const job *j, const target targets[TARGET_COUNT]) {
-  const distscan_status status = check_own_file(j);
-  return agree(status ? status : check_other_files(j, targets));
+  const options *o = j->o;
+  distscan_status status = check_columns(j);
+  for (int id = 0; id < TARGET_COUNT && !status; id++)
+    status = check_datasets(j, id, targets[id].name, targets[id].final);
+  for (int i = 0; o->output_for_each && world_rank() == 0 && i < count_outputs(o) && !status; i++) {
+    const output_name name = name_output(o, i);
+    status = check_datasets(j, OUTPUT_TARGET, name.text, locate(name.text, o->out_format).file);
+  }
+  return agree(status);
 }

@@ -275,6 +275,8 @@ class OtherFiles(CommandTest):
         save("run/raw.h5", [1, 2, 3, 4], external=slots)
         self.expect_scan_of("run/raw.h5:/x", [1, 2, 3, 4])
         self.fails("run/raw.h5:/x -o b.bin", 2, "replace the input's whole file")
+        save("run/b.h5", [5, 6])
+        self.fails("run/raw.h5:/x run/b.h5:/x -o {}.bin", 2, "b.bin: .* the input's whole file")
         for name in "a.bin", "b.bin":
             Path(name).rename(f"run/{name}")
         self.fails("run/raw.h5:/x", 2, "raw file a.bin is missing")
