@@ -114,6 +114,7 @@ distscan_status open_inputs(job *j) {
   distscan_status status = agree(j->parts.starts ? check_resumable(o) : DS_OUT_OF_MEMORY());
   if (!status) status = open_coeffs(o, &j->beside);
   if (status) return status;
+  if (!o->input) return open_input(j); // generated, so there is no reading to time
   ds_span opening;
   ds_begin_span(&opening, "open");
   status = open_input(j);
