@@ -142,6 +142,7 @@ class Jobs(CommandTest):
         self.launch(["scancel", "--batch", "--signal=USR1", job])  # as before the time limit
         self.wait_for(lambda: self.record_of(job)["JobState"] == "PENDING")
         self.assertFalse(Path("out.npy").exists())
+        time.sleep(2)  # a node refuses a job that starts in the second in which it was killed
         self.launch(["scontrol", "update", f"JobId={job}", "StartTime=now"])  # not in two minutes
         self.wait_for(lambda: self.record_of(job)["JobState"] in ["COMPLETED", "FAILED"])
         printed = Path(f"distscan-{job}.out").read_text()
