@@ -177,7 +177,7 @@ if(have_netcdf)
     app/formats/netcdf/cdf_library.c app/formats/netcdf/cdf_read.c app/formats/netcdf/cdf_write.c
     app/formats/netcdf/times.c)
   target_include_directories(distscan_app SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR})
-  target_link_libraries(distscan_app PRIVATE ${NETCDF_LIBRARY})
+  target_link_libraries(distscan_app PRIVATE ${NETCDF_LIBRARY} ${CMAKE_DL_LIBS})
 else()
   target_sources(distscan_app PRIVATE app/formats/netcdf/cdf_absent.c)
 endif()

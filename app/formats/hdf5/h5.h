@@ -8,9 +8,6 @@
 // As in "1.10.8", or why there is none.
 const char *h5_version(void);
 
-// Before any other call, on each thread: it keeps the library from printing its errors.
-void h5_start(void);
-
 // The start of the format's table.
 #define HDF5_TRAITS                                                                                \
   .name = "hdf5", .extensions = {".h5", ".hdf5"},                                                  \

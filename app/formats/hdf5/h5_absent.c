@@ -4,6 +4,4 @@
 
 const char *h5_version(void) { return "none: built without it"; }
 
-void h5_start(void) {}
-
 DEFINE_ABSENT_FORMAT(hdf5_format, "HDF5", HDF5_TRAITS);

@@ -8,6 +8,9 @@
 
 extern const format hdf5_format;
 
+// Before any other call, on each thread: it keeps the library from printing its errors.
+void h5_start(void);
+
 // The format's `start`: has the output's copy of the old file hold a contiguous dataset, for the
 // ranks to fill as they would a raw file.
 distscan_status h5_make_room(output_file *out);

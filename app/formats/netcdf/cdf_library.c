@@ -1,9 +1,10 @@
+#define _GNU_SOURCE // NOLINT: the C library's own name, for dladdr
 #include "app/formats/netcdf/cdf_library.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "app/formats/hdf5/h5.h"
 #include "base/element.h"
 #include "base/hash.h"
 
@@ -148,11 +149,26 @@ nc_type cdf_type_of(distscan_dtype dtype) {
   return dtype < DS_LENGTH(types) ? types[dtype] : NC_NAT;
 }
 
+// netCDF keeps HDF5 from printing its errors only on the first thread. Its HDF5 need not be the
+// one that the command links, so the function is looked up among netCDF's own dependencies.
+static void quieten_hdf5(void) {
+  static _Thread_local bool is_quiet;
+  Dl_info netcdf;
+  if (is_quiet || !dladdr(nc_inq_libvers(), &netcdf)) return;
+  is_quiet = true;
+  void *library = dlopen(netcdf.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  void *symbol = dlsym(library ? library : RTLD_DEFAULT, "H5Eset_auto2");
+  int (*set_printer)(int64_t stack, void *printer, void *data) = NULL;
+  memcpy(&set_printer, &symbol, sizeof symbol);
+  if (set_printer) set_printer(0, NULL, NULL); // 0 is H5E_DEFAULT
+  if (library) dlclose(library);
+}
+
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "a box serves the library as it is");
 
 distscan_status cdf_get_box(void *variable, const box *wanted, void *values) {
   const cdf_variable *v = variable;
-  h5_start(); // netCDF has quietened HDF5 only on the first thread
+  quieten_hdf5();
   const int error = nc_get_vara(v->group, v->id, wanted->start, wanted->size, values);
   return error ? cdf_cannot_read(v->name, error) : DISTSCAN_SUCCESS;
 }
@@ -165,7 +181,7 @@ static distscan_status get_doubles(void *variable, const box *wanted, void *valu
 
 distscan_status cdf_put_box(void *variable, const box *wanted, void *values) {
   const cdf_variable *v = variable;
-  h5_start();
+  quieten_hdf5();
   const int error = nc_put_vara(v->group, v->id, wanted->start, wanted->size, values);
   return error ? cdf_cannot_write(v->name, error) : DISTSCAN_SUCCESS;
 }
