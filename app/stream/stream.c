@@ -268,7 +268,6 @@ typedef struct task {
   uint64_t round; // out of range while the pipeline fills and drains
   distscan_status status;
   char message[DS_MESSAGE_BYTES];
-  bool waits; // for the task before, and runs on its thread
 } task;
 
 static void do_task(task *t) {
@@ -283,23 +282,25 @@ static void do_task(task *t) {
   if (t->status) snprintf(t->message, sizeof t->message, "%s", distscan_last_error());
 }
 
+// A library that takes the output's elements may be the input's too, and is not safe for two
+// threads.
+static bool reader_writes(const job *j) { return j->out.file.kind && j->out.file.kind->put; }
+
 static void *do_tasks(void *argument) {
   task *t = argument;
-  if (!t->waits) do_task(t);
-  if (t->doing == WRITING && t[1].waits) do_task(&t[1]);
+  if (t->doing == READING && reader_writes(t->run->j)) do_task(&t[WRITING - READING]);
+  do_task(t);
   return NULL;
 }
 
 static distscan_status run_overlapped(stream *run) {
-  // One that takes the elements may be the input's too, and is not safe for two threads.
-  const bool shares_library = run->j->out.file.kind && run->j->out.file.kind->put;
+  const int first = reader_writes(run->j) ? READING : WRITING;
   distscan_status status = DISTSCAN_SUCCESS;
   for (uint64_t step = 0; step < count_rounds(&run->j->rounds) + 2 && !status; step++) {
-    task tasks[DUTY_COUNT] = {
-        {.run = run, .doing = WRITING, .round = step - 2},
-        {.run = run, .doing = READING, .round = step, .waits = shares_library},
-        {.run = run, .doing = SCANNING, .round = step - 1}};
-    run_together(do_tasks, tasks, sizeof *tasks, DUTY_COUNT);
+    task tasks[DUTY_COUNT] = {{.run = run, .doing = WRITING, .round = step - 2},
+                              {.run = run, .doing = READING, .round = step},
+                              {.run = run, .doing = SCANNING, .round = step - 1}};
+    run_together(do_tasks, &tasks[first], sizeof *tasks, DUTY_COUNT - first);
     if (step >= 2) finish_round(run->j, &run->slots[(step - 2) % OVERLAPPED_SLOTS]);
     for (const task *t = tasks; t < tasks + DUTY_COUNT; t++)
       if (t->status) status = DS_FAIL(t->status, "%s", t->message);

@@ -122,9 +122,9 @@ static bool undress(const cell *c, bool is_delimited, char *text, dress *d) {
   if (d->negative) *text++ = '-';
   span rest = bare;
   char *after = text;
-  const bool is_grouped = d->is_grouped = copy_thousands(&rest, is_delimited || c->quoted, &after);
-  copy_span(is_grouped ? rest : bare, is_grouped ? after : text);
-  d->is_plain &= !is_grouped;
+  d->is_grouped = copy_thousands(&rest, is_delimited || c->quoted, &after);
+  copy_span(d->is_grouped ? rest : bare, d->is_grouped ? after : text);
+  d->is_plain &= !d->is_grouped;
   return true;
 }
 
