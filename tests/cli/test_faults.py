@@ -166,9 +166,8 @@ class FullFileSystem(CommandTest):
             with self.subTest(job):
                 done = self.on_small_file_system(job)
                 self.assertEqual(done.returncode, 1, done.stderr)
-                self.assertRegex(
-                    done.stderr, "distscan: .*(No space left on device|disk may be full)"
-                )
+                guess = "|disk may be full" if ".nc:" in job else ""  # netCDF-4 gives no cause
+                self.assertRegex(done.stderr, f"distscan: .*(No space left on device{guess})")
                 self.assertNotIn("HDF5-DIAG", done.stderr)
                 # Open MPI 5 keeps a folder of its own in TMPDIR.
                 left = {k: v for k, v in snapshot("new").items() if not k.startswith("ompi.")}

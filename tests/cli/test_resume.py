@@ -134,7 +134,10 @@ class Resume(CommandTest):
         self.interrupt(job)
         Path(*Path().glob(".distscan-*.lock")).unlink()
         kept = snapshot("y.npy.resume")
-        message = "other options, --output 'y.npy' --keys 'keys.npy'; .* remove .*y.npy.resume"
+        message = (
+            "the last run had other options, --output 'y.npy' --keys 'keys.npy'; "
+            ".* remove .*y.npy.resume"
+        )
         self.fails(f"{job} --resume --op max", 2, message)
         state = Path("y.npy.resume/state")
         for content, message in {
