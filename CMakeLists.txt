@@ -67,10 +67,10 @@ endif()
 if(have_cuda)
   distscan_add_kernels(distscan_objects)
   target_sources(distscan_objects PRIVATE
-    kernels/gpu/host/backend.c kernels/gpu/host/check.c kernels/gpu/host/choose.c
-    kernels/gpu/host/code.c kernels/gpu/host/driver.c kernels/gpu/host/fit.c
-    kernels/gpu/host/launch.c kernels/gpu/host/pieces.c kernels/gpu/host/ring.c
-    kernels/gpu/host/strips.c)
+    kernels/gpu/host/backend.c kernels/gpu/host/boxes.c kernels/gpu/host/check.c
+    kernels/gpu/host/choose.c kernels/gpu/host/code.c kernels/gpu/host/driver.c
+    kernels/gpu/host/fit.c kernels/gpu/host/launch.c kernels/gpu/host/pieces.c
+    kernels/gpu/host/ring.c kernels/gpu/host/spans.c)
   # The static runtime opens the driver only when asked, so the build starts on a host without one.
   list(APPEND system_libraries CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()

@@ -100,7 +100,7 @@ static const char *name_of(const ds_description *description, ds_buffer_id id) {
 // A C array, until lay_out says otherwise.
 static distscan_status adopt(const char *name, const void *given, uint64_t count, size_t size,
                              ds_buffer *buffer) {
-  buffer->bytes = count * size;
+  buffer->bytes = count * size, buffer->view = (ds_view){0};
   buffer->given = buffer->packed = buffer->on_device = buffer->bytes ? (void *)given : NULL;
   if (buffer->bytes == 0) return DISTSCAN_SUCCESS;
   ds_layout *layout = &buffer->layout;

@@ -23,6 +23,7 @@ typedef struct ds_buffer {
   ds_layout layout;
   // Its way to the kernels; see buffers.h. Each equals the one before if that step is not needed.
   void *packed, *on_device;
+  ds_view view; // for one that they read as it lies
 } ds_buffer;
 
 typedef struct ds_arguments {

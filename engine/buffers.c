@@ -5,9 +5,9 @@
 static distscan_status check_offset_out(const distscan_plan *plan) {
   const void *offset_out = plan->arguments.given.offset_out;
   if (!offset_out) return DISTSCAN_SUCCESS;
-  if ((uintptr_t)offset_out % plan->op.out_size != 0)
-    return DS_BAD_ARGUMENT("the offset_out is not aligned to its %zu-byte elements",
-                           plan->op.out_size);
+  const size_t size = plan->description.op.out_size;
+  if ((uintptr_t)offset_out % size != 0)
+    return DS_BAD_ARGUMENT("the offset_out is not aligned to its %zu-byte elements", size);
   bool reachable = true;
   const distscan_status status =
       plan->backend->can_reach(plan->worker.device, offset_out, &reachable);
@@ -23,6 +23,25 @@ static distscan_status take_room(distscan_plan *plan, ds_room_id first, ds_buffe
   return status;
 }
 
+// Only the kernels for a batch read views. They are seeded, have tiles of their own, and leave an
+// exact sum that is in doubt to others.
+static bool read_in_place(distscan_plan *plan, ds_buffer_id id) {
+  const ds_arguments *arguments = &plan->arguments;
+  const distscan_description *d = &plan->description.given;
+  ds_buffer *buffer = &plan->arguments.buffers[id];
+  if (!plan->backend->reads_in_place || (id != DS_IN && id != DS_COEFFS) ||
+      arguments->given.starts || plan->description.exact ||
+      d->strategy != DISTSCAN_STRATEGY_SEEDED || d->tile != DISTSCAN_TILE_SHUFFLE ||
+      d->chain != DISTSCAN_CHAIN_LOOKBACK)
+    return false;
+  const uint64_t extents[DS_AXES] = {arguments->outer, arguments->count, arguments->inner};
+  ds_view view;
+  if (ds_view_of(&buffer->layout, extents, &view) &&
+      plan->backend->reads_in_place(&view, buffer->layout.size, extents))
+    buffer->view = view;
+  return buffer->view.is_strided;
+}
+
 static distscan_status stage(distscan_plan *plan, ds_buffer_id id) {
   ds_buffer *buffer = &plan->arguments.buffers[id];
   const ds_buffer *out = &plan->arguments.buffers[DS_OUT];
@@ -30,7 +49,7 @@ static distscan_status stage(distscan_plan *plan, ds_buffer_id id) {
   bool reachable = true;
   distscan_status status = plan->backend->can_reach(plan->worker.device, buffer->given, &reachable);
   const bool is_packed = ds_is_packed(&buffer->layout);
-  if (status || (reachable && is_packed)) return status;
+  if (status || (reachable && (is_packed || read_in_place(plan, id)))) return status;
   if (!reachable && plan->description.given.enqueue_only)
     return DS_BAD_ARGUMENT("enqueue_only needs its buffers in the GPU's memory");
 

@@ -1,5 +1,5 @@
 // Brings the caller's arrays to the kernels, and back. One with strides is packed where it lies,
-// and one in host memory is copied to a GPU.
+// unless the kernels can read it so, and one in host memory is copied to a GPU.
 #ifndef DS_ENGINE_BUFFERS_H
 #define DS_ENGINE_BUFFERS_H
 

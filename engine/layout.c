@@ -13,6 +13,21 @@ void ds_simplify(ds_layout *layout) {
   layout->dimensions = kept;
 }
 
+bool ds_view_of(const ds_layout *layout, const uint64_t extents[DS_AXES], ds_view *view) {
+  *view = (ds_view){.is_strided = true};
+  int dimension = layout->dimensions;
+  uint64_t left = 1; // of that dimension, after the axes that it has given
+  int64_t stride = 0;
+  for (int axis = DS_AXES - 1; axis >= 0; axis--) {
+    if (extents[axis] == 1) continue;
+    if (left == 1) left = layout->extents[--dimension], stride = layout->strides[dimension];
+    if (left % extents[axis] != 0) return false;
+    view->strides[axis] = stride;
+    left /= extents[axis], stride *= (int64_t)extents[axis];
+  }
+  return true;
+}
+
 static uint64_t step_of(const ds_layout *layout, int i) {
   return (uint64_t)(layout->strides[i] < 0 ? -layout->strides[i] : layout->strides[i]);
 }

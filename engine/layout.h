@@ -17,4 +17,7 @@ bool ds_may_overlap_itself(const ds_layout *layout);
 bool ds_may_overlap(const void *one, const ds_layout *one_layout, const void *other,
                     const ds_layout *other_layout);
 
+// Whether one stride serves each axis of a batch that has these extents, and if so, which.
+bool ds_view_of(const ds_layout *layout, const uint64_t extents[DS_AXES], ds_view *view);
+
 #endif

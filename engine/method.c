@@ -9,6 +9,20 @@ static bool needs_totals(const distscan_plan *plan) {
          (plan->description.key_size && (a->carry_in || a->carry_out || a->next_keys));
 }
 
+static bool converts_coeffs(const ds_description *description) {
+  return ds_reads_coeffs(description) &&
+         description->given.coeff_dtype != description->given.out_dtype;
+}
+
+// A back end that reads views has kernels for a whole batch, which alone serve these.
+static bool needs_whole_batch(const distscan_plan *plan) {
+  const ds_arguments *arguments = &plan->arguments;
+  return plan->backend->reads_in_place &&
+         (arguments->inner > 1 || converts_coeffs(&plan->description) ||
+          arguments->buffers[DS_IN].view.is_strided ||
+          arguments->buffers[DS_COEFFS].view.is_strided);
+}
+
 // Scans that lie one after another, and need no carries of their own, are the segments of one,
 // which is faster.
 static bool can_join_lines(const distscan_plan *plan) {
@@ -33,12 +47,12 @@ static ds_method method_for(const distscan_plan *plan, bool in_columns) {
                       .closed_form = d->affine_base,
                       .reverse = d->reverse,
                       .exact = description->exact ? d->out_dtype : 0,
-                      .segmented = many_offsets || DS_HAS(op->traits, DS_RECURS),
+                      .segmented = many_offsets || in_columns || DS_HAS(op->traits, DS_RECURS),
                       .reads_coeffs = ds_reads_coeffs(description),
                       .many_offsets = many_offsets,
                       .in_columns = in_columns,
+                      .has_heads = ds_marks_segments(description),
                       .key_size = description->key_size};
-  method.converts_coeffs = method.reads_coeffs && d->coeff_dtype != d->out_dtype;
   if (!ds_is_scheduled(&method) && !method.segmented && !method.exact && !method.closed_form) {
     if (!DS_HAS(op->traits, DS_HEAVY)) // the tuning is of plain sums
       method.shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
@@ -57,16 +71,16 @@ distscan_status ds_choose_method(distscan_plan *plan) {
   const distscan_description *d = &plan->description.given;
   ds_method *method = &plan->worker.method;
   plan->needs_totals = needs_totals(plan);
-  plan->joins_lines = can_join_lines(plan);
-  const bool in_columns =
-      ds_kernel_lines(plan) > 1 || ds_has_extra_rows(&plan->description, arguments);
+  plan->joins_lines = !needs_whole_batch(plan) && can_join_lines(plan);
+  const bool in_columns = needs_whole_batch(plan) || ds_kernel_lines(plan) > 1 ||
+      ds_has_extra_rows(&plan->description, arguments);
   if (plan->is_fitted && method->many_offsets == arguments->many_offsets &&
       method->in_columns == in_columns)
     return DISTSCAN_SUCCESS;
 
   distscan_status status = DISTSCAN_SUCCESS;
   plan->op = plan->description.op;
-  if (arguments->many_offsets || plan->description.exact)
+  if (arguments->many_offsets || in_columns || plan->description.exact)
     status = ds_find_converting_operator(d->op, d->skip_nan, d->dtype, d->out_dtype, &plan->op);
   *method = method_for(plan, in_columns);
   if (!status) status = plan->backend->prepare(&plan->worker);

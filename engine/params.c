@@ -63,14 +63,18 @@ ds_params ds_plan_params(const distscan_plan *plan, const void *seed, void *end)
       .coeffs = buffers[DS_COEFFS].on_device,
       .coeff_dtype = d->coeff_dtype,
       .constant_coeff = description->constant_coeff,
-      .exact = {.dtype = d->dtype, .out_dtype = d->out_dtype}};
+      .in_view = buffers[DS_IN].view,
+      .coeff_view = buffers[DS_COEFFS].view,
+      .exact = {.dtype = d->dtype,
+                .out_dtype = d->out_dtype,
+                .hands_on = plan->arguments.given.carry_out && !plan->needs_totals}};
 }
 
 ds_params ds_plan_reduce_params(const distscan_plan *plan, const void *seed, void *end) {
   ds_params params = ds_plan_params(plan, seed, end);
   params.out = NULL;
   params.check = DS_CHECK_NONE;
-  params.exact.only_totals = true;
+  params.exact.only_totals = params.exact.hands_on = true;
   return params;
 }
 

@@ -8,6 +8,7 @@
 #include "engine/closed_form.h"
 #include "engine/exchange.h"
 #include "engine/method.h"
+#include "engine/params.h"
 #include "engine/stored_carry.h"
 
 distscan_status ds_open_plan(distscan_plan *plan, distscan_context *context,
@@ -43,12 +44,10 @@ static distscan_status reserve_look_back(distscan_plan *plan, size_t bytes, void
 }
 
 static distscan_status reserve_scratch(distscan_plan *plan, void *stream) {
-  const ds_arguments *arguments = &plan->arguments;
   ds_worker *worker = &plan->worker;
-  const uint64_t lines = ds_kernel_lines(plan);
-  if (lines == 0) return DISTSCAN_SUCCESS;
-  const ds_scratch_bytes bytes = plan->backend->scratch_for(
-      worker, lines, arguments->count * (plan->joins_lines ? arguments->outer : 1));
+  if (plan->arguments.scans == 0) return DISTSCAN_SUCCESS;
+  const ds_params params = ds_plan_params(plan, plan->carries.seeds, plan->carries.ends);
+  const ds_scratch_bytes bytes = plan->backend->scratch_for(worker, &params);
   const distscan_status status =
       ds_reserve(plan->backend, &plan->workspace, DS_ROOM_SCRATCH, bytes.scratch);
   worker->scratch = ds_room_of(plan, DS_ROOM_SCRATCH);
@@ -105,13 +104,13 @@ static distscan_status check_enqueue_only(const distscan_plan *plan) {
 
 static distscan_status make_room(distscan_plan *plan, void *stream) {
   distscan_status status = change_stream(plan);
-  if (!status) status = ds_choose_method(plan);
   if (!status) status = ds_stage_buffers(plan);
+  if (!status) status = ds_choose_method(plan);
   if (!status) status = check_enqueue_only(plan);
-  if (!status) status = reserve_scratch(plan, stream);
   if (!status) status = reserve_tags(plan);
   if (!status) status = ds_reserve_exchange(plan);
   if (!status) status = ds_lay_out_carries(plan, stream);
+  if (!status) status = reserve_scratch(plan, stream);
   if (!status) status = copy_starts(plan);
   if (!status && plan->arguments.given.carry_out) status = ds_reserve_stored_carry(plan);
   return status ? status : take_in_carry(plan, stream);

@@ -44,7 +44,8 @@ static void report_kernels(const distscan_plan *plan, ds_profile *profile) {
       [DS_KERNEL_FOLD] = timers[DS_PHASE_EXCHANGE].ran && plan->context->nccl,
       [DS_KERNEL_FIXUP] = timers[DS_PHASE_FIXUP].ran,
       [DS_KERNEL_SEAMS] = timers[DS_PHASE_FIXUP].ran && plan->description.check != DS_CHECK_NONE,
-      [DS_KERNEL_WINDOW] = true,
+      [DS_KERNEL_OPEN] = true,
+      [DS_KERNEL_CLOSE] = true,
       [DS_KERNEL_PIECE_TOTALS] = true,
       [DS_KERNEL_LEVEL] = true,
       [DS_KERNEL_PIECES] = true};

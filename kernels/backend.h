@@ -33,8 +33,9 @@ typedef enum ds_kernel_id {
   DS_KERNEL_SEAMS,
   DS_KERNEL_LOAD,
   DS_KERNEL_STORE,
-  // For an exact sum, whose scan is the one in a window.
-  DS_KERNEL_WINDOW,
+  // For an exact sum, whose scan is the certified one.
+  DS_KERNEL_OPEN,
+  DS_KERNEL_CLOSE,
   DS_KERNEL_PIECE_TOTALS,
   DS_KERNEL_LEVEL,
   DS_KERNEL_PIECES,
@@ -119,11 +120,14 @@ struct ds_backend {
   distscan_status (*fill)(void *to, int byte, size_t bytes, void *stream);
 
   distscan_status (*pack)(const ds_packing *packing, void *stream);
+  // Whether a method `in_columns` can read such a view of a batch where it lies. NULL for a back end
+  // that reads none, and is no faster for seeing the whole batch.
+  bool (*reads_in_place)(const ds_view *view, size_t size, const uint64_t extents[DS_AXES]);
 
   // Completes a worker whose device, op, carry and method are set.
   distscan_status (*prepare)(ds_worker *worker);
-  // Enough for so many scans side by side, of up to `count` rows.
-  ds_scratch_bytes (*scratch_for)(const ds_worker *worker, uint64_t scans, uint64_t count);
+  // Enough for this scan or its reduce, and for the same with fewer rows.
+  ds_scratch_bytes (*scratch_for)(const ds_worker *worker, const ds_params *params);
   ds_route (*route)(const ds_worker *worker, const ds_params *params); // of its `scan`
   distscan_status (*reduce)(const ds_worker *worker, const ds_params *params);
   distscan_status (*scan)(const ds_worker *worker, const ds_params *params);

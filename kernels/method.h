@@ -31,9 +31,9 @@ typedef struct ds_method {
   bool tags;            // the reduce tags its input, and the scan uses that
   // For segments, a batch and `linear`, which have kernels of their own.
   bool segmented, reads_coeffs;
-  bool converts_coeffs; // they are an array of floats, but not of the output's type
   bool many_offsets;    // segments or a batch
-  bool in_columns;      // the kernels see several scans, or an extra row
+  bool in_columns;      // the kernels see several scans, an extra row or a view
+  bool has_heads;       // from keys, flags or a period
   size_t key_size;      // of a key or flag; 0 without
 } ds_method;
 

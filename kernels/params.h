@@ -38,6 +38,14 @@ typedef struct ds_keys {
   bool by_key; // and not by flag
 } ds_keys;
 
+typedef enum ds_axis { DS_OUTER, DS_ROW, DS_COLUMN, DS_AXES } ds_axis;
+
+// An input that is read where it lies, though it is not packed. All zeros for one that is.
+typedef struct ds_view {
+  bool is_strided;
+  int64_t strides[DS_AXES]; // in bytes; 0 along an extent of 1
+} ds_view;
+
 // The scans of a shard that is [outer][count][inner]. Rows are counted in the order of the scan.
 typedef struct ds_batch {
   uint64_t outer, inner;
@@ -51,8 +59,11 @@ typedef struct ds_batch {
 // What an exact sum needs beside its other parameters; see exact/steps.h.
 typedef struct ds_exact_params {
   distscan_dtype dtype, out_dtype;
-  bool only_totals;               // a reduce
-  struct ds_window_state *window; // set by the CUDA back end
+  bool only_totals; // a reduce
+  bool hands_on;    // its ends go into other scans, and are not only rounded
+  // The CUDA back end sets these; see gpu/exact.h.
+  uint32_t *doubt;
+  bool follows_trial;
 } ds_exact_params;
 
 // Every pointer is into the back end's own memory.
@@ -85,6 +96,7 @@ typedef struct ds_params {
   const void *coeffs;            // for `linear`; NULL if it has the constant
   distscan_dtype coeff_dtype;    // of that array
   distscan_value constant_coeff; // as the operator's step takes it
+  ds_view in_view, coeff_view;
   ds_exact_params exact;
 } ds_params;
 

@@ -99,7 +99,7 @@ static distscan_status fill(const options *o, filling *f) {
                                  : choose_present_gpu(f, &is_bulk);
   f->unwanted = (is_bulk ? DS_PORTABLE : DS_BULK) | (o->tile || o->chain ? 0 : DS_TEXTBOOK);
   bool sums_exactly = false; // only that needs kernels that are the same for every operator
-  for (int i = 0; i < f->op_count; i++) sums_exactly |= ds_kind_serves(DS_KIND_WINDOW, &f->ops[i]);
+  for (int i = 0; i < f->op_count; i++) sums_exactly |= ds_kind_serves(DS_KIND_EXACT, &f->ops[i]);
   for (ds_kind kind = DS_NO_KIND + 1; kind < DS_KIND_COUNT && !status; kind++) {
     if (sums_exactly) status = fill_one(f, kind, NULL);
     for (int i = 0; i < f->op_count && !status; i++) status = fill_one(f, kind, &f->ops[i]);

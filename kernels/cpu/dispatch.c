@@ -13,8 +13,9 @@ distscan_status ds_cpu_prepare(ds_worker *worker) {
   return DISTSCAN_SUCCESS;
 }
 
-ds_scratch_bytes ds_cpu_scratch_for(const ds_worker *worker, uint64_t scans, uint64_t count) {
+ds_scratch_bytes ds_cpu_scratch_for(const ds_worker *worker, const ds_params *params) {
   const ds_method *method = &worker->method;
+  const uint64_t scans = params->batch.outer * params->batch.inner, count = params->count;
   if (method->exact) return (ds_scratch_bytes){0};
   if (method->segmented) return (ds_scratch_bytes){.scratch = ds_cpu_columns_scratch(scans)};
   return (ds_scratch_bytes){.scratch = method->reverse ? ds_cpu_reverse_scratch(worker->op, count)

@@ -3,8 +3,8 @@
 #include "kernels/cpu/exact.h"
 
 #include "base/element.h"
+#include "kernels/cpu/window.h"
 #include "kernels/operators/exact/steps.h"
-#include "kernels/operators/exact/window.h"
 
 enum { BLOCK_ROWS = 512, MIN_FOR_A_WINDOW = 12 };
 // Neighbouring columns take turns, so that each line of the cache is fetched once.
@@ -36,7 +36,7 @@ DS_ALWAYS_INLINE bool scan_in_window(const ds_params *params, size_t out_size, d
   ds_range range = {UINT32_MAX, 0};
   for (int i = 0; i < count; i++) ds_widen_range(&range, ds_size_key(terms[i]));
   const ds_window_request request = {
-      range, false, (uint64_t)count, ds_significand_bits(params->exact.dtype), bin_count, *terms};
+      range, (uint64_t)count, ds_significand_bits(params->exact.dtype), bin_count, *terms};
   ds_window window;
   double start[DS_MAX_BINS] = {0};
   if (!ds_open_window(sum, &request, &window, start)) return false;

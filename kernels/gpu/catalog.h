@@ -15,10 +15,8 @@
 #define DS_FOR_FIXUP(traits, size) ((size) > 0 && !((traits)&DS_NEEDS_SEED))
 #define DS_FOR_INTEGER_SUMS(traits, size) DS_HAS(traits, DS_INTEGERS | DS_ADDS)
 #define DS_FOR_SCHEDULES(traits, size) DS_HAS(traits, DS_SCHEDULES)
-#define DS_FOR_COLUMNS(traits, size) DS_HAS(traits, DS_CONVERTS)
-#define DS_FOR_SEGMENTS(traits, size) (DS_HAS(traits, DS_CONVERTS) && (size) >= 4)
-#define DS_FOR_REAL_MAPS(traits, size) DS_HAS(traits, DS_RECURS | DS_ROUNDS)
-#define DS_FOR_FLOAT32_MAPS(traits, size) (DS_FOR_REAL_MAPS(traits, size) && (size) == 4)
+#define DS_FOR_STEPS(traits, size) DS_HAS(traits, DS_CONVERTS)
+#define DS_FOR_MAPS(traits, size) DS_HAS(traits, DS_RECURS)
 #define DS_FOR_EXACT(traits, size) DS_HAS(traits, DS_ADDS | DS_ROUNDS | DS_CONVERTS)
 
 // When a kind is used. The common ones are built ahead for the wide sums.
@@ -26,7 +24,8 @@ typedef enum ds_use {
   DS_COMMON = 1 << 0,
   DS_BULK = 1 << 1,     // with the sm_90 mover
   DS_PORTABLE = 1 << 2, // with the other
-  DS_TEXTBOOK = 1 << 3  // with a tile or chain other than the default
+  DS_TEXTBOOK = 1 << 3, // with a tile or chain other than the default
+  DS_BOXES = 1 << 4     // with either mover, for a batch
 } ds_use;
 
 // A row is X(kind, name in the log, operators, use, header, the kernel in C++). A kind with the
@@ -37,14 +36,18 @@ typedef enum ds_use {
 #define DS_CATALOG(X) \
   X(PLAIN,               "scan_pipelined", PLAIN,        DS_BULK | DS_COMMON,     DS_IN_DEVICE(scans), scan<PlainScan<Op, BulkMover>>) \
   X(PLAIN_PORTABLE,      "scan_portable",  PLAIN,        DS_PORTABLE | DS_COMMON, DS_IN_DEVICE(scans), scan<PlainScan<Op, PortableMover>>) \
-  X(SEGMENTS,            "scan_segments",  SEGMENTS,     DS_BULK,     DS_IN_DEVICE(scans), scan<SegmentScan<Op, BulkMover>>) \
-  X(SEGMENTS_PORTABLE,   "scan_segments",  SEGMENTS,     DS_PORTABLE, DS_IN_DEVICE(scans), scan<SegmentScan<Op, PortableMover>>) \
-  X(WIDE_COEFF,          "scan_segments",  FLOAT32_MAPS, DS_BULK,     DS_IN_DEVICE(scans), scan<SegmentScan<DoubleCoeffs<Op>, BulkMover>>) \
-  X(WIDE_COEFF_PORTABLE, "scan_segments",  FLOAT32_MAPS, DS_PORTABLE, DS_IN_DEVICE(scans), scan<SegmentScan<DoubleCoeffs<Op>, PortableMover>>) \
-  X(WINDOW,              "scan_window",    EXACT,        DS_BULK,     DS_IN_DEVICE(scans), scan<WindowScan<Op, BulkMover>>) \
-  X(WINDOW_PORTABLE,     "scan_window",    EXACT,        DS_PORTABLE, DS_IN_DEVICE(scans), scan<WindowScan<Op, PortableMover>>) \
-  X(COLUMNS,             "scan_columns",   COLUMNS,      0,           DS_IN_DEVICE(scan_columns), columns::scan<Op>) \
-  X(COLUMNS_CONVERTING,  "scan_columns",   REAL_MAPS,    0,           DS_IN_DEVICE(scan_columns), columns::scan<DoubleCoeffs<Op>>) \
+  X(SEGMENTS,            "scan_segments",  STEPS,        DS_BULK,     DS_IN_DEVICE(scans), scan<SegmentScan<Op, BulkMover>>) \
+  X(SEGMENTS_PORTABLE,   "scan_segments",  STEPS,        DS_PORTABLE, DS_IN_DEVICE(scans), scan<SegmentScan<Op, PortableMover>>) \
+  X(CONSTANT,            "scan_segments",  MAPS,         DS_BULK,     DS_IN_DEVICE(scans), scan<SegmentScan<WithConstant<Op>, BulkMover>>) \
+  X(CONSTANT_PORTABLE,   "scan_segments",  MAPS,         DS_PORTABLE, DS_IN_DEVICE(scans), scan<SegmentScan<WithConstant<Op>, PortableMover>>) \
+  X(LINES,               "scan_columns",   STEPS,        DS_BOXES,    DS_IN_DEVICE(scans), scan<LineScan<Op>>) \
+  X(LINE_SEGMENTS,       "scan_columns",   STEPS,        DS_BOXES,    DS_IN_DEVICE(scans), scan<LineSegmentScan<Op>>) \
+  X(EXACT,               "scan_certified", EXACT,        DS_BULK,     DS_IN_DEVICE(scans), scan<PlainScan<Certified<Op>, BulkMover>>) \
+  X(EXACT_PORTABLE,      "scan_certified", EXACT,        DS_PORTABLE, DS_IN_DEVICE(scans), scan<PlainScan<Certified<Op>, PortableMover>>) \
+  X(EXACT_ROWS,          "scan_certified", EXACT,        DS_BULK,     DS_IN_DEVICE(scans), scan<SegmentScan<Certified<Op>, BulkMover>>) \
+  X(EXACT_ROWS_PORTABLE, "scan_certified", EXACT,        DS_PORTABLE, DS_IN_DEVICE(scans), scan<SegmentScan<Certified<Op>, PortableMover>>) \
+  X(EXACT_LINES,         "scan_certified", EXACT,        DS_BOXES,    DS_IN_DEVICE(scans), scan<LineScan<Certified<Op>>>) \
+  X(EXACT_LINE_SEGMENTS, "scan_certified", EXACT,        DS_BOXES,    DS_IN_DEVICE(scans), scan<LineSegmentScan<Certified<Op>>>) \
   X(REDUCE,              "reduce",         WIDE_PLAIN,   DS_COMMON,   DS_IN_DEVICE(reduce), reduction::reduce<Op, reduction::Plain<Op>>) \
   X(REDUCE_CONVERTING,   "reduce",         CONVERTED,    DS_COMMON,   DS_IN_DEVICE(reduce), reduction::reduce<Op, reduction::Converting<Op>>) \
   X(REDUCE_TAGGING,      "reduce_tagging", TAGS,         DS_COMMON,   DS_IN_DEVICE(reduce), reduction::reduce<Op, reduction::Tagging<Op>>) \
@@ -60,7 +63,8 @@ typedef enum ds_use {
   X(EXACT_FOLD,          "fold",           EXACT,        0,           DS_IN_DEVICE(fold), carries::fold<carries::Exact<Op>>) \
   X(EXACT_LOAD,          "load",           EXACT,        0,           DS_IN_DEVICE(fold), carries::load<carries::Exact<Op>>) \
   X(EXACT_STORE,         "store",          EXACT,        0,           DS_IN_DEVICE(fold), carries::store<carries::Exact<Op>>) \
-  X(CHOOSE_WINDOW,       "choose_window",  NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::choose_window<Op>) \
+  X(OPEN,                "open_sums",      NONE,         0,           DS_IN_DEVICE(exact_carries), exact::open<Op>) \
+  X(CLOSE,               "close_sums",     NONE,         0,           DS_IN_DEVICE(exact_carries), exact::close<Op>) \
   X(TOTAL_PIECES,        "total_pieces",   NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::total_pieces<Op>) \
   X(SCAN_LEVEL,          "scan_level",     NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::scan_level<Op>) \
   X(SCAN_PIECES,         "scan_pieces",    NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::scan_pieces<Op>) \

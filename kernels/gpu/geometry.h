@@ -11,16 +11,25 @@ enum { DS_PACKET_BYTES = 16 }; // the widest access that a thread can make
 
 enum { DS_HELPER_WARPS = 2, DS_MAX_SLICES = 7 }; // each slice has two warps more
 
-// In a lane's run. For a plain scan, 11 to 15 are within 0.5% of each other. For a window, 13
-// would leave room for a stage less, and cost 2%.
-enum { DS_PLAIN_PACKETS = 13, DS_WINDOW_PACKETS = 11 };
-#define DS_SEGMENT_PACKETS(traits) ((traits)&DS_RECURS ? 13 : 11)
+// In a lane's run. For a plain scan, 11 to 15 are within 0.5% of each other. Segments need a bit for
+// each element.
+enum { DS_PLAIN_PACKETS = 13 };
+#define DS_SEGMENT_PACKETS(traits, out_bytes) ((out_bytes) < 4 ? 7 : (traits)&DS_RECURS ? 13 : 11)
 
 enum { DS_KEY_MARGIN = 128 }; // each side of a slice's keys
 
 #define DS_SEGMENTED_BYTES(acc_bytes) DS_ROUND_UP((acc_bytes) + 4, 8)
-#define DS_STAGE_HEADER_BYTES(carry_bytes)                                                         \
-  DS_ROUND_UP(40 + (1 + DS_MAX_SLICES) * (carry_bytes), 128)
+#define DS_STAGE_HEADER_BYTES(chain_bytes) DS_ROUND_UP(40 + (chain_bytes), 128)
+#define DS_LOOK_BACK_NOTE_BYTES(carry_bytes) ((1 + DS_MAX_SLICES) * (carry_bytes))
+
+// ---- The pipeline, in boxes ----
+
+enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_SLICES = 8 };
+
+// The rows that a run reads at once; and the most lines of a box that does not hold whole scans.
+#define DS_BOX_PACKET_ROWS(out_bytes) ((out_bytes) < 8 ? 8 : 4)
+#define DS_CHAINED_LINES(carry_bytes) ((carry_bytes) <= 4 ? 128 : 64)
+#define DS_LINE_NOTE_BYTES(carry_bytes) (8 + DS_CHAINED_LINES(carry_bytes) * (carry_bytes))
 
 // ---- The look-back's memory: the tickets, and then a total for each tile ----
 
@@ -36,10 +45,6 @@ enum { DS_MAX_REDUCE_BLOCKS = 4096 };
 // 2 rows of wide types lose 3% to the overflow check.
 enum { DS_FIXUP_THREADS = 256 };
 #define DS_FIXUP_ROWS(out_bytes) ((out_bytes) < 4 ? (out_bytes) : 4)
-
-// Tiles of up to 32 KiB. Odd, to spread the runs over the banks; and a mask has a bit to spare.
-enum { DS_COLUMN_THREADS = 256 };
-#define DS_COLUMN_RUN_ROWS(staged_bytes) (128 / ((staged_bytes) < 4 ? 4 : (staged_bytes)) - 1)
 
 enum { DS_EXACT_THREADS = 128 }; // whose digits take 37 KiB
 enum { DS_CARRY_THREADS = 64 };

@@ -16,25 +16,40 @@ typedef struct ds_ring {
   int room_bytes; // for each slice, after the stages
 } ds_ring;
 
-// How the column scan's blocks share out a batch: an item is one piece of one band of one strip.
-typedef struct ds_strips {
-  uint64_t count;
-  int width;                // in columns
-  uint32_t pieces;          // of a band, each of which needs the totals of those before it
-  uint64_t band_rows, skew; // bands need nothing of each other; the first is short by the skew
-  uint64_t piece_rows, items;
-} ds_strips;
+// One array of a batch, and how a box's part of it lies on the chip: in spans of memory.
+typedef struct ds_spans {
+  char *begin, *end; // NULL if there is none
+  uint64_t rows;
+  int size;                 // of an element; this and the rest are in bytes
+  int64_t strides[DS_AXES]; // in memory
+  int pitches[DS_AXES];     // on the chip
+  int across;               // the axis along which spans follow each other; -1 if there is one
+  int offset, row_step;     // among a stage's arrays; and in the order of the scan
+} ds_spans;
+
+enum { DS_TERMS, DS_FACTORS, DS_HEAD_KEYS, DS_STAGED_ARRAYS };
+
+// How a batch is cut into tiles. Each thread takes a run of one line of a box.
+typedef struct ds_boxes {
+  int extents[DS_AXES];     // of a box
+  uint32_t counts[DS_AXES]; // of boxes
+  uint32_t abreast;         // the boxes at one depth of the scans
+  int lines, runs, run_rows;
+  uint32_t radix; // of the look-back
+  ds_spans staged[DS_STAGED_ARRAYS], out;
+  bool stages_output; // in the ring's room
+  int64_t out_step;   // from a row to the next, there or in memory
+} ds_boxes;
 
 // The one argument of every kernel that takes ds_params.
 typedef struct ds_cuda_launch {
   ds_params params;
-  void *scratch; // the look-back's memory, or that for the column scan's pieces
+  void *scratch; // the look-back's memory
   uint32_t tiles;
   ds_ring ring;
   distscan_tile tile; // these two for a scheduled scan
   ds_level level;
-  ds_strips strips; // these two for the column scan
-  bool only_totals;
+  ds_boxes boxes; // for a batch
 } ds_cuda_launch;
 
 // The argument of the kernels that turn values of the output into carries, and back.

@@ -25,6 +25,14 @@ DS_INLINE uint64_t ds_rows_of(const ds_params *params) {
   return params->count + params->batch.extra_row;
 }
 
+// The rows from `row` to the next that begins a period.
+DS_INLINE uint64_t ds_rows_to_period(const ds_params *params, uint64_t row) {
+  const uint64_t period = params->batch.period;
+  if (!period) return UINT64_MAX;
+  const uint64_t past = (row + params->batch.phase) % period;
+  return past ? period - past : 0;
+}
+
 DS_INLINE const ds_carry *ds_seed_of(const ds_params *params, uint64_t scan) {
   return params->seed + (params->batch.own_seeds ? scan : 0);
 }

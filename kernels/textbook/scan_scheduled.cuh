@@ -119,7 +119,7 @@ public:
     for (;;) {
       Acc<Op> *groups = sets[set ^= 1];
       if (group + warp_id() <= tile / Totals::GROUP) {
-        const Acc<Op> own = totals.join_groups(group + warp_id(), tile);
+        const Acc<Op> own = totals.join_groups(group + warp_id(), 0, tile);
         if (lane_id() == LANES - 1) groups[warp_id()] = own;
       }
       __syncthreads();

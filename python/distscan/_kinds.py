@@ -63,6 +63,10 @@ class NumPy:
     def is_packed(self, array: Any) -> bool:
         return bool(array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative)
 
+    def gpu_strides(self, array: Any) -> tuple[int, ...] | None:
+        """In bytes, of an array on a GPU whose memory holds its values as they are."""
+        return None
+
     def packed(self, array: Any, dtype: str) -> Any:
         if self.is_packed(array) and self.dtype_name(array.dtype) == dtype:
             return array
@@ -107,6 +111,9 @@ class CuPy(NumPy):
 
     def is_packed(self, array: Any) -> bool:
         return bool(array.flags.c_contiguous)
+
+    def gpu_strides(self, array: Any) -> tuple[int, ...] | None:
+        return tuple(array.strides)
 
     def packed(self, array: Any, dtype: str) -> Any:
         if self.is_packed(array) and self.dtype_name(array.dtype) == dtype:
@@ -179,6 +186,11 @@ class Torch(NumPy):
 
     def is_packed(self, array: Any) -> bool:
         return bool(array.is_contiguous() and not array.is_neg())
+
+    def gpu_strides(self, array: Any) -> tuple[int, ...] | None:
+        if not array.is_cuda or array.is_neg():
+            return None
+        return tuple(stride * array.element_size() for stride in array.stride())
 
     def packed(self, array: Any, dtype: str) -> Any:
         wanted = getattr(self.module, dtype)

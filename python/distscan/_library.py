@@ -2,7 +2,7 @@
 
 import ctypes
 import itertools
-from ctypes import c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -41,16 +41,18 @@ class Description(Sized):
 
 Addresses = tuple[int, int, int, int]  # of the input, the output, the keys and the coefficients
 Shape = tuple[int, int, int]
+Strides = tuple[int, int, int] | None  # in bytes; None for a C array
+Layout = tuple[Shape, Strides, Strides]  # with those of the input and of the coefficients
 
 
 class Arguments(Sized):
-    """Of C arrays that are scanned along the middle of three axes."""
+    """Of arrays that are scanned along the middle of three axes."""
 
     _fields_ = (
         *fields(c_int, "dimensions axis"),
         ("shape", ctypes.POINTER(c_uint64)),
         ("addresses", c_uint64 * 4),
-        ("strides", c_void_p * 4),
+        ("strides", ctypes.POINTER(c_int64) * 4),
         ("stream", c_void_p),
     )
 
@@ -58,9 +60,11 @@ class Arguments(Sized):
         self.extents = (c_uint64 * 3)()
         super().__init__(dimensions=3, axis=1, shape=self.extents, stream=stream)
 
-    def of(self, addresses: Addresses, shape: Shape) -> "Arguments":
+    def of(self, addresses: Addresses, layout: Layout) -> "Arguments":
         self.addresses[:] = addresses
-        self.extents[0], self.extents[1], self.extents[2] = shape
+        self.extents[:], of_input, of_coeffs = layout
+        self.strides[0] = of_input and (c_int64 * 3)(*of_input)
+        self.strides[3] = of_coeffs and (c_int64 * 3)(*of_coeffs)
         return self
 
 

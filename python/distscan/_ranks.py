@@ -34,11 +34,11 @@ class Plan:
         description = _library.Description(enqueue_only=1, **request.description)
         c.distscan_prepare(context, description, self.handle)
 
-    def start(self, addresses: _library.Addresses, shape: _library.Shape) -> None:
-        if self.latest != (addresses, shape):
+    def start(self, addresses: _library.Addresses, layout: _library.Layout) -> None:
+        if self.latest != (addresses, layout):
             self.latest = None
-            c.distscan_set_arguments(self.handle, self.arguments.of(addresses, shape))
-            self.latest = addresses, shape
+            c.distscan_set_arguments(self.handle, self.arguments.of(addresses, layout))
+            self.latest = addresses, layout
         c.distscan_start(self.handle)
 
 
@@ -63,17 +63,18 @@ class Kept:
 
     def enqueue(self, context: c_void_p, request: Request) -> None:
         """A plan's first run waits for the stream, so plans are kept."""
-        addresses, shape = request.addresses(), request.shape
-        # A line, rows and columns each have kernels of their own.
-        key = request.device, request.stream_handle, shape[0] > 1, shape[2] > 1
+        addresses, layout = request.addresses(), request.layout()
+        # A line, rows, columns and views each have kernels of their own.
+        outer, _, inner = request.shape
+        key = request.device, request.stream_handle, outer > 1, inner > 1, bool(request.views)
         described = key, *request.description.items()
         if request.is_captured:  # graphs may be replayed side by side, so they share no plan
-            own = described, addresses, shape
+            own = described, addresses, layout
             plan = self.captured[own] = self.captured.get(own) or Plan(context, request)
         else:
             kept = self.plans.pop(described, None)
             plan = self.plans[described] = kept or self.new_plan(context, request)
-        plan.start(addresses, shape)
+        plan.start(addresses, layout)
 
     def new_plan(self, context: c_void_p, request: Request) -> Plan:
         if len(self.plans) == MAX_PLANS:  # first, so that the new one gets its scratch memory
@@ -176,7 +177,8 @@ def run(
             kept.enqueue(context, request)
             return request, NO_RESULT
         description, result = _library.Description(**request.description), _library.Result()
-        arguments = _library.Arguments(request.stream_handle).of(request.addresses(), request.shape)
+        arguments = _library.Arguments(request.stream_handle)
+        arguments.of(request.addresses(), request.layout())
         c.distscan_run_once(context, description, arguments, result)
         if checks_output:
             agree(comm, request.check_output, bool)

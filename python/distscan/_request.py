@@ -10,9 +10,10 @@ import numpy as np
 
 from . import _library
 from ._casts import cast, is_of_integers, warn_if_rounded
-from ._kinds import kind_of, numpy_name
+from ._kinds import HOST, kind_of, numpy_name
 from ._library import DTYPES, OPERATORS, SIZES
 from ._numbers import Number, coeff_dtype_for, is_float, pack, unpack, widens
+from ._views import view_of
 
 # For editors to offer. The library has the last word.
 Operator = Literal["sum", "prod", "min", "max", "and", "or", "xor", "logsumexp", "fill", "linear"]
@@ -66,7 +67,9 @@ class Request:
         self.must_wait |= self.stream is None
         # The default stream cannot be captured.
         self.is_captured = bool(self.stream_handle) and self.kind.is_capturing(self.device)
-        self.operands: dict[str, Any] = {}  # packed: the keys or flags, and the coefficients
+        self.operands: dict[str, Any] = {}  # the keys or flags, and the coefficients
+        self.views: dict[str, tuple[int, int, int]] = {}  # the strides of those not packed
+        self.reads_views = self.device != HOST and not options.get("exact")
 
         out_shape = self.lay_out(axis, options)
         self.coeff = self.adopt_coeff(options.get("coeff")) if options or op == "linear" else None
@@ -151,8 +154,18 @@ class Request:
         if dtype != self.dtype and not widens(dtype, self.dtype):
             dtype = self.dtype
         skip_nan_for = op if options.get("skip_nan") else None
-        self.x = cast(self.kind, "x", self.x, dtype, self.checked, skip_nan_for)
+        if not self.keeps_view("x", self.x, dtype):
+            self.x = cast(self.kind, "x", self.x, dtype, self.checked, skip_nan_for)
         self.description["dtype"], self.description["out_dtype"] = DTYPES[dtype], DTYPES[self.dtype]
+
+    def keeps_view(self, name: str, array: Any, dtype: str) -> bool:
+        """Whether it needs neither a cast nor packing, though it is not packed."""
+        if not self.reads_views or self.kind.is_packed(array) or self.name_of(array.dtype) != dtype:
+            return False
+        strides = self.kind.gpu_strides(array)
+        if strides and (view := view_of(array.shape, strides, SIZES[dtype], self.shape)):
+            self.views[name] = view
+        return name in self.views
 
     def spread(self, name: str, array: Any) -> Any:
         """Gives it an element for each of the input's."""
@@ -170,7 +183,9 @@ class Request:
         return self.kind.module.broadcast_to(array.reshape(along, *(1 for _ in after)), shape)
 
     def add_array(self, name: str, array: Any, dtype: str) -> None:
-        self.operands[name] = cast(self.kind, name, self.spread(name, array), dtype, self.checked)
+        array = self.spread(name, array)
+        is_kept = name == "coeff" and self.keeps_view(name, array, dtype)
+        self.operands[name] = array if is_kept else cast(self.kind, name, array, dtype, self.checked)
 
     def add_operands(self, options: Options) -> None:
         for field, given in ("keys", options.get("keys")), ("flags", options.get("flags")):
@@ -204,17 +219,21 @@ class Request:
         else:
             self.add_array("coeff", coeff, dtype)
 
-    def bytes_of(self, array: Any) -> range:
-        start = self.kind.address(array)
-        return range(start, start + math.prod(array.shape) * SIZES[self.name_of(array.dtype)])
+    def bytes_of(self, name: str, array: Any) -> range:
+        start, size = self.kind.address(array), SIZES[self.name_of(array.dtype)]
+        if name not in self.views:
+            return range(start, start + math.prod(array.shape) * size)
+        steps = zip(self.shape, self.views[name], strict=True)
+        return range(start, start + size + sum((extent - 1) * stride for extent, stride in steps))
 
     def can_write_directly(self, out: Any) -> bool:
         if not self.kind.is_packed(out) or self.name_of(out.dtype) != self.dtype:
             return False
-        written = self.bytes_of(out)
-        for array in self.x, *self.operands.values():
-            read = self.bytes_of(array)
-            in_place = array is self.x and read == written and out.dtype == array.dtype
+        written = self.bytes_of("out", out)
+        for name, array in ("x", self.x), *self.operands.items():
+            read = self.bytes_of(name, array)
+            in_place = name == "x" and read == written and out.dtype == array.dtype
+            in_place &= name not in self.views
             if read.start < written.stop and written.start < read.stop and not in_place:
                 return False
         return True
@@ -239,6 +258,9 @@ class Request:
             else:
                 keys = address(array)
         return address(self.x), address(self.y), keys, coeffs
+
+    def layout(self) -> _library.Layout:
+        return self.shape, self.views.get("x"), self.views.get("coeff")
 
     def has_lost_integers(self) -> bool:
         is_real = isinstance(self.adopted, np.ndarray) and self.adopted.dtype.kind == "f"

@@ -15,14 +15,14 @@ static const distscan_dtype type_pairs[][2] = {
     {DISTSCAN_BFLOAT16, DISTSCAN_FLOAT64},
 };
 
-// Mostly terms that fit a window, with a few anywhere that do not, and that end it there.
+// Mostly terms of similar sizes, which the fast ways serve, and a few anywhere that are not.
 static void draw_terms(const trial *t, void *values) {
   static const pattern kinds[] = {PATTERN_RANDOM, PATTERN_NORMAL, PATTERN_NORMAL, PATTERN_BITS};
   const distscan_dtype dtype = t->options.dtype;
   const uint64_t count = t->whole_count;
   generate(kinds[random_below(DS_LENGTH(kinds))], random_bits(),
            &(array_part){dtype, values, 0, count});
-  if (one_in(4)) // every size, each the largest in the window that it is sampled for
+  if (one_in(4)) // every size in turn
     for (uint64_t i = 0; i < count; i++)
       ds_put_real(dtype, values, i,
                   ldexp(ds_real_at(dtype, values, i), (int)(i * 45 / count) - 30));

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "engine/plan.h"
-#include "kernels/gpu/exact.h"
 #include "tests/support/harness.h"
 
 enum { COUNT = 100000 };
@@ -187,23 +186,6 @@ static void expect_timeout(const fixture *f, bool in_graph) {
 
 void test_nccl_timeout(const fixture *f) { expect_timeout(f, false); }
 void test_graph_timeout(const fixture *f) { expect_timeout(f, true); }
-
-// An exact sum of ordinary data stays in its window to the end, and so is one pass.
-void test_window(const fixture *f) {
-  enum { TERMS = 1 << 22 };
-  float *terms = must_allocate(TERMS * sizeof *terms);
-  for (int i = 0; i < TERMS; i++) terms[i] = (float)random_below(1 << 24) * 0x1p-24F;
-  const distscan_options options = {.size = sizeof options, .dtype = DISTSCAN_FLOAT32, .exact = 1};
-  distscan_plan *plan = NULL;
-  if (EXPECT_SUCCESS(distscan_plan_create(f->context, terms, terms, TERMS, &options, &plan)) &&
-      EXPECT_SUCCESS(distscan_start(plan)) && EXPECT_SUCCESS(distscan_wait(plan, NULL))) {
-    ds_window_state state = {0};
-    EXPECT_CUDA(cudaMemcpy(&state, plan->worker.scratch, sizeof state, cudaMemcpyDefault));
-    EXPECT(state.rows_done == TERMS, "the window ended after %d terms", (int)state.rows_done);
-  }
-  distscan_plan_destroy(plan);
-  free(terms);
-}
 
 // On the GPU that the caller chose, from managed memory into pinned.
 void test_memory_kinds(const fixture *f) {

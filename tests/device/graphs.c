@@ -73,7 +73,7 @@ static void replay(const fixture *f, distscan_strategy strategy, uint32_t period
   distscan_plan_destroy(plan);
 }
 
-// The second replay leaves the window half way, and the third must not see that.
+// The second replay has a term that breaks every later tie, and the third must not see that.
 static void replay_exact(const fixture *f, cudaStream_t stream, void *values) {
   const distscan_options options = {.size = sizeof options,
                                     .dtype = DISTSCAN_FLOAT32,

@@ -1,4 +1,5 @@
 // A kernel around each layer of the scan, for layers.c. Elements are of the operator's input type.
+#include "kernels/gpu/device/algebra_plain.cuh"
 #include "kernels/gpu/device/lookback.cuh"
 #include "kernels/gpu/device/operator.cuh"
 #include "kernels/gpu/device/tickets.cuh"
@@ -40,22 +41,40 @@ template <class Op> __global__ void block_layer(const ds_cuda_launch launch) {
   put<Op>(launch, warps + warp_id(), prefix.total);
 }
 
+// In place of the pipeline's ring: one stage of one slice.
+template <class Chain> struct OneStage {
+  struct Header {
+    typename Chain::Note chain;
+  };
+  Header &note;
+  typename Chain::Part &slice;
+  uint32_t tile;
+
+  __device__ Header &header() const { return note; }
+  __device__ typename Chain::Part &part(int) const { return slice; }
+  __device__ int slices() const { return 1; }
+  __device__ int tile_items() const { return 1; }
+};
+
 // A block is one warp, and a tile one element. Writes what precedes each.
 template <class Op> __global__ void look_back_layer(const ds_cuda_launch launch) {
-  __shared__ typename LookBack<Op>::Note note;
+  using Chain = LookBack<Plain<Op>>;
+  __shared__ typename OneStage<Chain>::Header header;
+  __shared__ typename Chain::Part part;
   const Tickets tickets(launch.scratch, launch.tiles + gridDim.x);
   const auto draw = [&] {
     const uint64_t answer = tickets.ask();
     return from_lane(lane_id() == 0 ? tickets.take(answer) : Ticket{}, 0);
   };
   Ticket ticket = draw();
-  LookBack<Op> chain(launch, ticket.launch);
-  chain.begin(Op::identity());
+  Chain chain(launch, ticket.launch);
+  chain.begin(0);
   for (; ticket.number < launch.tiles; ticket = draw()) {
     const Acc<Op> total = lane_id() == 0 ? input_at<Op>(launch, ticket.number) : Op::identity();
-    chain.share(note, ticket.number, total, 0, 1);
-    chain.look_back(note, ticket.number);
-    if (lane_id() == 0) put<Op>(launch, ticket.number, chain.before_tile(note));
+    const OneStage<Chain> at = {header, part, ticket.number};
+    chain.share(at, 0, total);
+    chain.look_back(at);
+    if (lane_id() == 0) put<Op>(launch, ticket.number, chain.before(at, 0));
   }
 }
 

@@ -24,6 +24,32 @@ def test_views_that_are_not_contiguous(kind, random):
     assert_array_equal(kind.read(x), values)
 
 
+def test_views_along_each_axis_with_coefficients_that_are_views(kind, random):
+    values, factors = random.integers(-9, 9, (2, 70, 66, 80))
+    x, coeff = kind.make(values), kind.make(factors)
+    for view in (
+        lambda a: a[..., ::2],
+        lambda a: a[1:, :, 3:],
+        lambda a: a.swapaxes(1, 2),
+        lambda a: a.swapaxes(0, 2),
+        lambda a: a[5].T,
+    ):
+        for axis in range(view(values).ndim):
+            result = distscan.scan(view(x), "linear", axis, coeff=view(coeff), comm=ALONE)
+            expected = view(values).copy()
+            rows, row_factors = np.moveaxis(expected, axis, 0), np.moveaxis(view(factors), axis, 0)
+            for row in range(1, len(rows)):
+                rows[row] += row_factors[row] * rows[row - 1]
+            assert_array_equal(kind.read(result), expected)
+
+
+def test_out_may_be_the_memory_of_a_view(kind, random):
+    values = random.integers(0, 99, (300, 300))
+    x = kind.make(values)
+    distscan.cumsum(x.T, 1, out=x, comm=ALONE)
+    assert_array_equal(kind.read(x), values.T.cumsum(1))
+
+
 def test_out_may_be_anything_of_the_shape(kind):
     values = np.arange(20)
     for source, target in [

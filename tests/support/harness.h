@@ -92,7 +92,7 @@ void test_graphs(const fixture *f);
 void test_memory_kinds(const fixture *f);
 void test_occupancy_oracle(const fixture *f);
 void test_streams(const fixture *f);
-void test_window(const fixture *f);
+void test_certainty(const fixture *f);
 void test_nccl_timeout(const fixture *f);
 void test_same_bits(const fixture *f);
 void test_shared_gpu(const fixture *f);

@@ -44,6 +44,9 @@ const suite suites[] = {
     {"scratch", test_scratch},
     {"small", test_small},
     {"verifier", test_verifier},
+#if DS_HAVE_CUDA
+    {"certainty", test_certainty},
+#endif
 #ifdef MOCKED
     {"block", test_block},
     {"failed_launches", test_failed_launches},
@@ -63,7 +66,6 @@ const suite suites[] = {
     {"occupancy_oracle", test_occupancy_oracle},
     {"shared_gpu", test_shared_gpu},
     {"streams", test_streams},
-    {"window", test_window},
     {"nccl_timeout", test_nccl_timeout},
 #endif
     {0},

@@ -31,8 +31,8 @@ static machine machine_of(const fixture *f) {
 // clang-format off
 #define PLAIN(cpu)   {{"scan_pipelined", 2}, {"scan_portable", 2}, {cpu, 2},       {"portable", 2}}
 #define SEGMENTS     {{"scan_segments", 2},  {"scan_segments", 2}, {"columns", 2}, {"columns", 2}}
-#define COLUMNS(gpu) {{"scan_columns", gpu}, {"scan_columns", gpu}, {"columns", 2}, {"columns", 2}}
-#define EXACT        {{"scan_window", 2},    {"scan_window", 2},   {"exact", 2},   {"exact", 2}}
+#define COLUMNS      {{"scan_columns", 2},   {"scan_columns", 2},  {"columns", 2}, {"columns", 2}}
+#define EXACT        {{"scan_certified", 2}, {"scan_certified", 2}, {"exact", 2},   {"exact", 2}}
 #define CLOSED_FORM  {{"closed_form", 1}, {"closed_form", 1}, {"closed_form", 1}, {"closed_form", 1}}
 #define F32 .dtype = DISTSCAN_FLOAT32
 #define I32 .dtype = DISTSCAN_INT32
@@ -64,8 +64,13 @@ static const struct {
     {"linear with a constant", {F32, .op = DISTSCAN_LINEAR, .constant_coeff = &decay, .coeff_dtype = DISTSCAN_FLOAT64}, SEGMENTS},
     {"by length",              {F32, .segment_length = 100}, SEGMENTS},
     {"along rows",             {F32, .outer = SIDE}, SEGMENTS},
-    {"down many columns",      {F32, .inner = LONG_SIDE}, COLUMNS(2)},
-    {"down a few columns",     {F32, .inner = 8}, COLUMNS(3)},
+    {"down many columns",      {F32, .inner = LONG_SIDE}, COLUMNS},
+    {"down a few columns",     {F32, .inner = 8}, COLUMNS},
+    {"along bfloat16 rows",    {.dtype = DISTSCAN_BFLOAT16, .outer = SIDE}, SEGMENTS},
+    {"uint8 by keys",          {.dtype = DISTSCAN_UINT8, .op = DISTSCAN_MAX, .key_dtype = DISTSCAN_INT32}, SEGMENTS},
+    {"bfloat16 linear",        {.dtype = DISTSCAN_BFLOAT16, .op = DISTSCAN_LINEAR}, SEGMENTS},
+    {"exact along rows",       {F32, .exact = 1, .outer = SIDE}, EXACT},
+    {"exact down columns",     {F32, .exact = 1, .inner = SIDE}, EXACT},
     {"an exact sum",           {F32, .exact = 1}, EXACT},
     {"a formula",              {I32, .affine_base = &one}, CLOSED_FORM},
 };

@@ -4,12 +4,11 @@
 
 #include "kernels/gpu/catalog.h"
 #include "kernels/gpu/device/closed_form.cuh"
-#include "kernels/gpu/device/exact_pieces.cuh"
+#include "kernels/gpu/device/exact_carries.cuh"
 #include "kernels/gpu/device/fold.cuh"
 #include "kernels/gpu/device/operator.cuh"
 #include "kernels/gpu/device/pack.cuh"
 #include "kernels/gpu/device/reduce.cuh"
-#include "kernels/gpu/device/scan_columns.cuh"
 #include "kernels/gpu/device/scans.cuh"
 #include "kernels/textbook/scan_scheduled.cuh"
 

@@ -1,12 +1,11 @@
 // The plainest algebra: one operator along the whole shard.
 //
-// An algebra is a carry, with `identity` and `combine`, and these four. A whole warp calls each,
+// An algebra is an operator, whose carry the chain joins, and these three. A whole warp calls each,
 // and each lane passes its own run.
 //
-//   is_idle(params)                  whether the launch has nothing to do
-//   seed(params)                     what precedes the shard
-//   reduce(run)                      the run's total
-//   scan(run, before, slice_total)   puts the run's results; gives whether the slice has any
+//   seed(params)        what precedes the shard
+//   reduce(run)         the run's total
+//   scan(run, before)   puts the run's results, and writes the shard's end if it has that
 #pragma once
 
 #include "kernels/gpu/device/carry.cuh"
@@ -15,7 +14,6 @@
 namespace ds {
 
 template <class Op> struct Plain : Op {
-  __device__ static bool is_idle(const ds_params &) { return false; }
   __device__ static Acc<Op> seed(const ds_params &params) { return value_of<Op>(*params.seed); }
 
   template <class Run> __device__ static Acc<Op> reduce(const Run &run) {
@@ -30,11 +28,17 @@ template <class Op> struct Plain : Op {
     return total;
   }
 
-  template <class Run> __device__ static bool scan(const Run &run, Acc<Op> before, Acc<Op>) {
+  template <class Run> __device__ static void scan(const Run &run, Acc<Op> before) {
     constexpr int UNROLLED = Op::HEAVY ? 1 : Run::PACKETS;
     static_assert(UNROLLED == Run::PACKETS || sizeof(In<Op>) == sizeof(Out<Op>));
     const ds_params &params = run.params;
     const bool reverse = params.reverse;
+    const uint64_t first = run.first();
+    const bool holds_lowest = first == 0;
+    const bool holds_highest = first < params.count && params.count - first <= Run::ITEMS;
+    const bool holds_end = reverse ? holds_lowest : holds_highest;
+    if (Op::CERTIFIES && !Op::has_results(params) && !__any_sync(ALL_LANES, holds_end)) return;
+
     RunScan<Op> own(params, before);
 #pragma unroll 1
     for (int start = 0; start < Run::PACKETS; start += UNROLLED) {
@@ -47,14 +51,11 @@ template <class Op> struct Plain : Op {
         run.put(start + i, own.scan(in_order(terms[i], reverse), (start + i) * Run::SIZE));
     }
 
-    const uint64_t first = run.first();
+    own.doubt.report(params);
     own.watch.report(origin_of(params, first, Run::ITEMS) + params.exclusive);
-    const bool holds_lowest = first == 0;
-    const bool holds_highest = first < params.count && params.count - first <= Run::ITEMS;
     if (params.exclusive && (reverse ? holds_highest : holds_lowest))
       run.slice.out[reverse ? params.count - 1 - run.slice_first : 0] = output_of<Op>(*params.seed);
-    if (reverse ? holds_lowest : holds_highest) write_end<Op>(params, own.running);
-    return true;
+    if (holds_end) write_end<Op>(params, own.running);
   }
 };
 

@@ -19,8 +19,9 @@ __device__ inline uint64_t scans_of(const ds_params &params) {
   return params.batch.outer * params.batch.inner;
 }
 
-__device__ inline uint64_t rows_done(const ds_params &params) {
-  return params.exact.window ? params.exact.window->rows_done : 0;
+// Whether the certified sum has done it all.
+__device__ inline bool is_done(const ds_params &params) {
+  return params.exact.doubt && !*params.exact.doubt;
 }
 
 // Calls `visit(index, scan)` for each of `count` things in every scan.
@@ -30,51 +31,14 @@ template <class Visit> __device__ void share_out(uint64_t count, uint64_t scans,
     visit(item / scans, item % scans);
 }
 
-// One block.
-template <class>
-__global__
-__launch_bounds__(THREADS) void choose_window(const __grid_constant__ ds_exact_launch launch) {
-  constexpr int SAMPLES_EACH = 8;
-  const ds_params &params = launch.params;
-  __shared__ ds_range sampled;
-  if (threadIdx.x == 0) sampled = {UINT32_MAX, 0};
-  __syncthreads();
-  ds_range range = {UINT32_MAX, 0};
-#pragma unroll
-  for (int i = 0; i < SAMPLES_EACH; i++) {
-    // Steps of the golden ratio spread evenly, and fall in with no period of the data.
-    const uint64_t share = (threadIdx.x * SAMPLES_EACH + i) * uint64_t{0x9E3779B97F4A7C15};
-    ds_widen_range(&range, ds_size_key(ds_read_term(&params, params.exact.dtype,
-                                                    __umul64hi(share, params.count))));
-  }
-  atomicMin(&sampled.below_least, range.below_least);
-  atomicMax(&sampled.most, range.most);
-  __syncthreads();
-  if (threadIdx.x != 0) return;
-
-  ds_exact_sum sum = own_sum();
-  ds_exact_seed(&sum, &params, 0);
-  const ds_window_request request = {
-      sampled,      true,
-      params.count, launch.significand_bits,
-      launch.bins,  ds_read_term(&params, params.exact.dtype, ds_track_of(&params, 0).in)};
-  ds_window_state state = {};
-  double bins[DS_MAX_BINS] = {};
-  state.seed.filled = ds_open_window(&sum, &request, &state.window, bins);
-  memcpy(state.seed.accumulator, bins, sizeof bins);
-  *params.exact.window = state;
-}
-
 // A few loads at a time, because a thread's next element is seldom still in the cache.
 template <bool WRITES>
 __device__ void walk(const ds_exact_launch &launch, uint64_t piece, uint64_t scan,
                      ds_exact_sum &sum) {
   constexpr int AT_ONCE = 8;
   const ds_params &params = launch.params;
-  const uint64_t done = rows_done(params),
-                 each = (params.count - done + launch.pieces - 1) / launch.pieces;
-  const uint64_t first = min(done + piece * each, params.count),
-                 end = min(first + each, params.count);
+  const uint64_t each = (params.count + launch.pieces - 1) / launch.pieces;
+  const uint64_t first = min(piece * each, params.count), end = min(first + each, params.count);
   const ds_track track = ds_track_of(&params, scan);
   uint64_t rows_to_period = ds_rows_to_period(&params, first);
   for (uint64_t row = first; row < end; row += AT_ONCE) {
@@ -109,7 +73,7 @@ template <class>
 __global__
 __launch_bounds__(THREADS) void total_pieces(const __grid_constant__ ds_exact_launch launch) {
   const uint64_t scans = scans_of(launch.params);
-  if (rows_done(launch.params) == launch.params.count) return;
+  if (is_done(launch.params)) return;
   share_out(launch.pieces, scans, [&](uint64_t piece, uint64_t scan) {
     ds_exact_sum sum = own_sum();
     walk<false>(launch, piece, scan, sum);
@@ -122,7 +86,7 @@ template <class>
 __global__
 __launch_bounds__(THREADS) void scan_level(const __grid_constant__ ds_exact_launch launch) {
   const uint64_t scans = scans_of(launch.params), entries = launch.entries[launch.level];
-  if (rows_done(launch.params) == launch.params.count) return;
+  if (is_done(launch.params)) return;
   share_out((entries + DS_FAN - 1) / DS_FAN, scans, [&](uint64_t group, uint64_t scan) {
     ds_exact_sum sum = own_sum();
     for (uint64_t entry = group * DS_FAN; entry < min((group + 1) * DS_FAN, entries); entry++) {
@@ -147,22 +111,17 @@ __device__ inline void append_earlier_pieces(const ds_exact_launch &launch, uint
   }
 }
 
-// Also writes what belongs to the shard's two ends, even where the window has done all the rest.
 template <class>
 __global__
 __launch_bounds__(THREADS) void scan_pieces(const __grid_constant__ ds_exact_launch launch) {
   const ds_params &params = launch.params;
-  const uint64_t done = rows_done(params), pieces = done == params.count ? 1 : launch.pieces;
+  const uint64_t pieces = launch.pieces;
+  if (is_done(params)) return;
   share_out(pieces, scans_of(params), [&](uint64_t piece, uint64_t scan) {
     if (params.exact.only_totals && piece < pieces - 1) return;
     ds_exact_sum sum = own_sum();
     ds_exact_seed(&sum, &params, scan);
     if (piece == 0) ds_exact_begin(&sum, &params, scan);
-    if (done > 0) {
-      sum.header.present = 0, sum.header.filled = 1;
-      ds_pour_from_bins(&sum, &params.exact.window->window, params.exact.window->reached,
-                        launch.bins);
-    }
     append_earlier_pieces(launch, piece, scan, sum);
     if (params.exact.only_totals)
       walk<false>(launch, piece, scan, sum);

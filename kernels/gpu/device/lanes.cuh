@@ -7,6 +7,9 @@
 
 namespace ds {
 
+// The teams of warps that each have a barrier of their own.
+enum Team { REDUCERS = 1, SCANNERS };
+
 __device__ inline int lane_id() { return threadIdx.x % LANES; }
 __device__ inline int warp_id() { return threadIdx.x / LANES; }
 __device__ inline int warp_count() { return blockDim.x / LANES; }

@@ -1,4 +1,4 @@
-// A load that gives each element a coefficient: from an array, or the same for all.
+// A load that stages an array of coefficients too, for an operator that has one.
 #pragma once
 
 #include "kernels/gpu/device/segmented.cuh"
@@ -10,7 +10,6 @@ public:
   using Load::Load, Load::ITEMS;
   using typename Load::Op;
 
-  // Only a scan with an array of them has these in its stages.
   union alignas(128) Coeffs {
     Out<Op> items[ITEMS];
     OutPacket<Op> packets[LANES * Load::PACKETS];
@@ -19,18 +18,13 @@ public:
   struct Run : Load::Run {
     const Coeffs &staged;
 
-    __device__ Packet<StagedCoeff<Op>, Load::Run::SIZE> coeffs(int packet) const {
-      Packet<StagedCoeff<Op>, Load::Run::SIZE> own;
-#pragma unroll
-      for (int i = 0; i < own.SIZE; i++) own.set(i, constant_coeff<Op>(this->params));
-      if constexpr (MAY_READ)
-        if (this->params.coeffs) own = staged.packets[this->place_of(packet)];
-      return own;
+    __device__ OutPacket<Op> coeffs(int packet) const {
+      return READS ? staged.packets[this->place_of(packet)] : OutPacket<Op>{};
     }
   };
 
   template <class At, class Mover> __device__ void request(const At &at, Mover mover) const {
-    if (MAY_READ && params.coeffs && moves_whole(at))
+    if (READS && moves_whole(at))
       Mover::load(&coeffs_of(at, 0), source_of(at, 0), at.slices() * sizeof(Coeffs),
                   at.header().loaded);
     Load::request(at, mover);
@@ -38,7 +32,7 @@ public:
 
   template <class At> __device__ void complete(const At &at, int slice) const {
     Load::complete(at, slice);
-    if (!MAY_READ || !params.coeffs || moves_whole(at)) return;
+    if (!READS || moves_whole(at)) return;
     const Out<Op> *source = source_of(at, slice);
     const int items = items_present(params, at.first_item(slice), ITEMS);
 #pragma unroll 4
@@ -55,8 +49,7 @@ protected:
   using Load::params;
 
 private:
-  // A coefficient that is wider than the output can only be the constant.
-  static constexpr bool MAY_READ = Op::RECURS && !Op::DOUBLE_COEFFS;
+  static constexpr bool READS = Op::RECURS && !Op::HAS_CONSTANT;
 
   template <class At> __device__ bool moves_whole(const At &at) const {
     return is_aligned(params.coeffs, PACKET_BYTES) && at.first_item(at.slices()) <= params.count;

@@ -4,6 +4,7 @@
 
 #include "kernels/gpu/device/convert.cuh"
 #include "kernels/gpu/device/slice.cuh"
+#include "kernels/gpu/kernels.h"
 
 namespace ds {
 
@@ -19,9 +20,10 @@ public:
     static constexpr int ITEMS = Contiguous::ITEMS;
     Slice<Op, PACKETS> slice;
   };
+  static constexpr int PART_BYTES = sizeof(Part);
   using Run = ds::Run<Op, PACKETS>;
 
-  __device__ explicit Contiguous(const ds_params &params) : params(params) {}
+  __device__ explicit Contiguous(const ds_cuda_launch &launch) : params(launch.params) {}
 
   // ---- For the loader ----
 
@@ -66,6 +68,11 @@ public:
   }
 
   // ---- For a reducer and a scanner ----
+
+  template <class At, class Visit>
+  __device__ void each_run(const At &, int slice, Visit visit) const {
+    visit(slice);
+  }
 
   template <class At> __device__ Run run(const At &at, int slice) const {
     return {params, at.part(slice).slice, at.first_item(slice)};

@@ -4,20 +4,11 @@
 // buffer for those of its slice, and fills it a tile ahead.
 #pragma once
 
-#include "kernels/gpu/device/heads.cuh"
 #include "kernels/gpu/device/movers.cuh"
+#include "kernels/gpu/device/row_run.cuh"
 #include "kernels/gpu/kernels.h"
 
 namespace ds {
-
-template <class Visit> __device__ auto with_key_type(const ds_keys &keys, Visit visit) {
-  switch (keys.size) {
-  case 1: return visit(uint8_t{});
-  case 2: return visit(uint16_t{});
-  case 4: return visit(uint32_t{});
-  default: return visit(uint64_t{});
-  }
-}
 
 // For one warp, where the mover cannot serve: keys [first - 1, first + items], or the nearest.
 inline __device__ __noinline__ void fetch_each_key(ds_keys keys, int64_t count, int64_t first,
@@ -34,14 +25,14 @@ inline __device__ __noinline__ void fetch_each_key(ds_keys keys, int64_t count, 
 
 // The heads below each key of the `run`th run, and below the next one's first.
 template <int PACKETS, int SIZE>
-__device__ __noinline__ uint64_t heads_in_run(ds_keys keys, const void *staged, int run) {
+__device__ __noinline__ Mask<PACKETS * SIZE> heads_in_run(ds_keys keys, const void *staged, int run) {
   __builtin_assume(__isShared(staged));
   return with_key_type(keys, [&](auto key) {
     using Key = decltype(key);
     const Key *own = static_cast<const Key *>(staged) + run * PACKETS * SIZE;
     const Key compared = keys.by_key ? ~Key{0} : 0;
     Key earlier = own[-1];
-    uint32_t heads[2] = {};
+    uint32_t heads[PACKETS * SIZE / 32 + 1] = {};
     const auto take = [&](Key later, int k) {
       if (later != (earlier & compared)) heads[k / 32] |= 1U << k % 32;
       earlier = later;
@@ -53,41 +44,34 @@ __device__ __noinline__ uint64_t heads_in_run(ds_keys keys, const void *staged, 
       for (int i = 0; i < SIZE; i++) take(some[i], packet * SIZE + i);
     }
     take(own[PACKETS * SIZE], PACKETS * SIZE);
-    return uint64_t{heads[1]} << 32 | heads[0];
+    Mask<PACKETS * SIZE> mask = 0;
+#pragma unroll
+    for (int i = PACKETS * SIZE / 32; i >= 0; i--) mask = mask << 32 | heads[i];
+    return mask;
   });
 }
-
-// Where a lane's run lies in the shard, in the order of the scan.
-template <int ITEMS> struct RunRows {
-  __device__ RunRows(const ds_params &params, uint64_t first)
-      : origin(origin_of(params, first, ITEMS)), end(params.count - origin),
-        present(bits_between(-origin, end)) {}
-
-  const int64_t origin; // the row of its first element; below 0 for padding
-  const int64_t end;    // where the shard does, from there
-  const uint64_t present;
-};
 
 template <class Load> class WithHeads : public Load {
 public:
   using Load::Load, Load::ITEMS;
   static constexpr int RUN_ITEMS = Load::Run::ITEMS;
-  static_assert(RUN_ITEMS < 64, "a mask has a bit for each element, and one for the next");
+  using Heads = Mask<RUN_ITEMS>;
+  static_assert(RUN_ITEMS < 8 * sizeof(Heads));
 
   struct Part : Load::Part {
-    uint64_t heads_of_run[LANES];
+    Heads heads_of_run[LANES];
   };
-
-  struct Run : Load::Run {
-    const uint64_t heads;
-    __device__ RunRows<RUN_ITEMS> rows() const { return {this->params, this->first()}; }
-  };
+  static constexpr int PART_BYTES = sizeof(Part);
+  using Run = RowRun<typename Load::Op, typename Load::Run>;
 
   template <class At, class Mover> __device__ void begin(const At &at, int slice, Mover mover) {
     Load::begin(at, slice, mover);
+#pragma unroll 1
+    for (uint64_t k = 0; params.batch.period && k <= RUN_ITEMS; k += params.batch.period)
+      periodic |= Heads{1} << k;
     if (!params.keys.values) return;
     room = at.room(slice);
-    if (lane_id() == 0) barrier_init(keys_loaded(), 1);
+    if (lane_id() == 0) expect_warps(keys_loaded(), 1);
     request_keys(at.first_item(slice), mover);
   }
 
@@ -137,7 +121,7 @@ private:
   }
 
   // This lane's heads in the slice that was requested, in the order of the scan.
-  __device__ uint64_t heads_from_keys(uint64_t first) {
+  __device__ Heads heads_from_keys(uint64_t first) {
     if (moves_keys(first)) {
       barrier_wait(keys_loaded(), parity);
       parity ^= 1;
@@ -146,26 +130,28 @@ private:
     }
     const int run = in_order(lane_id(), LANES, params.reverse);
     const int64_t lowest = first_of_run(first);
-    const uint64_t found =
+    const Heads found =
         heads_in_run<Load::PACKETS, Load::Run::SIZE>(params.keys, staged(), run) &
-        bits_between(1 - lowest, params.count - lowest);
+        bits_between<Heads>(1 - lowest, params.count - lowest);
     __syncwarp();
-    return params.reverse ? __brevll(found) >> (63 - RUN_ITEMS) : found;
+    return params.reverse ? turned(found) >> (8 * sizeof found - 1 - RUN_ITEMS) : found;
   }
 
   // Adds the period's, and the seed's.
-  __device__ uint64_t with_other_heads(uint64_t found, uint64_t first) const {
+  __device__ Heads with_other_heads(Heads found, uint64_t first) const {
     if (!params.batch.period && first > 0 && first + ITEMS < params.count) return found;
     const RunRows<RUN_ITEMS> rows(params, first_of_run(first));
     const int from = max(min(-rows.origin, int64_t{RUN_ITEMS}), int64_t{0});
-    found |= periodic_heads(params.batch, rows.origin + from, RUN_ITEMS + 1 - from) << from;
-    if (rows.origin <= 0 && !params.seed->filled) found |= uint64_t{1} << from;
-    return found & rows.present;
+    const uint64_t to_period = ds_rows_to_period(&params, rows.origin + from);
+    if (to_period <= RUN_ITEMS - from) found |= periodic << (from + to_period);
+    if (rows.origin <= 0 && !params.seed->filled) found |= Heads{1} << from;
+    return found & rows.present & bits_between<Heads>(0, RUN_ITEMS + 1);
   }
 
   unsigned char *room = nullptr;
   uint32_t parity = 0;
-  uint64_t heads = 0; // of the tile that is landing
+  Heads periodic = 0; // of a run that begins a period
+  Heads heads = 0;    // of the tile that is landing
 };
 
 } // namespace ds

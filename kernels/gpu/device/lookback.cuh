@@ -1,4 +1,4 @@
-// The pipeline's chain: the look-back between tiles, which makes a scan a single pass.
+// The chain of one long scan: the look-back between tiles, which makes it a single pass.
 //
 // A tile publishes only its own total. Each block keeps a running prefix to itself, and advances
 // it over whole groups of tiles. So no tile waits on another's look-back, and a tile's prefix is
@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernels/gpu/device/block.cuh"
+#include "kernels/gpu/device/carry.cuh"
 #include "kernels/gpu/device/totals.cuh"
 
 namespace ds {
@@ -14,37 +15,48 @@ namespace ds {
 template <class Algebra> class LookBack {
 public:
   using Carry = Acc<Algebra>;
+  static constexpr int WARPS = DS_HELPER_WARPS - 1, MOST_SLICES = DS_MAX_SLICES;
 
-  // What a stage keeps for the chain.
+  // What a stage keeps for the chain: once, and for each slice.
   struct Note {
     Carry before_tile;
-    Carry slice_totals[DS_MAX_SLICES]; // in the order of the scan
+    Carry slice_totals[MOST_SLICES]; // in the order of the scan
   };
+  struct Part {
+    Carry before_run[LANES]; // within the tile
+  };
+  static_assert(sizeof(Note) == DS_LOOK_BACK_NOTE_BYTES(sizeof(Carry)), "as the host has it");
+  __device__ static void open(Note &, int) {}
 
   __device__ LookBack(const ds_cuda_launch &launch, uint32_t launch_number)
-      : totals(launch.scratch, launch_number) {}
+      : launch(launch), totals(launch.scratch, launch_number) {}
 
-  // For the reducers together, of which this one has the slice at `place`. Publishes the tile's
-  // total, and gives each lane what precedes its run in the tile.
-  __device__ Carry share(Note &note, uint32_t tile, Carry run_total, int place, int slices) const {
+  // ---- For the reducers together ----
+
+  __device__ bool needs_totals() const { return true; }
+
+  template <class At> __device__ void share(const At &at, int slice, Carry run_total) const {
+    const int place = in_order(slice, at.slices(), launch.params.reverse);
     const Prefix<Algebra> in_slice = warp_scan<Algebra>(run_total);
     const Prefix<Algebra> in_tile =
-        block_scan<Algebra>(in_slice.total, place, slices, note.slice_totals);
-    if (place == 0 && lane_id() == 0) totals.publish(tile, in_tile.total);
-    return Algebra::combine(in_tile.before, in_slice.before);
+        block_scan<Algebra>(in_slice.total, place, at.slices(), at.header().chain.slice_totals);
+    if (place == 0 && lane_id() == 0) totals.publish(at.tile, in_tile.total);
+    at.part(slice).before_run[lane_id()] = Algebra::combine(in_tile.before, in_slice.before);
   }
 
-  // These two are for one warp, which takes the block's tiles in order.
-  __device__ void begin(Carry seed) { before_group = seed; }
-  __device__ void look_back(Note &note, uint32_t tile) {
-    const Carry before_tile = prefix_of(tile);
-    if (lane_id() == 0) note.before_tile = before_tile;
+  // ---- For the chain's own warp, which takes the block's tiles in order ----
+
+  __device__ void begin(int) { before_group = Algebra::seed(launch.params); }
+
+  template <class At> __device__ void look_back(const At &at) {
+    const Carry before_tile = prefix_of(at.tile, first_that_counts(at));
+    if (lane_id() == 0) at.header().chain.before_tile = before_tile;
   }
 
-  // For the scanners, after both of those.
-  __device__ static Carry before_tile(const Note &note) { return note.before_tile; }
-  __device__ static Carry slice_total(const Note &note, int place) {
-    return note.slice_totals[place];
+  // ---- For a scanner, after both ----
+
+  template <class At> __device__ Carry before(const At &at, int slice) const {
+    return Algebra::combine(at.header().chain.before_tile, at.part(slice).before_run[lane_id()]);
   }
 
 private:
@@ -54,9 +66,21 @@ private:
   static constexpr int RUN = IS_WIDE ? 5 : 6, WIDTH = IS_WIDE ? 4 : 8;
   using Totals = TileTotals<Algebra, RUN, WIDTH>;
 
-  __device__ Carry prefix_of(uint32_t tile) {
+  // Segments of a fixed length forget every tile before the one where the last of them began.
+  template <class At> __device__ uint32_t first_that_counts(const At &at) const {
+    const ds_params &params = launch.params;
+    if (!Algebra::RESTARTS || !params.batch.period || at.tile == 0) return 0;
+    const uint64_t items = at.tile_items();
+    const uint64_t padding = params.reverse ? launch.tiles * items - params.count : 0;
+    const uint64_t row = at.tile * items - padding;
+    const uint64_t past = (row + params.batch.phase) % params.batch.period;
+    return past > row ? 0 : (row - past + padding) / items;
+  }
+
+  __device__ Carry prefix_of(uint32_t tile, uint32_t first) {
+    group = max(group, first / Totals::GROUP);
     for (;;) {
-      const Carry groups = totals.join_groups(group, tile);
+      const Carry groups = totals.join_groups(group, first, tile);
       // Rolled, so that a group is joined by the same instructions wherever it is in the window.
 #pragma unroll 1
       for (int last = WIDTH - 1; last < LANES; last += WIDTH) {
@@ -67,6 +91,7 @@ private:
     }
   }
 
+  const ds_cuda_launch &launch;
   const Totals totals;
   uint32_t group = 0; // the first that is not in `before_group`
   Carry before_group = {};

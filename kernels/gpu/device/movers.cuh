@@ -11,10 +11,13 @@
 
 namespace ds {
 
-// A warp's arrival counts once, and covers what all its lanes wrote.
+// Every lane arrives for itself, or racecheck could not tell that its accesses are ordered.
+__device__ inline void expect_warps(Barrier &barrier, int warps) {
+  barrier_init(barrier, warps * LANES);
+}
 __device__ inline void warp_arrive(Barrier &barrier) {
   __syncwarp();
-  if (lane_id() == 0) barrier_arrive(barrier);
+  barrier_arrive(barrier);
 }
 
 // One lane hands the copy to the SM's copy engine.

@@ -12,8 +12,13 @@ template <int SET> struct Traits {
                         RECURS = DS_HAS(SET, DS_RECURS), ROUNDS = DS_HAS(SET, DS_ROUNDS),
                         NEEDS_SEED = DS_HAS(SET, DS_NEEDS_SEED), HEAVY = DS_HAS(SET, DS_HEAVY),
                         CAN_OVERFLOW = DS_CAN_OVERFLOW(SET), ROLLS_SHUFFLES = false,
-                        HAS_UNSCALED_FORM = false, DOUBLE_COEFFS = false;
+                        HAS_UNSCALED_FORM = false, HAS_CONSTANT = false, RESTARTS = false,
+                        CERTIFIES = false;
   static constexpr int TRAITS = SET;
+
+  // Whether a launch has nothing to do, and whether it needs more than its ends.
+  __device__ static bool is_idle(const ds_params &) { return false; }
+  __device__ static bool has_results(const ds_params &params) { return params.out; }
 };
 
 } // namespace ds
@@ -24,7 +29,6 @@ template <int SET> struct Traits {
     using Acc = name##_acc;                                                                        \
     using Out = name##_out;                                                                        \
     using Coeff = name##_coeff;                                                                    \
-    using StagedCoeff = Out;                                                                       \
     __device__ static Acc identity() { return name##_identity(); }                                 \
     __device__ static Acc combine(Acc left, Acc right) { return name##_combine(left, right); }     \
     __device__ static Acc from_input(In value) { return name##_from_input(value); }                \

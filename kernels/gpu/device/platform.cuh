@@ -102,9 +102,9 @@ __device__ inline uint32_t shared_address(const void *pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
-// A barrier for so many of the block's threads, apart from the one that __syncthreads uses.
-__device__ inline void sync_team(int threads) {
-  asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory");
+// A barrier for so many of the block's threads. Team 0 is the one that __syncthreads uses.
+__device__ inline void sync_team(int team, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(team), "r"(threads) : "memory");
 }
 
 // A barrier at which some threads arrive and others wait. It completes a phase once all its
@@ -177,11 +177,6 @@ template <class T> __device__ void copy_async(T *shared, const T *global) {
 }
 constexpr bool HAS_ASYNC_COPIES = DS_ARCH >= 800;
 
-__device__ inline void await_own_copies() {
-#if DS_ARCH >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
 // Holds the barrier's current phase open until this thread's copies have landed.
 __device__ inline void tie_own_copies([[maybe_unused]] Barrier &barrier) {
 #if DS_ARCH >= 800

@@ -134,7 +134,7 @@ __global__ __launch_bounds__(THREADS, Source::BLOCKS_PER_SM) void reduce(
   if (threadIdx.x == 0) totals.publish(blockIdx.x, total);
   if (ticket.number != gridDim.x - 1) return;
 
-  const Acc<Op> window = from_lane(totals.join_groups(warp_id(), gridDim.x), LANES - 1);
+  const Acc<Op> window = from_lane(totals.join_groups(warp_id(), 0, gridDim.x), LANES - 1);
   const Acc<Op> all = block_scan<Op>(window, warp_id(), WARPS, window_totals).total;
   if (threadIdx.x == 0) *params.end = carry_of<Op>(Op::combine(value_of<Op>(*params.seed), all));
 }

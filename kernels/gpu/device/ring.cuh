@@ -29,6 +29,7 @@ public:
            slice * launch.ring.room_bytes;
   }
   __device__ int slices() const { return launch.ring.slices; }
+  __device__ int tile_items() const { return slices() * Part::ITEMS; }
 
   __device__ bool valid() const { return tile < launch.tiles; }
   __device__ bool has_next() const { return next_tile < launch.tiles; }

@@ -2,17 +2,22 @@
 #pragma once
 
 #include "kernels/gpu/device/algebra_plain.cuh"
-#include "kernels/gpu/device/algebra_segments.cuh"
-#include "kernels/gpu/device/algebra_window.cuh"
+#include "kernels/gpu/device/algebra_steps.cuh"
+#include "kernels/gpu/device/certified.cuh"
+#include "kernels/gpu/device/load_boxes.cuh"
 #include "kernels/gpu/device/load_coeffs.cuh"
 #include "kernels/gpu/device/load_contiguous.cuh"
 #include "kernels/gpu/device/load_heads.cuh"
 #include "kernels/gpu/device/load_tagged.cuh"
 #include "kernels/gpu/device/lookback.cuh"
+#include "kernels/gpu/device/lookback_lines.cuh"
 #include "kernels/gpu/device/pipeline.cuh"
 #include "kernels/gpu/device/store.cuh"
+#include "kernels/gpu/device/store_boxes.cuh"
 
 namespace ds {
+
+// ---- Along memory ----
 
 template <class Load, class Mover, class Algebra = typename Load::Op>
 using Writing = Pipeline<Load, Algebra, Write, LookBack<Algebra>, Mover>;
@@ -22,12 +27,20 @@ template <class Op> using PlainLoad = Contiguous<Plain<Op>, DS_PLAIN_PACKETS>;
 template <class Op, class Mover>
 using PlainScan = Writing<Select<Op::TAGS, Tagged<PlainLoad<Op>>, PlainLoad<Op>>, Mover>;
 
-template <class Op, class Mover>
-using SegmentScan =
-    Writing<WithHeads<WithCoeffs<Contiguous<InSegments<Op>, DS_SEGMENT_PACKETS(Op::TRAITS)>>>,
-            Mover>;
+template <class Op>
+using SegmentLoad =
+    Contiguous<Stepwise<Segmented<Op>>, DS_SEGMENT_PACKETS(Op::TRAITS, sizeof(Out<Op>))>;
 
-template <class Sum, class Mover>
-using WindowScan = Writing<Contiguous<Windowed<Sum>, DS_WINDOW_PACKETS>, Mover>;
+template <class Op, class Mover>
+using SegmentScan = Writing<WithHeads<WithCoeffs<SegmentLoad<Op>>>, Mover>;
+
+// ---- Along any axis of a batch ----
+
+template <class Algebra>
+using InBoxes =
+    Pipeline<Boxes<Algebra>, Algebra, WriteBoxes<Algebra>, LineLookBack<Algebra>, PortableMover>;
+
+template <class Op> using LineScan = InBoxes<Stepwise<Unbroken<Op>>>;
+template <class Op> using LineSegmentScan = InBoxes<Stepwise<Segmented<Op>>>;
 
 } // namespace ds

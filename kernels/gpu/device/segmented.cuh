@@ -7,28 +7,38 @@
 
 namespace ds {
 
-// What begins in a stretch. A scan of a batch also forgets the segments of the one before it.
-enum Restarts : uint32_t { NEW_SEGMENT = 1, NEW_SCAN = 2 };
-
 template <class Value> struct alignas(8) Stretch { // the look-back moves words in pairs
-  Value value;
-  uint32_t restarts;
+  Value value;       // of its last segment
+  uint32_t restarts; // whether one begins in it
 };
 
 template <class Value>
 __device__ Stretch<Value> follow(Stretch<Value> left, Stretch<Value> right, Value joined) {
-  return {right.restarts ? right.value : joined,
-          right.restarts & NEW_SCAN ? right.restarts : left.restarts | right.restarts};
+  return {right.restarts ? right.value : joined, left.restarts | right.restarts};
 }
 
+// In place of Segmented, where there are no heads.
+template <class Op> struct Unbroken : Op {
+  using Base = Op;
+  using typename Op::Acc;
+  __device__ static Acc stretch(Acc value, bool) { return value; }
+  __device__ static Acc value(Acc stretch) { return stretch; }
+  __device__ static bool restarts(Acc) { return false; }
+};
+
 template <class Op> struct Segmented : Op {
-  static constexpr bool HEAVY = true;
+  using Base = Op;
+  static constexpr bool HEAVY = true, RESTARTS = true;
   static constexpr bool HAS_UNSCALED_FORM = Op::RECURS && !Op::INTEGER;
   using Acc = Stretch<typename Op::Acc>;
   // Unrolled, a wide carry's steps would crowd the other warps out of the instruction cache.
   static constexpr bool ROLLS_SHUFFLES = sizeof(Acc) > 16;
   static_assert(sizeof(Acc) == DS_SEGMENTED_BYTES(sizeof(typename Op::Acc)), "as the host has it");
   struct Unscaled;
+
+  __device__ static Acc stretch(ds::Acc<Op> value, bool restarts) { return {value, restarts}; }
+  __device__ static ds::Acc<Op> value(Acc stretch) { return stretch.value; }
+  __device__ static bool restarts(Acc stretch) { return stretch.restarts; }
 
   __device__ static Acc identity() { return {Op::identity(), 0}; }
   __device__ static Acc combine(Acc left, Acc right) {
@@ -48,16 +58,12 @@ template <class Op> struct Segmented<Op>::Unscaled : Segmented<Op> {
   }
 };
 
-// A float recurrence whose coefficients the output's type may not hold.
-template <class Op> struct DoubleCoeffs : Op {
-  static constexpr bool DOUBLE_COEFFS = true;
-  using StagedCoeff = double;
-  __device__ static double to_coeff(double staged) { return staged; }
+// A recurrence with one coefficient for all its elements.
+template <class Op> struct WithConstant : Op {
+  static constexpr bool HAS_CONSTANT = true;
 };
 
-// As a step takes it, and as a kernel keeps it until then.
 template <class Op> using Coeff = typename Op::Coeff;
-template <class Op> using StagedCoeff = typename Op::StagedCoeff;
 
 template <class Op> __device__ Coeff<Op> constant_coeff(const ds_params &params) {
   Coeff<Op> coeff;
@@ -65,11 +71,11 @@ template <class Op> __device__ Coeff<Op> constant_coeff(const ds_params &params)
   return coeff;
 }
 
-template <class Op>
+template <class Carrier>
 __device__ void write_scan_end(const ds_params &params, uint64_t outer, uint64_t column,
-                               Acc<Segmented<Op>> total) {
-  ds_carry end = carry_of<Op>(total.value);
-  end.restarts = total.restarts & NEW_SEGMENT;
+                               Acc<Carrier> total, bool opens_segment) {
+  ds_carry end = carry_of<typename Carrier::Base>(Carrier::value(total));
+  end.restarts = opens_segment || Carrier::restarts(total);
   ds_set_end_keys(&params, outer, column, &end);
   params.end[outer * params.batch.inner + column] = end;
 }
@@ -79,16 +85,13 @@ template <class Op> class Walk {
 public:
   __device__ Walk(const ds_params &params, Acc<Op> before)
       : running(before), shown(Op::to_output(before)), init(value_of<Op>(params.init)),
-        shown_init(output_of<Op>(params.init)), exclusive(params.exclusive), check(params.check) {}
+        shown_init(output_of<Op>(params.init)), exclusive(params.exclusive), check(params.check) {
+    doubt.see(before);
+  }
 
   __device__ void begin_segment(bool does) {
     running = does ? init : running;
     shown = does ? shown_init : shown;
-  }
-
-  __device__ void begin_scan(const ds_carry &seed) {
-    running = value_of<Op>(seed);
-    shown = Op::to_output(running);
   }
 
   __device__ bool is_checked() const { return Op::CAN_OVERFLOW && check != DS_CHECK_NONE; }
@@ -106,11 +109,13 @@ public:
     const Out<Op> before = shown;
     running = Op::step(running, coeff, term, whole);
     shown = Op::to_output(running);
+    doubt.see(running);
     return exclusive ? before : shown;
   }
 
   Acc<Op> running;
   Out<Op> shown; // `running`, as an output
+  Doubt<Op> doubt;
 
 private:
   const Acc<Op> init;

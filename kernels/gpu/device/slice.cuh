@@ -35,12 +35,8 @@ template <class Op, int PACKET_COUNT> struct Run {
     return in_order(lane_id() * PACKETS + packet, LANES * PACKETS, params.reverse);
   }
 
-  // Whether the slice has no padding, and whether the scan's last element is in it.
+  // Whether the slice has no padding.
   __device__ bool slice_is_whole() const { return slice_first + SLICE_ITEMS <= params.count; }
-  __device__ bool slice_ends_shard() const {
-    if (params.reverse) return slice_first == 0;
-    return slice_first < params.count && params.count - slice_first <= SLICE_ITEMS;
-  }
 
   __device__ InPacket<Op> terms(int packet) const { return slice.in_packets[place_of(packet)]; }
   // For an operator to which their order does not matter.

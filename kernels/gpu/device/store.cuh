@@ -1,17 +1,25 @@
-// The pipeline's store: the results go to the output, side by side.
+// The store of one long scan: the results go to the output, side by side.
 #pragma once
 
 #include "kernels/gpu/device/slice.cuh"
+#include "kernels/gpu/kernels.h"
 
 namespace ds {
 
 class Write {
 public:
-  // For one warp, whose slice starts at element `first`. Ends with the mover's `store` or
-  // `release`.
+  // For a scanner. Leaves the stage ready for the next load.
+  template <class At, class Mover>
+  __device__ static void store(const ds_cuda_launch &launch, const At &at, int slice, Mover mover) {
+    store_slice(launch.params, at.part(slice).slice, at.first_item(slice), mover);
+  }
+
+private:
+  static constexpr int LINE_BYTES = 128;
+
   template <class Op, int PACKETS, class Mover>
-  __device__ static void store(const ds_params &params, Slice<Op, PACKETS> &slice, uint64_t first,
-                               Mover) {
+  __device__ static void store_slice(const ds_params &params, Slice<Op, PACKETS> &slice,
+                                     uint64_t first, Mover) {
     Out<Op> *target = static_cast<Out<Op> *>(params.out) + first;
     int bytes = sizeof slice.out;
     const bool is_whole = first + slice.ITEMS <= params.count;
@@ -27,9 +35,6 @@ public:
     }
     Mover::store(target, slice.out, bytes);
   }
-
-private:
-  static constexpr int LINE_BYTES = 128;
 
   // The warp starts on a line of memory, so that its stores fill whole sectors.
   template <class T> __device__ static void store_elements(const T *staged, T *target, int items) {

@@ -34,7 +34,7 @@ __device__ inline int items_present(const ds_params &params, uint64_t first, int
 template <class Op, int ITEMS, class Item> __device__ Acc<Op> reduce_items(Item item) {
   Acc<Op> total = Op::from_input(item(0));
 #pragma unroll
-  for (int i = 1; i < ITEMS; i++) total = Op::combine(total, Op::from_input(item(i)));
+  for (int i = 1; i < ITEMS; i++) total = Op::step(total, {}, item(i), true);
   return total;
 }
 
@@ -82,6 +82,21 @@ private:
   uint32_t first = NONE, first_negated = NONE;
 };
 
+// Whether one thread has met a result that a certified sum cannot vouch for. For other operators it
+// compiles to nothing.
+template <class Op> class Doubt {
+public:
+  __device__ void see(Acc<Op> result) {
+    if constexpr (Op::CERTIFIES) is_raised |= !Op::is_certain(result);
+  }
+  __device__ void report(const ds_params &params) const {
+    if (is_raised && Op::has_results(params)) *params.exact.doubt = 1;
+  }
+
+private:
+  bool is_raised = false;
+};
+
 // One thread's scan of its run, packet by packet.
 template <class Op> class RunScan {
 public:
@@ -91,6 +106,7 @@ public:
 #pragma unroll
     for (int i = 0; i < SIZE; i++) earlier.set(i, Op::to_output(before_run));
     last_word = earlier.words[0];
+    doubt.see(before_run);
   }
 
   // `position` is that of the packet's first item.
@@ -100,8 +116,9 @@ public:
 #pragma unroll
     for (int i = 0; i < SIZE; i++) {
       before[i] = running;
-      running = Op::combine(running, Op::from_input(packet[i]));
+      running = Op::step(running, {}, packet[i], false);
       inclusive.set(i, Op::to_output(running));
+      doubt.see(running);
     }
     if (watch.is_on()) {
 #pragma unroll
@@ -113,6 +130,7 @@ public:
   }
 
   OverflowWatch<Op> watch;
+  Doubt<Op> doubt;
   Acc<Op> running;
 
 private:

@@ -10,9 +10,14 @@
 
 namespace ds {
 
+__device__ inline uint64_t *published_words(void *scratch) {
+  return static_cast<uint64_t *>(scratch) + DS_LOOK_BACK_HEADER / sizeof(uint64_t);
+}
+
 // Each 64-bit word holds 32 bits of the total beside the number of the launch that wrote it. A
 // word vouches for itself, so a total of any width needs no fence, and no clearing between scans.
-template <class Op> struct PublishedTotal {
+// In memory, each pair of words lies SPREAD pairs after the one before.
+template <class Op, int SPREAD> struct PublishedTotal {
   static constexpr int WORDS = sizeof(Acc<Op>) / sizeof(uint32_t);
   static_assert(WORDS == 1 || WORDS % 2 == 0, "words move in pairs");
   uint64_t words[WORDS];
@@ -43,9 +48,6 @@ template <class Op> struct PublishedTotal {
     return strays;
   }
 
-  // In memory, each pair of words lies SPREAD pairs after the one before.
-  static constexpr int SPREAD = DS_INTERLEAVED_LANES;
-
   __device__ void store_to(uint64_t *slot) const {
     if constexpr (WORDS == 1) store_relaxed(slot, words[0]);
 #pragma unroll
@@ -57,62 +59,68 @@ template <class Op> struct PublishedTotal {
 #pragma unroll
     for (int i = 0; i + 1 < WORDS; i += 2) load_relaxed(slot + i * SPREAD, words[i], words[i + 1]);
   }
+
+  // For one warp, in which each lane waits for those of COUNT totals that it `wants`, and joins
+  // them. One trip to L2 serves them all.
+  template <class As, int COUNT, class Wants, class Slot>
+  __device__ static Acc<Op> join(uint32_t launch, Wants wants, Slot slot_of) {
+    PublishedTotal seen[COUNT];
+    uint32_t awaited[COUNT];
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) seen[i] = pack(Op::identity(), launch), awaited[i] = wants(i);
+    for (bool is_complete = false; !is_complete;) {
+#pragma unroll
+      for (int i = 0; i < COUNT; i++)
+        if (awaited[i]) seen[i].load_from(slot_of(i));
+      uint32_t any = 0;
+#pragma unroll
+      for (int i = 0; i < COUNT; i++) any |= awaited[i] = seen[i].strays_from(launch);
+      // Lanes that left one by one would stay apart, and each shuffle would have to gather them.
+      is_complete = __all_sync(ALL_LANES, any == 0);
+    }
+    Acc<Op> joined = seen[0].unpack();
+#pragma unroll
+    for (int i = 1; i < COUNT; i++) joined = As::combine(joined, seen[i].unpack());
+    return joined;
+  }
 };
 
 template <class Op, int RUN, int WIDTH> class TileTotals {
 public:
-  static constexpr uint32_t GROUP = RUN * WIDTH, WINDOW = RUN * LANES; // in tiles
+  static constexpr uint32_t GROUP = RUN * WIDTH; // in tiles
   static_assert(RUN <= DS_MAX_POLLED && LANES % WIDTH == 0);
 
   __device__ TileTotals(void *scratch, uint32_t launch)
-      : words(static_cast<uint64_t *>(scratch) + DS_LOOK_BACK_HEADER / sizeof *words),
-        launch(launch) {}
+      : words(published_words(scratch)), launch(launch) {}
 
   // For one thread.
   __device__ void publish(uint32_t tile, Acc<Op> total) const {
     Total::pack(total, launch).store_to(slot_of(tile / RUN, tile % RUN));
   }
 
-  // For one warp: waits for the window that starts with group `first`, as far as the tiles before
-  // `end`. The last lane of each group gets that group's total. One trip to L2 serves them all.
-  template <class As = Op> __device__ Acc<Op> join_groups(uint32_t first, uint32_t end) const {
+  // For one warp: waits for the window that starts with `group`, as far as it has tiles of
+  // [first, end). The last lane of each group gets that group's total.
+  template <class As = Op>
+  __device__ Acc<Op> join_groups(uint32_t group, uint32_t first, uint32_t end) const {
     if constexpr (As::HAS_UNSCALED_FORM) {
-      const Acc<Op> tried = join_groups<typename Op::Unscaled>(first, end);
+      const Acc<Op> tried = join_groups<typename Op::Unscaled>(group, first, end);
       if (Op::Unscaled::holds(tried)) return tried;
     }
-    return warp_inclusive_scan<As, WIDTH>(join_run<As>(first * WIDTH + lane_id(), end));
+    const uint32_t run = group * WIDTH + lane_id();
+    return warp_inclusive_scan<As, WIDTH>(Total::template join<As, RUN>(
+        launch, [&](int i) { return run * RUN + i - first < end - first; },
+        [&](int i) { return slot_of(run, i); }));
   }
 
 private:
-  using Total = PublishedTotal<Op>;
+  static constexpr int SPREAD = DS_INTERLEAVED_LANES;
+  using Total = PublishedTotal<Op, SPREAD>;
 
   // All blocks poll the same few lines, so fewer requests are faster. The runs of neighbouring
   // lanes are interleaved, and one line holds the same words of each.
   __device__ uint64_t *slot_of(uint32_t run, int place) const {
-    const uint64_t row = uint64_t{run / Total::SPREAD} * RUN + place;
-    return words + row * Total::WORDS * Total::SPREAD + run % Total::SPREAD * min(Total::WORDS, 2);
-  }
-
-  template <class As> __device__ Acc<Op> join_run(uint32_t run, uint32_t end) const {
-    Total seen[RUN];
-    uint32_t awaited[RUN];
-#pragma unroll
-    for (int i = 0; i < RUN; i++)
-      seen[i] = Total::pack(Op::identity(), launch), awaited[i] = run * RUN + i < end;
-    for (bool is_complete = false; !is_complete;) {
-#pragma unroll
-      for (int i = 0; i < RUN; i++)
-        if (awaited[i]) seen[i].load_from(slot_of(run, i));
-      uint32_t any = 0;
-#pragma unroll
-      for (int i = 0; i < RUN; i++) any |= awaited[i] = seen[i].strays_from(launch);
-      // Lanes that left one by one would stay apart, and each shuffle would have to gather them.
-      is_complete = __all_sync(ALL_LANES, any == 0);
-    }
-    Acc<Op> joined = seen[0].unpack();
-#pragma unroll
-    for (int i = 1; i < RUN; i++) joined = As::combine(joined, seen[i].unpack());
-    return joined;
+    const uint64_t row = uint64_t{run / SPREAD} * RUN + place;
+    return words + row * Total::WORDS * SPREAD + run % SPREAD * min(Total::WORDS, 2);
   }
 
   uint64_t *const words;

@@ -7,6 +7,7 @@
 #include "kernels/gpu/host/driver.h"
 #include "kernels/gpu/host/fit.h"
 #include "kernels/gpu/host/launch.h"
+#include "kernels/gpu/host/spans.h"
 
 // To the runtime, a thread that has never used a GPU is on GPU 0, and going back there would start
 // a context on it. The driver can say that there is none.
@@ -118,6 +119,7 @@ static const ds_backend cuda_backend = {
     .copy = copy,
     .fill = fill,
     .pack = ds_cuda_pack,
+    .reads_in_place = ds_cuda_reads_in_place,
     .prepare = ds_cuda_prepare,
     .scratch_for = ds_cuda_scratch_for,
     .route = ds_cuda_route,

@@ -17,17 +17,20 @@ static void choose_exact(const ds_worker *worker, ds_kind *kinds) {
   kinds[DS_KERNEL_PIECE_TOTALS] = DS_KIND_TOTAL_PIECES;
   kinds[DS_KERNEL_LEVEL] = DS_KIND_SCAN_LEVEL;
   kinds[DS_KERNEL_PIECES] = DS_KIND_SCAN_PIECES;
-  if (worker->method.many_offsets) return;
-  kinds[DS_KERNEL_WINDOW] = DS_KIND_CHOOSE_WINDOW;
-  kinds[DS_KERNEL_SCAN] = with_mover(worker, DS_KIND_WINDOW);
+  kinds[DS_KERNEL_OPEN] = DS_KIND_OPEN;
+  kinds[DS_KERNEL_CLOSE] = DS_KIND_CLOSE;
+  const ds_method *method = &worker->method;
+  kinds[DS_KERNEL_SCAN] =
+      with_mover(worker, method->many_offsets ? DS_KIND_EXACT_ROWS : DS_KIND_EXACT);
+  if (method->in_columns)
+    kinds[DS_KERNEL_SCAN] = method->has_heads ? DS_KIND_EXACT_LINE_SEGMENTS : DS_KIND_EXACT_LINES;
 }
 
-static ds_kind segmented_kind(const ds_worker *worker) {
+static ds_kind stepwise_kind(const ds_worker *worker) {
   const ds_method *method = &worker->method;
-  if (method->converts_coeffs) return DS_KIND_COLUMNS_CONVERTING;
-  if (method->in_columns || !if_served(worker, DS_KIND_SEGMENTS)) return DS_KIND_COLUMNS;
-  const bool is_wide = !method->reads_coeffs && if_served(worker, DS_KIND_WIDE_COEFF);
-  return with_mover(worker, is_wide ? DS_KIND_WIDE_COEFF : DS_KIND_SEGMENTS);
+  if (method->in_columns) return method->has_heads ? DS_KIND_LINE_SEGMENTS : DS_KIND_LINES;
+  const bool has_constant = !method->reads_coeffs && if_served(worker, DS_KIND_CONSTANT);
+  return with_mover(worker, has_constant ? DS_KIND_CONSTANT : DS_KIND_SEGMENTS);
 }
 
 static void choose_plain(const ds_worker *worker, ds_kind *kinds) {
@@ -52,7 +55,7 @@ void ds_choose_kernels(const ds_worker *worker, ds_kind kinds[DS_KERNEL_COUNT]) 
   if (worker->method.exact)
     choose_exact(worker, kinds);
   else if (worker->method.segmented) // whose reduce is its scan, with no output
-    kinds[DS_KERNEL_REDUCE] = kinds[DS_KERNEL_SCAN] = segmented_kind(worker);
+    kinds[DS_KERNEL_REDUCE] = kinds[DS_KERNEL_SCAN] = stepwise_kind(worker);
   else
     choose_plain(worker, kinds);
 }

@@ -7,8 +7,9 @@
 #include "kernels/gpu/host/check.h"
 #include "kernels/gpu/host/compiler.h"
 #include "kernels/gpu/host/driver.h"
+#include "kernels/gpu/host/source.h"
 
-static distscan_status load_built(const ds_device *device, bool has_ring, ds_kernel *kernel) {
+static distscan_status load_built(const ds_device *device, ds_kernel *kernel) {
   struct cudaFuncAttributes attributes;
   const distscan_status status =
       ds_cuda_check(cudaFuncGetAttributes(&attributes, kernel->entry), "load a kernel");
@@ -16,7 +17,7 @@ static distscan_status load_built(const ds_device *device, bool has_ring, ds_ker
   kernel->registers = attributes.numRegs;
   kernel->local_bytes = (int)attributes.localSizeBytes;
   kernel->shared_bytes = (int)attributes.sharedSizeBytes;
-  if (!has_ring) return DISTSCAN_SUCCESS;
+  if (!ds_has_ring(kernel->kind)) return DISTSCAN_SUCCESS;
   return ds_cuda_check(cudaFuncSetAttribute(kernel->entry,
                                             cudaFuncAttributeMaxDynamicSharedMemorySize,
                                             device->block_shared_bytes - kernel->shared_bytes),
@@ -46,8 +47,7 @@ static bool find_loaded(const ds_device *device, const ds_operator *op, ds_kerne
   return at;
 }
 
-static CUresult load_code(const ds_device *device, const char *blob, bool has_ring,
-                          ds_kernel *kernel) {
+static CUresult load_code(const ds_device *device, const char *blob, ds_kernel *kernel) {
   CUlibrary library = NULL;
   CUkernel entry = NULL;
   const CUdevice gpu = device->ordinal;
@@ -63,7 +63,7 @@ static CUresult load_code(const ds_device *device, const char *blob, bool has_ri
                {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &kernel->shared_bytes}};
   for (size_t i = 0; i < DS_LENGTH(facts) && !result; i++)
     result = ds_driver.KernelGetAttribute(facts[i].value, facts[i].which, entry, gpu);
-  if (!result && has_ring)
+  if (!result && ds_has_ring(kernel->kind))
     result =
         ds_driver.KernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                      device->block_shared_bytes - kernel->shared_bytes, entry, gpu);
@@ -72,14 +72,13 @@ static CUresult load_code(const ds_device *device, const char *blob, bool has_ri
 }
 
 // Threads that miss together each load a copy, which is harmless.
-static distscan_status load_compiled(const ds_device *device, const ds_operator *op, bool has_ring,
-                                     ds_kernel *kernel) {
+static distscan_status load_compiled(const ds_device *device, const ds_operator *op, ds_kernel *kernel) {
   if (find_loaded(device, op, kernel)) return DISTSCAN_SUCCESS;
   ds_blob blob = {0};
   distscan_status status =
       ds_compile_kernel(kernel->kind, op, device->target, &blob, &(ds_origin){0});
   if (!status)
-    status = ds_driver_check(load_code(device, blob.bytes, has_ring, kernel), "load a kernel");
+    status = ds_driver_check(load_code(device, blob.bytes, kernel), "load a kernel");
   free(blob.bytes);
   if (status) return status;
   compiled *added = malloc(sizeof *added);
@@ -92,12 +91,12 @@ static distscan_status load_compiled(const ds_device *device, const ds_operator 
 }
 
 distscan_status ds_load_kernel(const ds_device *device, ds_kind kind, const ds_operator *op,
-                               bool has_ring, ds_kernel *kernel) {
+                               ds_kernel *kernel) {
   *kernel = (ds_kernel){.kind = kind,
                         .name = ds_kinds[kind].name,
                         .entry = ds_find_built_kernel(kind, op ? op->name : NULL)};
-  return kernel->entry ? load_built(device, has_ring, kernel)
-                       : load_compiled(device, op, has_ring, kernel);
+  return kernel->entry ? load_built(device, kernel)
+                       : load_compiled(device, op, kernel);
 }
 
 distscan_status ds_launch_kernel(const ds_kernel *kernel, uint64_t blocks, const void *argument,

@@ -7,7 +7,7 @@
 // Sets the kernel's kind, name, entry, registers and static memory, and lets a launch ask for all
 // the shared memory that is left if it has a ring. Loads the code now, so that no launch has to.
 distscan_status ds_load_kernel(const ds_device *device, ds_kind kind, const ds_operator *op,
-                               bool has_ring, ds_kernel *kernel);
+                               ds_kernel *kernel);
 
 // Every kernel takes one argument.
 distscan_status ds_launch_kernel(const ds_kernel *kernel, uint64_t blocks, const void *argument,

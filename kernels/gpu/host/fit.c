@@ -1,12 +1,12 @@
 #include "kernels/gpu/host/fit.h"
 
+#include "kernels/gpu/host/boxes.h"
 #include "kernels/gpu/host/choose.h"
 #include "kernels/gpu/host/code.h"
 #include "kernels/gpu/host/grid.h"
 #include "kernels/gpu/host/pieces.h"
 #include "kernels/gpu/host/ring.h"
 #include "kernels/gpu/host/source.h"
-#include "kernels/gpu/host/strips.h"
 #include "kernels/textbook/three_phase.h"
 
 static void set_tile(ds_kernel *kernel, int threads, int items_each) {
@@ -24,13 +24,7 @@ static void fit_schedule(const ds_worker *worker, ds_kernel *kernel) {
 static void fit_tile(const ds_worker *worker, ds_kernel *kernel) {
   const int out = (int)worker->op->out_size, in = (int)worker->op->in_size;
   const int reducers = DS_REDUCE_WARPS * worker->device->sm.lanes, packet = DS_PACKET_BYTES / out;
-  int coeff = DS_HAS(worker->op->traits, DS_RECURS) ? out : 0;
-  if (kernel->kind == DS_KIND_COLUMNS_CONVERTING) coeff = sizeof(double);
   switch (kernel->kind) {
-  case DS_KIND_COLUMNS:
-  case DS_KIND_COLUMNS_CONVERTING:
-    set_tile(kernel, DS_COLUMN_THREADS, DS_COLUMN_RUN_ROWS(out + coeff));
-    break;
   case DS_KIND_REDUCE: set_tile(kernel, reducers, DS_REDUCE_ROWS * DS_PACKET_BYTES / in); break;
   // Its own slices are shorter, but a block should have enough to do.
   case DS_KIND_REDUCE_CONVERTING: set_tile(kernel, reducers, DS_REDUCE_ROWS * packet); break;
@@ -41,7 +35,8 @@ static void fit_tile(const ds_worker *worker, ds_kernel *kernel) {
   case DS_KIND_CHAINED:
   case DS_KIND_TILES:
   case DS_KIND_ADD: fit_schedule(worker, kernel); break;
-  case DS_KIND_CHOOSE_WINDOW:
+  case DS_KIND_OPEN:
+  case DS_KIND_CLOSE:
   case DS_KIND_TOTAL_PIECES:
   case DS_KIND_SCAN_LEVEL:
   case DS_KIND_SCAN_PIECES: set_tile(kernel, DS_EXACT_THREADS, 1); break;
@@ -50,12 +45,16 @@ static void fit_tile(const ds_worker *worker, ds_kernel *kernel) {
 }
 
 static distscan_status fit_kernel(const ds_worker *worker, ds_kind kind, ds_kernel *kernel) {
-  const bool has_ring = ds_kinds[kind].use & (DS_BULK | DS_PORTABLE);
   const ds_operator *op = ds_kind_serves(kind, NULL) ? NULL : worker->op;
-  distscan_status status = ds_load_kernel(worker->device, kind, op, has_ring, kernel);
-  if (!status && has_ring) status = ds_fit_ring(worker, kernel);
+  distscan_status status = ds_load_kernel(worker->device, kind, op, kernel);
   if (status) return status;
-  if (!has_ring) fit_tile(worker, kernel);
+  if (ds_is_in_boxes(kind))
+    ds_fit_boxes(worker, kernel);
+  else if (ds_has_ring(kind))
+    status = ds_fit_ring(worker, kernel);
+  else
+    fit_tile(worker, kernel);
+  if (status) return status;
   kernel->shared_bytes += kernel->dynamic_bytes;
   kernel->occupancy =
       ds_occupancy_of(&worker->device->sm,
@@ -74,39 +73,33 @@ distscan_status ds_cuda_prepare(ds_worker *worker) {
   return status;
 }
 
-// A published total takes twice its size, and they lie interleaved in whole groups.
-static size_t look_back_bytes(const ds_worker *worker, uint64_t count) {
+static uint64_t published_totals(const ds_worker *worker, const ds_params *params) {
   const ds_kernel *scan = &worker->kernels[DS_KERNEL_SCAN];
-  if (!scan->kind || ds_is_in_strips(scan)) return 0;
-  const bool looks_back = scan->ring.stages > 0 || scan->kind == DS_KIND_CHAINED;
-  uint64_t totals = looks_back ? ds_tiles_in(scan, count) : 0;
   const ds_kernel *reduce = &worker->kernels[DS_KERNEL_REDUCE];
+  const uint64_t count = params->count;
+  if (ds_is_in_boxes(scan->kind)) return count ? ds_totals_in_boxes(worker, params) : 0;
+  const bool looks_back = ds_has_ring(scan->kind) || scan->kind == DS_KIND_CHAINED;
+  uint64_t totals = looks_back ? ds_tiles_in(scan, count) : 0;
   if (reduce->kind && totals < ds_reduce_blocks(reduce, count))
     totals = ds_reduce_blocks(reduce, count);
-  totals += (uint64_t)DS_MAX_POLLED * DS_INTERLEAVED_LANES;
-  return DS_LOOK_BACK_HEADER + 2 * (size_t)ds_tile_carry_bytes(worker) * totals;
+  return totals + (uint64_t)DS_MAX_POLLED * DS_INTERLEAVED_LANES; // interleaved in whole groups
 }
 
-ds_scratch_bytes ds_cuda_scratch_for(const ds_worker *worker, uint64_t scans, uint64_t count) {
+// A published total takes twice its size.
+ds_scratch_bytes ds_cuda_scratch_for(const ds_worker *worker, const ds_params *params) {
   const ds_method *method = &worker->method;
-  ds_scratch_bytes bytes = {.look_back = look_back_bytes(worker, count)};
+  ds_scratch_bytes bytes = {.look_back =
+                                DS_LOOK_BACK_HEADER + 2 * (size_t)ds_tile_carry_bytes(worker) *
+                                                          published_totals(worker, params)};
   if (method->exact)
-    bytes.scratch = ds_exact_scratch_bytes(worker, scans, count);
-  else if (ds_is_in_strips(&worker->kernels[DS_KERNEL_SCAN]))
-    bytes.scratch = ds_most_piece_totals(worker, scans) * (size_t)ds_tile_carry_bytes(worker);
+    bytes.scratch = ds_exact_scratch_bytes(worker, params);
   else if (method->chain == DISTSCAN_CHAIN_THREE_PHASE)
-    bytes.scratch = worker->op->carry->size * ds_three_phase_totals(method, count);
+    bytes.scratch = worker->op->carry->size * ds_three_phase_totals(method, params->count);
   return bytes;
 }
 
-// A scan that is cut into pieces reads them once more, for their totals.
 ds_route ds_cuda_route(const ds_worker *worker, const ds_params *params) {
-  const ds_kernel *scan = &worker->kernels[DS_KERNEL_SCAN];
-  const int passes = ds_passes_of(&worker->method);
-  if (scan->kind)
-    return (ds_route){scan->name,
-                      passes + (ds_is_in_strips(scan) && ds_strips_for(worker, params).pieces > 1)};
-  const uint64_t scans = params->batch.outer * params->batch.inner;
-  return (ds_route){worker->kernels[DS_KERNEL_PIECES].name,
-                    passes + (ds_count_pieces(worker, scans, params->count) > 1)};
+  const bool has_trial = worker->method.exact && params->in == params->out;
+  return (ds_route){worker->kernels[DS_KERNEL_SCAN].name,
+                    ds_passes_of(&worker->method) + has_trial};
 }

@@ -5,7 +5,7 @@
 #include "kernels/backend.h"
 
 distscan_status ds_cuda_prepare(ds_worker *worker);
-ds_scratch_bytes ds_cuda_scratch_for(const ds_worker *worker, uint64_t scans, uint64_t count);
+ds_scratch_bytes ds_cuda_scratch_for(const ds_worker *worker, const ds_params *params);
 ds_route ds_cuda_route(const ds_worker *worker, const ds_params *params);
 
 #endif

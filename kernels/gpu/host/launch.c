@@ -1,9 +1,10 @@
 #include "kernels/gpu/host/launch.h"
 
+#include "kernels/gpu/host/boxes.h"
 #include "kernels/gpu/host/code.h"
 #include "kernels/gpu/host/grid.h"
 #include "kernels/gpu/host/pieces.h"
-#include "kernels/gpu/host/strips.h"
+#include "kernels/gpu/host/source.h"
 #include "kernels/textbook/three_phase.h"
 
 static distscan_status launch(const ds_worker *worker, ds_kernel_id id, uint64_t blocks,
@@ -54,16 +55,17 @@ static uint64_t aligned_tiles(const ds_worker *worker, ds_kernel_id id, const ds
   return tiles_in(worker, id, params->count) + 1;
 }
 
-static distscan_status launch_columns(const ds_worker *worker, ds_kernel_id id,
-                                      const ds_params *params) {
-  const ds_strips strips = ds_strips_for(worker, params);
-  const uint64_t blocks = strips.items < INT32_MAX ? strips.items : INT32_MAX;
-  ds_cuda_launch argument = {
-      .params = *params, .scratch = worker->scratch, .strips = strips, .only_totals = true};
-  const distscan_status status =
-      strips.pieces > 1 ? launch(worker, id, blocks, &argument) : DISTSCAN_SUCCESS;
-  argument.only_totals = false;
-  return status ? status : launch(worker, id, blocks, &argument);
+static distscan_status launch_in_boxes(const ds_worker *worker, const ds_params *params) {
+  const ds_cuda_launch argument = ds_cut_into_boxes(worker, params);
+  return launch(worker, DS_KERNEL_SCAN, ds_resident_blocks(worker, DS_KERNEL_SCAN, argument.tiles),
+                &argument);
+}
+
+// For a scan of one launch, or the reduce that is the same kernel.
+static distscan_status launch_scan(const ds_worker *worker, const ds_params *params) {
+  return ds_is_in_boxes(worker->kernels[DS_KERNEL_SCAN].kind)
+             ? launch_in_boxes(worker, params)
+             : launch_chained(worker, DS_KERNEL_SCAN, params);
 }
 
 // For `count` threads in each scan of the batch.
@@ -74,16 +76,25 @@ static distscan_status launch_in_scans(const ds_worker *worker, ds_kernel_id id,
                 argument);
 }
 
-// The host cannot know how far the window gets, so each later kernel finds that out for itself.
+static distscan_status launch_certified(const ds_worker *worker, ds_exact_launch *argument) {
+  ds_params params = argument->params;
+  void *const out = params.out;
+  const bool has_trial = out == params.in;
+  params.seed = argument->seeds, params.end = params.end ? argument->ends : NULL;
+  params.exclusive |= params.batch.extra_row;
+  if (has_trial) params.out = NULL;
+  distscan_status status = launch_in_scans(worker, DS_KERNEL_OPEN, 1, argument);
+  if (!status) status = launch_scan(worker, &params);
+  if (!status && params.end) status = launch_in_scans(worker, DS_KERNEL_CLOSE, 1, argument);
+  params.out = out, params.exact.follows_trial = true;
+  return !status && has_trial ? launch_scan(worker, &params) : status;
+}
+
+// The host cannot know whether there is a doubt, so each later kernel finds that out for itself.
 static distscan_status launch_exact(const ds_worker *worker, const ds_params *params) {
   ds_exact_launch argument = ds_lay_out_exact(worker, params);
-  distscan_status status = DISTSCAN_SUCCESS;
-  if (argument.params.exact.window) {
-    ds_params in_window = argument.params;
-    in_window.seed = &argument.params.exact.window->seed, in_window.end = NULL;
-    status = launch_in_scans(worker, DS_KERNEL_WINDOW, 1, &argument);
-    if (!status) status = launch_chained(worker, DS_KERNEL_SCAN, &in_window);
-  }
+  distscan_status status =
+      argument.params.exact.doubt ? launch_certified(worker, &argument) : DISTSCAN_SUCCESS;
   if (!status && argument.pieces > 1)
     status = launch_in_scans(worker, DS_KERNEL_PIECE_TOTALS, argument.pieces, &argument);
   for (; !status && argument.level < argument.level_count; argument.level++)
@@ -95,22 +106,19 @@ static distscan_status launch_exact(const ds_worker *worker, const ds_params *pa
 distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_params *params) {
   if (worker->method.exact) return launch_exact(worker, params);
   const ds_kernel *reduce = &worker->kernels[DS_KERNEL_REDUCE];
-  if (ds_is_in_strips(reduce)) return launch_columns(worker, DS_KERNEL_REDUCE, params);
-  if (reduce->ring.stages) return launch_chained(worker, DS_KERNEL_REDUCE, params);
+  if (ds_has_ring(reduce->kind)) return launch_scan(worker, params);
   return launch_plain(worker, DS_KERNEL_REDUCE, ds_reduce_blocks(reduce, params->count), params);
 }
 
 distscan_status ds_cuda_scan(const ds_worker *worker, const ds_params *params) {
   if (worker->method.exact) return launch_exact(worker, params);
-  if (ds_is_in_strips(&worker->kernels[DS_KERNEL_SCAN]))
-    return launch_columns(worker, DS_KERNEL_SCAN, params);
   if (worker->method.closed_form)
     return launch_plain(worker, DS_KERNEL_SCAN, aligned_tiles(worker, DS_KERNEL_SCAN, params),
                         params);
   if (worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE)
     return ds_run_three_phase(worker, params, (ds_phases){scan_tiles, add}, worker->scratch,
                               worker->op->carry->size);
-  return launch_chained(worker, DS_KERNEL_SCAN, params);
+  return launch_scan(worker, params);
 }
 
 distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_params *params) {

@@ -1,25 +1,25 @@
 #include "kernels/gpu/host/ring.h"
 
+#include <stdlib.h> // TUNING
 #include "base/error.h"
-#include "kernels/operators/exact/window.h"
+#include "kernels/gpu/exact.h"
 
 static int or_else(int chosen, int otherwise) { return chosen ? chosen : otherwise; }
 static int smaller(int left, int right) { return left < right ? left : right; }
 
-// An exact sum in segments has no pipeline.
 static bool has_heads(const ds_worker *worker) {
-  return worker->method.segmented && !worker->method.exact;
+  return worker->method.in_columns ? worker->method.has_heads : worker->method.segmented;
 }
 
 int ds_tile_carry_bytes(const ds_worker *worker) {
-  const int plain = (int)worker->op->carry->size;
-  if (worker->method.exact) return ds_bins_for(worker->op->out_size) * (int)sizeof(double);
+  const int plain = worker->method.exact ? DS_BOUNDED_BYTES : (int)worker->op->carry->size;
   return has_heads(worker) ? DS_SEGMENTED_BYTES(plain) : plain;
 }
 
 static int output_bytes_in_slice(const ds_worker *worker) {
-  int packets = worker->method.exact ? DS_WINDOW_PACKETS : DS_PLAIN_PACKETS;
-  if (has_heads(worker)) packets = DS_SEGMENT_PACKETS(worker->op->traits);
+  const ds_operator *op = worker->op;
+  const int packets =
+      has_heads(worker) ? DS_SEGMENT_PACKETS(op->traits, op->out_size) : DS_PLAIN_PACKETS;
   return worker->device->sm.lanes * packets * DS_PACKET_BYTES;
 }
 
@@ -30,9 +30,11 @@ int ds_slice_items(const ds_worker *worker) {
 // Tuned on an H100, for tiles of 26 KiB. Heavy work trades stages for more warps on each.
 static ds_shape default_shape(const ds_worker *worker) {
   ds_shape shape = {320, 8, 2};
-  if (DS_HAS(worker->op->traits, DS_HEAVY)) shape = (ds_shape){448, 5, 2};
-  if (worker->method.exact) shape = (ds_shape){448, 8, 2};
+  if (DS_HAS(worker->op->traits, DS_HEAVY) || worker->method.exact) shape = (ds_shape){448, 5, 2};
   if (has_heads(worker)) shape = (ds_shape){512, 5, 2};
+  if (getenv("K_THREADS")) shape.threads = atoi(getenv("K_THREADS")); // TUNING
+  if (getenv("K_RING")) shape.stages = atoi(getenv("K_RING")); // TUNING
+  if (getenv("K_LOADS")) shape.loads = atoi(getenv("K_LOADS")); // TUNING
   // A widening scan's loads are smaller, and one more in flight gains it 1.4%.
   if (worker->op->in_size < worker->op->out_size) shape.loads++;
   return shape;
@@ -41,12 +43,13 @@ static ds_shape default_shape(const ds_worker *worker) {
 // With as many stages as fit, as pipeline.cuh lays them out.
 static ds_ring ring_for(const ds_worker *worker, const ds_kernel *kernel) {
   const int lanes = worker->device->sm.lanes, carry = ds_tile_carry_bytes(worker);
-  const int beside_run = carry + (has_heads(worker) ? (int)sizeof(uint64_t) : 0);
+  const int mask_words = ds_slice_items(worker) / lanes / 64 + 1;
+  const int beside_run = carry + (has_heads(worker) ? mask_words * (int)sizeof(uint64_t) : 0);
   const int arrays = worker->method.reads_coeffs ? 2 : 1;
   const int key_bytes = ds_slice_items(worker) * (int)worker->method.key_size;
   ds_ring ring = {.slices = (kernel->threads / lanes - DS_HELPER_WARPS) / 2,
                   .room_bytes = key_bytes ? key_bytes + 2 * DS_KEY_MARGIN : 0};
-  ring.stage_bytes = DS_STAGE_HEADER_BYTES(carry) +
+  ring.stage_bytes = DS_STAGE_HEADER_BYTES(DS_LOOK_BACK_NOTE_BYTES(carry)) +
                      ring.slices * (arrays * output_bytes_in_slice(worker) + lanes * beside_run);
   const int fixed = kernel->shared_bytes + ring.slices * ring.room_bytes;
   ring.stages = (worker->device->block_shared_bytes - fixed) / ring.stage_bytes;
@@ -57,6 +60,7 @@ static ds_ring ring_for(const ds_worker *worker, const ds_kernel *kernel) {
 // stages gain more than warps do.
 static int stages_before_warps(const ds_worker *worker) {
   if (worker->method.shape.threads) return 2;
+  if (getenv("K_BEFORE")) return atoi(getenv("K_BEFORE")); // TUNING
   return worker->op->traits & DS_RECURS && !worker->method.key_size ? 5 : 4;
 }
 

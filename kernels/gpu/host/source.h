@@ -20,4 +20,9 @@ bool ds_kind_serves(ds_kind kind, const ds_operator *op);
 // no memory.
 char *ds_kernel_source(ds_kind kind, const ds_operator *op);
 
+static inline bool ds_is_in_boxes(ds_kind kind) { return ds_kinds[kind].use & DS_BOXES; }
+static inline bool ds_has_ring(ds_kind kind) {
+  return ds_kinds[kind].use & (DS_BULK | DS_PORTABLE | DS_BOXES);
+}
+
 #endif

@@ -96,12 +96,6 @@ DS_INLINE double ds_result_of(const ds_exact_sum *sum, const ds_params *params) 
 
 // ---- Segments ----
 
-// The rows from `row` to the next that begins a period.
-DS_INLINE uint64_t ds_rows_to_period(const ds_params *params, uint64_t row) {
-  const uint64_t period = params->batch.period;
-  return period ? (period - (row + params->batch.phase) % period) % period : UINT64_MAX;
-}
-
 // Passes over the next element, whose key or flag is `key`, and gives whether it begins a segment.
 DS_INLINE bool ds_begins_segment(ds_exact_header *header, const ds_params *params, uint64_t key,
                                  uint64_t *rows_to_period) {

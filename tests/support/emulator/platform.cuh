@@ -2,6 +2,7 @@
 // that a host compiler can compile the kernels for scheduler.h. DS_ARCH is the GPU that it plays.
 #define DS_KERNELS_GPU_DEVICE_PLATFORM_CUH
 
+#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,13 +31,11 @@ template <class T> T __ldg(const T *address) { return *address; }
 
 inline float __uint_as_float(uint32_t bits) { return __builtin_bit_cast(float, bits); }
 inline double __longlong_as_double(uint64_t bits) { return __builtin_bit_cast(double, bits); }
-inline int __double2hiint(double value) { return __builtin_bit_cast(uint64_t, value) >> 32; }
+inline uint32_t __float_as_uint(float value) { return __builtin_bit_cast(uint32_t, value); }
+inline int __double2loint(double value) { return __builtin_bit_cast(uint64_t, value); }
 inline int __ffs(uint32_t bits) { return __builtin_ffs(bits); }
 inline int __ffsll(uint64_t bits) { return __builtin_ffsll(bits); }
 inline int __clz(uint32_t bits) { return bits ? __builtin_clz(bits) : 32; }
-inline uint64_t __umul64hi(uint64_t left, uint64_t right) {
-  return __uint128_t{left} * right >> 64;
-}
 
 inline uint64_t __brevll(uint64_t bits) {
   uint64_t turned = 0;
@@ -55,6 +54,18 @@ inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selector) {
     chosen |= ((uint64_t{high} << 32 | low) >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
   return chosen;
 }
+
+// ---- Directed rounding ----
+
+inline double add_rounding(double left, double right, int direction) {
+  volatile double operands[] = {left, right}; // or the sum might move past the change of mode
+  fesetround(direction);
+  volatile double sum = operands[0] + operands[1];
+  fesetround(FE_TONEAREST);
+  return sum;
+}
+inline double __dadd_rd(double left, double right) { return add_rounding(left, right, FE_DOWNWARD); }
+inline double __dadd_ru(double left, double right) { return add_rounding(left, right, FE_UPWARD); }
 
 // ---- Warps and blocks ----
 
@@ -106,10 +117,10 @@ inline uint64_t increment_once(uint64_t *address, bool does) {
 }
 
 inline unsigned char *dynamic_shared_memory() { return emulated.shared; }
-inline void sync_team(int threads) { emulator_sync(1, threads); }
+inline void sync_team(int team, int threads) { emulator_sync(team, threads); }
 
 struct alignas(8) Barrier : emulated_barrier {};
-inline void barrier_init(Barrier &barrier, int arrivals) { barrier = {0, uint8_t(arrivals)}; }
+inline void barrier_init(Barrier &barrier, int arrivals) { barrier = {0, uint16_t(arrivals)}; }
 inline void barrier_arrive(Barrier &barrier) { emulator_arrive(&barrier); }
 inline void barrier_wait(Barrier &barrier, uint32_t parity) { emulator_wait(&barrier, parity); }
 
@@ -119,7 +130,6 @@ template <class T> void copy_async(T *shared, const T *global) {
   else
     emulator_copy(shared, global, sizeof(T));
 }
-inline void await_own_copies() { emulator_await_copies(); }
 inline void tie_own_copies(Barrier &barrier) { emulator_tie_copies(&barrier); }
 
 inline void check_bulk(const void *to, const void *from, uint32_t bytes) {

@@ -42,7 +42,7 @@ typedef struct block {
   unsigned index, starved_warp;
   unsigned char *shared_end; // before a page that faults
   lane lanes[MAX_THREADS];
-  meeting warps[WARPS], barriers[2];
+  meeting warps[WARPS], barriers[3];
   uint32_t words[WARPS][2][EMULATED_LANES];
   copy *copies;
 } block;
@@ -146,8 +146,6 @@ static void land(copy **list) {
     free(first);
   }
 }
-
-void emulator_await_copies(void) { land(&own_lane()->copies); }
 
 void emulator_tie_copies(emulated_barrier *barrier) {
   for (lane *own = own_lane(); own->copies; barrier->copies++) {

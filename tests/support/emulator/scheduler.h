@@ -42,16 +42,16 @@ void emulator_sync(int barrier, int threads);
 void emulator_yield(void);
 
 typedef struct emulated_barrier {
-  uint8_t phase, arrivals, arrived, unused;
-  uint32_t copies; // tied to it, and in flight
+  uint8_t phase;
+  uint16_t arrivals, arrived;
+  uint16_t copies; // tied to it, and in flight
 } emulated_barrier;
 
 void emulator_arrive(emulated_barrier *barrier);
 void emulator_wait(const emulated_barrier *barrier, uint32_t parity);
 
-// A lane's copies land when it awaits them, or some time after it has tied them to a barrier.
+// A lane's copies land some time after it has tied them to a barrier.
 void emulator_copy(void *shared, const void *global, size_t bytes);
-void emulator_await_copies(void);
 void emulator_tie_copies(emulated_barrier *barrier);
 
 #ifdef __cplusplus

@@ -1,10 +1,10 @@
-// The fast way to an exact sum, for terms of similar sizes. Compiles as C and as CUDA.
+// The CPU's fast way to an exact sum, for terms of similar sizes.
 //
 // Scaled by a power of two, such terms are whole numbers. Each is cut into two or three bins, and
 // bin i takes only multiples of 2^(47 i), so that plain additions of doubles round nothing. The
-// terms and sums that the bins can hold are the window. Every term is checked against it.
-#ifndef DS_KERNELS_OPERATORS_EXACT_WINDOW_H
-#define DS_KERNELS_OPERATORS_EXACT_WINDOW_H
+// terms and sums that the bins can hold are the window.
+#ifndef DS_KERNELS_CPU_WINDOW_H
+#define DS_KERNELS_CPU_WINDOW_H
 
 #include "kernels/operators/exact/sum.h"
 
@@ -34,12 +34,7 @@ DS_INLINE void ds_widen_range(ds_range *range, uint32_t key) {
   range->most = key > range->most ? key : range->most;
 }
 
-DS_INLINE bool ds_range_holds(ds_range outer, ds_range inner) {
-  return inner.below_least >= outer.below_least && inner.most <= outer.most;
-}
-
 DS_INLINE int ds_exponent_of_key(uint32_t key) { return (int)(key >> 20) - 1023; }
-DS_INLINE uint32_t ds_key_of_exponent(int exponent) { return (uint32_t)(exponent + 1023) << 20; }
 
 // ---- Sums in bins, the lowest first ----
 
@@ -68,15 +63,10 @@ DS_INLINE void ds_carry_bins(double *bins, int count) {
 // Of the two doubles beside the sum, the one that ends in 1. `coarse` is a multiple of the last
 // place of `fine`.
 DS_INLINE double ds_add_to_odd(double coarse, double fine) {
-#ifdef __CUDA_ARCH__
-  const double down = __dadd_rd(coarse, fine), up = __dadd_ru(coarse, fine);
-  return __double2loint(down) & 1 ? down : up;
-#else
   const double sum = coarse + fine, error = fine - (sum - coarse);
   const uint64_t bits = ds_bits_of_double(sum), error_bits = ds_bits_of_double(error);
   const uint64_t inexact = (0 - (error_bits & INT64_MAX)) >> 63;
   return ds_double_of_bits((bits - ((bits ^ error_bits) >> 63 & inexact)) | inexact);
-#endif
 }
 
 // Three bins to the nearest double; two to odd, for a narrower type to round from.
@@ -91,12 +81,10 @@ DS_INLINE double ds_round_bins(const double *bins, int count) {
 
 typedef struct ds_window {
   double scale, unit; // each the other's inverse
-  ds_range range;     // of the terms that fit
 } ds_window;
 
 typedef struct ds_window_request {
-  ds_range range; // of the terms, or of a sample of them
-  bool is_sample;
+  ds_range range; // of the terms
   uint64_t count;
   int significand_bits, bins;
   double first_term;
@@ -138,9 +126,8 @@ DS_INLINE bool ds_open_window(ds_exact_sum *sum, const ds_window_request *reques
             term_bits = bits - ds_bit_length(request->count - 1);
   const int top = range.most ? ds_exponent_of_key(range.most) + 1 : 0;
   const int bottom = range.most ? ds_exponent_of_key(range.below_least + 1) : 0;
-  const int lowest = top - term_bits, highest = bottom - (request->significand_bits - 1);
-  // Terms that a sample misses are more often much smaller than much larger.
-  int unit = lowest + (request->is_sample && highest > lowest ? (highest - lowest) / 5 : 0);
+  const int highest = bottom - (request->significand_bits - 1);
+  int unit = top - term_bits;
   if (sum->header.present) {
     const int sum_top = ds_exponent_of_key(ds_size_key(ds_round_digits(sum, false))) + 1;
     if (sum_top - bits > unit) unit = sum_top - bits;
@@ -148,8 +135,6 @@ DS_INLINE bool ds_open_window(ds_exact_sum *sum, const ds_window_request *reques
   if ((range.most && unit > highest) || unit < MIN_UNIT || unit > MAX_UNIT) return false;
 
   window->scale = ds_power_of_two(-unit), window->unit = ds_power_of_two(unit);
-  window->range.below_least = ds_key_of_exponent(unit + request->significand_bits - 1) - 1;
-  window->range.most = ds_key_of_exponent(unit + term_bits) - 1;
   if (ds_pour_into_bins(sum, window, bins, request->bins)) return true;
   ds_pour_from_bins(sum, window, bins, request->bins);
   return false;

@@ -1,0 +1,186 @@
+// The algebra that goes element by element: for segments, for the lines of a batch, and for
+// `linear`. Its carry is a Segmented or an Unbroken operator's. Of a run it asks:
+//
+//   packets(), SIZE          its length
+//   reader<PADDED>(packet)   whose take(packet) gives each packet's terms, coeff(i) and heads in
+//                            turn. Past the end, terms are padding and coefficients 1; it can save
+//                            that work if the run is_padded() already.
+//   may_restart()            false only if no lane of the warp has a head
+//   seed()                   of the scan that it begins; NULL if the chain has that
+//   put(packet, results)
+//   holds_end(), write_end(total)
+//   index_of(k)              of its kth element, in the whole output
+//   shows_after(k)           whether an exclusive scan shows the result of its kth step
+#pragma once
+
+#include <float.h>
+
+#include "kernels/gpu/device/segmented.cuh"
+
+namespace ds {
+
+template <class Carrier> struct Stepwise : Carrier {
+  using Op = typename Carrier::Base;
+  using Total = Acc<Carrier>;
+
+  __device__ static Total seed(const ds_params &params) {
+    return Carrier::stretch(value_of<Op>(*params.seed), false);
+  }
+
+  template <class Run> __device__ static Total reduce(const Run &run) {
+    Total total;
+    bool is_done = false;
+    if constexpr (IS_REAL)
+      if (run.is_padded()) // the reducers set the pace, and most slices have no head
+        is_done = run.may_restart() ? reduce_in_doubles<true>(run, total)
+                                    : reduce_in_doubles<false>(run, total);
+    if (!is_done) total = reduce_with_care(run);
+    const ds_carry *own_seed = run.seed();
+    return own_seed ? Carrier::combine(opening(run.params, *own_seed), total) : total;
+  }
+
+  // There is no reduce kernel for these: theirs is this scan, with no output.
+  template <class Run> __device__ static void scan(const Run &run, Total before) {
+    const ds_params &params = run.params;
+    const bool writes_end = params.end && run.holds_end();
+    if (!Op::has_results(params) && !writes_end) return;
+    const ds_carry *own_seed = run.seed();
+    if (own_seed) before = opening(params, *own_seed);
+    Walk<Op> walk(params, Carrier::value(before));
+    if (own_seed) walk.begin_segment(!own_seed->filled);
+    int packet = 0;
+    if constexpr (IS_REAL)
+      if (params.out && run.is_padded() && walk.running.value_scale == 0)
+        packet = scan_in_doubles(run, walk);
+    const bool restarts = scan_with_care(run, walk, packet);
+    walk.doubt.report(params);
+    if (writes_end)
+      run.write_end(Carrier::stretch(walk.running, restarts || Carrier::restarts(before)));
+  }
+
+private:
+  static constexpr bool IS_REAL = Op::RECURS && !Op::INTEGER;
+
+  // An empty seed begins a segment.
+  __device__ static Total opening(const ds_params &params, const ds_carry &seed) {
+    return Carrier::stretch(seed.filled ? value_of<Op>(seed) : value_of<Op>(params.init), false);
+  }
+
+  template <class Run> __device__ static Total reduce_with_care(const Run &run) {
+    const ds::Acc<Op> init = value_of<Op>(run.params.init);
+    ds::Acc<Op> total = Op::identity();
+    uint32_t heads = 0;
+    auto reader = run.template reader<false>(0);
+#pragma unroll 1
+    for (int packet = 0; packet < run.packets(); packet++) {
+      const auto own = reader.take(packet);
+      heads |= own.heads;
+#pragma unroll
+      for (int i = 0; i < Run::SIZE; i++)
+        total = Op::step(own.heads & 1U << i ? init : total, own.coeff(i), own.terms[i], true);
+    }
+    return Carrier::stretch(total, heads);
+  }
+
+  // From this packet on. Gives whether it met a head.
+  template <class Run>
+  __device__ static bool scan_with_care(const Run &run, Walk<Op> &walk, int packet) {
+    if (packet >= run.packets()) return false;
+    uint32_t heads = 0;
+    bool is_watching = walk.is_checked();
+    auto reader = run.template reader<false>(packet);
+#pragma unroll 1
+    for (; packet < run.packets(); packet++) {
+      const auto own = reader.take(packet);
+      heads |= own.heads;
+      typename Run::Results before, scanned;
+#pragma unroll
+      for (int i = 0; i < Run::SIZE; i++) {
+        walk.begin_segment(own.heads & 1U << i);
+        before.set(i, walk.shown);
+        scanned.set(i, walk.step(own.coeff(i), own.terms[i], !run.params.out));
+      }
+      run.put(packet, scanned);
+      if (!Op::CAN_OVERFLOW || !is_watching) continue;
+      uint32_t overflows = 0;
+#pragma unroll
+      for (int i = 0; i < Run::SIZE; i++)
+        overflows |= walk.overflows(before[i], own.coeff(i), own.terms[i]) << i;
+      if (overflows) is_watching = !report(run, packet, overflows);
+    }
+    return heads;
+  }
+
+  // Reports the first of these steps that shows in the output, and gives whether one does.
+  template <class Run> __device__ static bool report(const Run &run, int packet, uint32_t steps) {
+    const ds_params &params = run.params;
+#pragma unroll 1
+    for (; steps; steps &= steps - 1) {
+      const int k = packet * Run::SIZE + __ffs(steps) - 1;
+      if (params.exclusive && !run.shows_after(k)) continue;
+      atomic_min(params.overflow, run.index_of(k + params.exclusive));
+      return true;
+    }
+    return false;
+  }
+
+  // A float recurrence seldom leaves a double's range, and asking at each step would stall the
+  // next. So these two go ahead in plain doubles, and leave the rest to the careful loops.
+  template <bool HAS_HEADS, class Run>
+  __device__ static bool reduce_in_doubles(const Run &run, Total &total) {
+    const double init = value_of<Op>(run.params.init).value;
+    double slope = 1, value = Op::identity().value;
+    uint32_t heads = 0;
+    bool is_normal = true, forgets = false;
+    auto reader = run.template reader<true>(0);
+#pragma unroll 1
+    for (int packet = 0; packet < run.packets(); packet++) {
+      const auto own = reader.take(packet);
+      if (HAS_HEADS) heads |= own.heads;
+#pragma unroll
+      for (int i = 0; i < Run::SIZE; i++) {
+        const double coeff = own.coeff(i), term = Op::from_input(own.terms[i]).value;
+        value = coeff * (HAS_HEADS && own.heads & 1U << i ? init : value) + term;
+        slope *= coeff;
+        is_normal &= fabs(slope) >= DBL_MIN;
+        forgets |= coeff == 0;
+      }
+    }
+    if (!isfinite(value) || !isfinite(slope) || !(is_normal || forgets)) return false;
+    const ds_scaled scaled = ds_to_scaled64(slope);
+    total = Carrier::stretch({scaled.mantissa, value, static_cast<float>(scaled.scale), 0}, heads);
+    return true;
+  }
+
+  // Gives how many packets it has done, and advances the walk over them.
+  template <class Run> __device__ static int scan_in_doubles(const Run &run, Walk<Op> &walk) {
+    const ds_params &params = run.params;
+    const double init = value_of<Op>(params.init).value;
+    const ds::Out<Op> shown_init = output_of<Op>(params.init);
+    auto reader = run.template reader<true>(0);
+    int packet = 0;
+#pragma unroll 1
+    for (; packet < run.packets(); packet++) {
+      const auto own = reader.take(packet);
+      typename Run::Results scanned;
+      double running = walk.running.value;
+      ds::Out<Op> shown = walk.shown;
+      bool overflows = false;
+#pragma unroll
+      for (int i = 0; i < Run::SIZE; i++) {
+        const bool is_head = own.heads & 1U << i;
+        const ds::Out<Op> before = is_head ? shown_init : shown;
+        running = own.coeff(i) * (is_head ? init : running) + Op::from_input(own.terms[i]).value;
+        shown = Op::to_output(ds_to_real_map(running));
+        scanned.set(i, params.exclusive ? before : shown);
+        overflows |= isinf(running);
+      }
+      if (overflows) break;
+      run.put(packet, scanned);
+      walk.running.value = running, walk.shown = shown;
+    }
+    return packet;
+  }
+};
+
+} // namespace ds

@@ -1,0 +1,210 @@
+// A run of a batch: some consecutive rows of one line of a box. algebra_steps.cuh says what a run
+// must do.
+#pragma once
+
+#include "kernels/gpu/device/box.cuh"
+#include "kernels/gpu/device/convert.cuh"
+#include "kernels/gpu/device/heads.cuh"
+#include "kernels/gpu/device/segmented.cuh"
+
+namespace ds {
+
+// In place of a packet, for items that move one by one.
+template <class T, int SIZE> struct Items {
+  T items[SIZE];
+  __device__ T operator[](int i) const { return items[i]; }
+  __device__ void set(int i, T item) { items[i] = item; }
+};
+
+template <class Op> class LineRun {
+public:
+  static constexpr int SIZE = DS_BOX_PACKET_ROWS(sizeof(Out<Op>));
+  using Results = Items<Out<Op>, SIZE>;
+
+  struct Place {
+    int outer, row, column; // in the box
+  };
+
+  __device__ LineRun(const ds_cuda_launch &launch, const Box &box, Place place,
+                     const unsigned char *stage, unsigned char *room)
+      : params(launch.params), boxes(launch.boxes), outer(box.outer + place.outer),
+        row(box.row + place.row), column(box.column + place.column) {
+    const bool exists =
+        place.outer < box.outers && place.row < boxes.extents[DS_ROW] && place.column < box.columns;
+    const Patch output(launch, box, boxes.out);
+    rows = exists ? min(output.rows - place.row, boxes.run_rows) : 0;
+    inputs = min(rows, Patch(launch, box, boxes.staged[DS_TERMS]).rows - place.row);
+#pragma unroll
+    for (int array = 0; array < DS_STAGED_ARRAYS; array++)
+      first[array] = stage + Patch(launch, box, boxes.staged[array])
+                                 .on_chip(place.outer, place.row, place.column);
+    out = boxes.stages_output ? reinterpret_cast<char *>(room) +
+                                    output.on_chip(place.outer, place.row, place.column)
+                              : output.in_memory(place.outer, place.row, place.column);
+  }
+
+  __device__ int packets() const { return (rows + SIZE - 1) / SIZE; }
+  __device__ bool is_padded() const { return true; }
+  __device__ bool may_restart() const { return Op::RESTARTS; }
+  __device__ bool holds_end() const { return rows > 0 && row + rows == ds_rows_of(&params); }
+  __device__ const ds_carry *seed() const {
+    return row == 0 && rows > 0 ? ds_seed_of(&params, scan()) : nullptr;
+  }
+
+  class Reader {
+  public:
+    struct Some {
+      Items<In<Op>, SIZE> terms;
+      Items<Coeff<Op>, SIZE> coeffs;
+      uint32_t heads;
+      __device__ Coeff<Op> coeff(int i) const { return coeffs[i]; }
+    };
+
+    __device__ Reader(const LineRun &run, int packet) : run(run), params(run.params) {
+      const uint64_t row = run.row + packet * SIZE;
+      if (!Op::RESTARTS || packet * SIZE >= run.inputs) return;
+      to_period = ds_rows_to_period(&params, row);
+      if (params.keys.values && row > 0) earlier = run.key_at(row - 1);
+    }
+
+    __device__ Some take(int packet) {
+      const int k = packet * SIZE;
+      return {run.terms(k), run.coeffs(k), Op::RESTARTS && k < run.inputs ? heads(k) : 0};
+    }
+
+  private:
+    __device__ uint32_t heads(int k) {
+      uint32_t found = 0;
+      if (params.keys.values)
+        with_key_type(params.keys, [&](auto key) {
+          const auto keys = run.template read<decltype(key)>(DS_HEAD_KEYS, k);
+#pragma unroll
+          for (int i = 0; i < SIZE; earlier = keys[i++])
+            found |= uint32_t{is_head_between(params, earlier, keys[i])} << i;
+        });
+      if (run.row + k == 0) found &= ~1U; // that is for its seed to say
+#pragma unroll 1
+      for (; to_period < SIZE; to_period += params.batch.period) found |= 1U << to_period;
+      to_period -= SIZE;
+      return found & bits_between<uint32_t>(0, run.inputs - k);
+    }
+
+    const LineRun &run;
+    const ds_params &params;
+    uint64_t to_period = 0, earlier = 0;
+  };
+  template <bool> __device__ Reader reader(int packet) const { return {*this, packet}; }
+
+  __device__ void put(int packet, const Results &results) const {
+    const int k = packet * SIZE, left = params.out ? rows - k : 0;
+    char *target = out + k * boxes.out_step;
+#pragma unroll
+    for (int i = 0; i < SIZE; i++, target += boxes.out_step)
+      if (i < left) *reinterpret_cast<Out<Op> *>(target) = results[i];
+  }
+
+  __device__ bool shows_after(int k) const {
+    const uint64_t next = row + k + 1;
+    if (next == ds_rows_of(&params)) return ds_shows_end(&params, scan());
+    if (!Op::RESTARTS) return true;
+    return ds_rows_to_period(&params, next) > 0 &&
+           !(params.keys.values && is_head_between(params, key_at(next - 1), key_at(next)));
+  }
+
+  // A reverse scan counts the whole batch from its other end.
+  __device__ uint64_t index_of(int k) const {
+    const ds_batch &batch = params.batch;
+    const uint64_t before = in_order(outer, batch.outer, params.reverse) * batch.whole_rows;
+    return (before + batch.rows_before + row + k) * batch.inner +
+           in_order(column, batch.inner, params.reverse);
+  }
+
+  __device__ void write_end(Acc<Op> stretch) const {
+    write_scan_end<Op>(params, outer, column, stretch, !ds_seed_of(&params, scan())->filled);
+  }
+
+  const ds_params &params;
+
+private:
+  __device__ uint64_t scan() const { return outer * params.batch.inner + column; }
+
+  __device__ uint64_t key_at(uint64_t some_row) const {
+    const uint64_t in_memory = in_order(some_row, params.count, params.reverse);
+    return ds_key_at(&params.keys,
+                     (outer * params.count + in_memory) * params.batch.inner + column);
+  }
+
+  // From its kth row on. Those that it does not have are `absent`.
+  template <class T> __device__ Items<T, SIZE> read(int array, int k, T absent = 0) const {
+    const int step = boxes.staged[array].row_step;
+    const unsigned char *source = first[array] + k * step;
+    Items<T, SIZE> some;
+#pragma unroll
+    for (int i = 0; i < SIZE; i++)
+      some.set(i, i < inputs - k ? *reinterpret_cast<const T *>(source + i * step) : absent);
+    return some;
+  }
+
+  template <class T, class Stored, class Convert>
+  __device__ Items<T, SIZE> read_as(int array, int k, T absent, Convert convert) const {
+    const Items<Stored, SIZE> stored = read<Stored>(array, k);
+    Items<T, SIZE> some;
+#pragma unroll
+    for (int i = 0; i < SIZE; i++) {
+      const T converted = convert(stored[i]);
+      some.set(i, i < inputs - k ? converted : absent);
+    }
+    return some;
+  }
+
+  __device__ Items<In<Op>, SIZE> terms(int k) const {
+    if (!converts<Op>(params)) return read(DS_TERMS, k, Op::padding());
+    Items<In<Op>, SIZE> some = {};
+    with_stored_type<Op>(params, [&](auto stored) {
+      some = read_as<In<Op>, decltype(stored)>(
+          DS_TERMS, k, Op::padding(), [&](auto bits) { return convert<Op>(params, bits); });
+    });
+    return some;
+  }
+
+  __device__ Items<Coeff<Op>, SIZE> coeffs(int k) const {
+    Items<Coeff<Op>, SIZE> some = {};
+    if constexpr (Op::RECURS) {
+      if (params.coeffs) return stored_coeffs(k);
+#pragma unroll
+      for (int i = 0; i < SIZE; i++) some.set(i, i < inputs - k ? constant_coeff<Op>(params) : 1);
+    }
+    return some;
+  }
+
+  // Floats may be of any type.
+  __device__ Items<Coeff<Op>, SIZE> stored_coeffs(int k) const {
+    if constexpr (Op::INTEGER) {
+      return read<Coeff<Op>>(DS_FACTORS, k, 1);
+    } else {
+      const auto widened = [&](auto one, auto to_float) {
+        const auto stored = read(DS_FACTORS, k, one);
+        Items<double, SIZE> some;
+#pragma unroll
+        for (int i = 0; i < SIZE; i++) some.set(i, to_float(stored[i]));
+        return some;
+      };
+      switch (params.coeff_dtype) {
+      case DISTSCAN_FLOAT16:
+        return widened(uint16_t{0x3C00}, [](auto bits) { return ds_from_float16(bits); });
+      case DISTSCAN_BFLOAT16:
+        return widened(uint16_t{0x3F80}, [](auto bits) { return ds_from_bfloat16(bits); });
+      case DISTSCAN_FLOAT32: return widened(1.F, [](float value) { return value; });
+      default: return read(DS_FACTORS, k, 1.0);
+      }
+    }
+  }
+
+  const ds_boxes &boxes;
+  const uint64_t outer, row, column; // of its first element, in the batch
+  int rows, inputs;                  // they differ by an extra row, and may be below 0
+  const unsigned char *first[DS_STAGED_ARRAYS];
+  char *out; // in memory, or in the room
+};
+
+} // namespace ds

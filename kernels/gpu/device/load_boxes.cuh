@@ -1,0 +1,88 @@
+// The load of a batch. A stage holds a box of each array as it lies in memory, whatever its type,
+// strides and alignment, and a run makes its elements of that as it reads them.
+#pragma once
+
+#include "kernels/gpu/device/line_run.cuh"
+#include "kernels/gpu/device/movers.cuh"
+
+namespace ds {
+
+template <class Algebra> class Boxes {
+public:
+  using Op = Algebra;
+  struct Note {};
+  struct Part {};
+  static constexpr int PART_BYTES = 0; // the arrays follow the parts
+
+  __device__ explicit Boxes(const ds_cuda_launch &launch)
+      : launch(launch), boxes(launch.boxes), by_lines(boxes.lines),
+        by_columns(boxes.extents[DS_COLUMN]) {}
+
+  // ---- For the loader ----
+
+  template <class At> __device__ void look_ahead(const At &, uint32_t) {}
+  __device__ bool looks_ahead() const { return false; }
+
+  // Spans are too short for bulk copies, so each lane copies packets, whatever the mover.
+  template <class At, class Mover> __device__ void request(const At &at, Mover) const {
+    const Box box(launch, at.tile);
+#pragma unroll 1
+    for (int array = 0; array < DS_STAGED_ARRAYS; array++)
+      if (boxes.staged[array].begin) request(box, boxes.staged[array], arrays_of(at));
+    tie_own_copies(at.header().loaded);
+  }
+
+  // ---- For a reducer ----
+
+  template <class At, class Mover> __device__ void begin(const At &, int, Mover) {}
+  template <class At, class Mover> __device__ void prepare(At &, int, Mover) {}
+  template <class At> __device__ void complete(const At &, int) const {}
+
+  // ---- For a reducer and a scanner ----
+
+  // A warp has several turns where the scans are so short that a box has more than the threads.
+  template <class At, class Visit>
+  __device__ void each_run(const At &at, int slice, Visit visit) const {
+#pragma unroll 1
+    for (; slice * LANES < boxes.lines * boxes.runs; slice += at.slices()) visit(slice);
+  }
+
+  // Neighbouring lanes have neighbouring lines.
+  template <class At> __device__ LineRun<Op> run(const At &at, int slice) const {
+    const int number = slice * LANES + lane_id();
+    const int run = by_lines.quotient(number), line = number - run * boxes.lines;
+    const int outer = by_columns.quotient(line);
+    return {launch,
+            Box(launch, at.tile),
+            {outer, run * boxes.run_rows, line - outer * boxes.extents[DS_COLUMN]},
+            arrays_of(at),
+            at.room(0)};
+  }
+
+private:
+  template <class At> __device__ static unsigned char *arrays_of(const At &at) {
+    return &at.template beside<unsigned char>(0);
+  }
+
+  __device__ void request(const Box &box, const ds_spans &spans, unsigned char *stage) const {
+    using Bytes = Packet<uint32_t>;
+    const auto copy = [&](int on_chip, const char *in_memory, int, int) {
+      copy_async(reinterpret_cast<Bytes *>(stage + on_chip),
+                 reinterpret_cast<const Bytes *>(in_memory));
+    };
+    const Patch patch(launch, box, spans);
+    if (!patch.is_at_an_end()) return patch.each_packet(lane_id(), LANES, copy);
+    patch.each_packet(lane_id(), LANES, [&](int on_chip, const char *in_memory, int from, int to) {
+      if (in_memory >= spans.begin && spans.end - in_memory >= PACKET_BYTES)
+        return copy(on_chip, in_memory, from, to);
+#pragma unroll 1
+      for (int i = max(from, 0); i < min(to, PACKET_BYTES); i++) stage[on_chip + i] = in_memory[i];
+    });
+  }
+
+  const ds_cuda_launch &launch;
+  const ds_boxes &boxes;
+  const Divisor by_lines, by_columns;
+};
+
+} // namespace ds

@@ -1,0 +1,142 @@
+// The chain of a batch: a look-back with a carry for each line of a box.
+//
+// The boxes that lie behind one another along the scan are numbered by their depth. With a radix
+// r, each publishes one total for each of its lines:
+//
+//   the last of every r * r boxes   of all that lies up to there
+//   else the last of every r        of those r
+//   any other                       of itself
+//
+// So a prefix is at most 2 r totals, grouped by their places alone, and a box waits on another's
+// look-back only once in r * r. The host picks r so that this is longer than a wave of tiles.
+#pragma once
+
+#include "kernels/gpu/device/box.cuh"
+#include "kernels/gpu/device/movers.cuh"
+#include "kernels/gpu/device/totals.cuh"
+
+namespace ds {
+
+template <class Algebra> class LineLookBack {
+public:
+  using Carry = Acc<Algebra>;
+  static constexpr int WARPS = DS_BOX_HELPER_WARPS - 1, MOST_SLICES = DS_BOX_SLICES;
+
+  struct Note {
+    Barrier reduced;
+    Carry before_box[DS_CHAINED_LINES(sizeof(Carry))];
+  };
+  struct Part {
+    Carry through_run[LANES]; // within the box
+  };
+  static_assert(sizeof(Note) == DS_LINE_NOTE_BYTES(sizeof(Carry)), "as the host has it");
+  __device__ static void open(Note &note, int slices) { expect_warps(note.reduced, slices); }
+
+  __device__ LineLookBack(const ds_cuda_launch &launch, uint32_t launch_number)
+      : boxes(launch.boxes), words(published_words(launch.scratch)), launch(launch_number) {}
+
+  // ---- For the reducers together ----
+
+  __device__ bool needs_totals() const { return boxes.runs > 1 || is_deep(); }
+
+  template <class At> __device__ void share(const At &at, int slice, Carry total) const {
+    const int self = slice * LANES + lane_id(), threads = at.slices() * LANES;
+    through(at, self) = total;
+#pragma unroll 1
+    for (int distance = boxes.lines; distance < boxes.lines * boxes.runs; distance *= 2) {
+      sync_team(REDUCERS, threads);
+      if (self >= distance) total = Algebra::combine(through(at, self - distance), total);
+      sync_team(REDUCERS, threads);
+      through(at, self) = total;
+    }
+    if (!is_deep()) return;
+    const uint32_t depth = at.tile / boxes.abreast;
+    if (!is_last_of(depth, boxes.radix)) publish(at.tile, depth, self - last_runs(), total);
+    warp_arrive(at.header().chain.reduced);
+  }
+
+  // ---- For the chain's own warps, which take a warp's width of lines in turn ----
+
+  __device__ void begin(int warp) { turn = warp; }
+
+  template <class At> __device__ void look_back(const At &at) {
+    if (!is_deep()) return;
+#pragma unroll 1
+    for (int first = 0; first < boxes.lines; first += LANES, turn = (turn + 1) % WARPS)
+      if (turn == 0) look_back(at, first + lane_id());
+  }
+
+  // ---- For a scanner, after both ----
+
+  template <class At> __device__ Carry before(const At &at, int slice) const {
+    const int self = slice * LANES + lane_id();
+    Carry in_box = Algebra::identity();
+    if (boxes.runs > 1 && self >= boxes.lines) in_box = through(at, self - boxes.lines);
+    if (!is_deep()) return in_box;
+    return Algebra::combine(at.header().chain.before_box[self % boxes.lines], in_box);
+  }
+
+private:
+  using Total = PublishedTotal<Algebra, 1>;
+  static constexpr int AT_ONCE = sizeof(Carry) <= 8 ? 8 : 96 / sizeof(Carry); // in 48 registers
+
+  __device__ bool is_deep() const { return boxes.counts[DS_ROW] > 1; }
+  __device__ int last_runs() const { return (boxes.runs - 1) * boxes.lines; }
+  __device__ static bool is_last_of(uint32_t depth, uint32_t power_of_two) {
+    return ((depth + 1) & (power_of_two - 1)) == 0;
+  }
+
+  template <class At> __device__ static Carry &through(const At &at, int thread) {
+    return at.part(thread / LANES).through_run[thread % LANES];
+  }
+  __device__ uint64_t *slot_of(uint32_t tile, int line) const {
+    return words + (uint64_t{tile} * boxes.lines + line) * Total::WORDS;
+  }
+
+  __device__ void publish(uint32_t tile, uint32_t depth, int line, Carry total) const {
+    if (line >= 0 && line < boxes.lines && depth + 1 < boxes.counts[DS_ROW])
+      Total::pack(total, launch).store_to(slot_of(tile, line));
+  }
+
+  // The totals of `count` boxes, each `step` deeper than the one before. The last is `gap` above
+  // this tile.
+  __device__ Carry join(uint32_t tile, int line, uint32_t gap, uint32_t step, int count) const {
+    Carry joined = Algebra::identity();
+#pragma unroll 1
+    for (int left = count; left > 0; left -= AT_ONCE)
+      joined = Algebra::combine(
+          joined, Total::template join<Algebra, AT_ONCE>(
+                      launch, [&](int i) { return i < left; },
+                      [&](int i) {
+                        return slot_of(tile - (gap + (left - 1 - i) * step) * boxes.abreast, line);
+                      }));
+    return joined;
+  }
+
+  // A lane past the last line repeats that one's work, so that the warp stays together.
+  template <class At> __device__ void look_back(const At &at, int line) const {
+    Note &note = at.header().chain;
+    const uint32_t radix = boxes.radix, depth = at.tile / boxes.abreast;
+    const int near = depth % radix, far = depth / radix % radix + (depth >= radix * radix);
+    const int polled = min(line, boxes.lines - 1);
+    Carry before = Algebra::identity();
+    // The last of r boxes has its total to publish before it waits for the far ones.
+#pragma unroll 1
+    for (int is_far = 0; is_far < 2; is_far++) {
+      before = Algebra::combine(is_far ? join(at.tile, polled, near + 1, radix, far)
+                                       : join(at.tile, polled, 1, 1, near),
+                                before);
+      if (!is_last_of(depth, radix) || is_last_of(depth, radix * radix) != is_far) continue;
+      barrier_wait(note.reduced, at.parity);
+      publish(at.tile, depth, line, Algebra::combine(before, through(at, last_runs() + polled)));
+    }
+    if (line < boxes.lines) note.before_box[line] = before;
+  }
+
+  const ds_boxes &boxes;
+  uint64_t *const words;
+  const uint32_t launch;
+  int turn = 0;
+};
+
+} // namespace ds
