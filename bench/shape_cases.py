@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import importlib
+import itertools
+import math
+import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +14,8 @@ F16, BF16, F32, F64 = "float16", "bfloat16", "float32", "float64"
 VOCABULARY, HOURS_IN_A_YEAR = 128256, 8760
 SEGMENT = 100
 MAX_DECAY = 0.9
+RANDOM_TYPES = {F16: 2, BF16: 2, F32: 4, F64: 8, "bool": 1, "uint8": 1, "int32": 4, "int64": 8}
+MOST_RANDOM_BITS = 28  # of the count, since each result is checked in float64
 SERIAL_IN_TORCH = 1 << 21  # a longer axis of an N-d tensor takes it many seconds
 
 
@@ -74,6 +79,20 @@ CASES = [
     Case("exact", F32, (1024, VOCABULARY), 1, "softmax"),
     Case("exact", F32, (HOURS_IN_A_YEAR, 16384)),
 ]
+
+
+def draw_case(draws: random.Random) -> Case:
+    """A sum of 128 to 512 MiB of input, whose size in bits is cut among up to four dimensions."""
+    dtype, size = draws.choice(list(RANDOM_TYPES.items()))
+    bits = min(draws.uniform(27, 29) - math.log2(size), MOST_RANDOM_BITS)
+    cuts = sorted(draws.uniform(0, bits) for _ in range(draws.randrange(4)))
+    shape = tuple(round(2 ** (end - start)) for start, end in itertools.pairwise([0, *cuts, bits]))
+    return Case("sum", dtype, shape, draws.randrange(len(shape)))
+
+
+def draw_cases(seed: int, count: int) -> list[Case]:
+    draws = random.Random(seed)
+    return [draw_case(draws) for _ in range(count)]
 
 
 @dataclass

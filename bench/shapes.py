@@ -1,6 +1,7 @@
 """Times the shapes that users bring, on one GPU, beside a copy and the peers that are installed.
 
     shapes.py > today.json                       # the distscan that Python finds
+    shapes.py --random 100 --seed 7              # sums of random shapes, types and axes
     shapes.py --builds OLD/python NEW/python     # two builds in turn, compared
     shapes.py --compare old.json new.json
 
@@ -21,7 +22,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from shape_cases import CASES, Case, Work, prepare
+from shape_cases import CASES, Case, Work, draw_cases, prepare
 
 SCHEMA = 1
 LARGE_BYTES = 1 << 26  # past the GPU's cache, and long enough to hide the call
@@ -95,15 +96,18 @@ def print_row(row: dict[str, Any]) -> None:
     print(f"{row['name']:58}{figures}  {'' if row['right'] else 'WRONG  '}{peers}", file=sys.stderr)
 
 
-def run(only: str, with_peers: bool) -> Report:
+def run(cases: list[Case], only: str, with_peers: bool) -> Report:
     torch, distscan = map(importlib.import_module, ["torch", "distscan"])
     rows = []
-    for case in filter(lambda case: re.search(only, case.name), CASES):
+    for case in filter(lambda case: re.search(only, case.name), cases):
         rows.append(measure(torch, case, with_peers))
         print_row(rows[-1])
         torch.cuda.empty_cache()
     large = [row["of_copy"] for row in rows if row["large"]]
     mean = statistics.geometric_mean(large) if large else None
+    print("the slowest large cases:", file=sys.stderr)
+    for row in sorted((row for row in rows if row["large"]), key=lambda row: row["of_copy"])[:5]:
+        print_row(row)
     print(f"geometric mean of {len(large)} large cases: {mean or 0:.3f}", file=sys.stderr)
     return {
         "schema": SCHEMA,
@@ -153,7 +157,9 @@ def main() -> None:
     )
     parser.add_argument("--only", default="", help="a regular expression for the names of rows")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--seed", type=int, default=0, help="of the random cases")
     pair = parser.add_mutually_exclusive_group()
+    pair.add_argument("--random", type=int, metavar="COUNT", help="in place of the usual cases")
     pair.add_argument("--builds", type=Path, nargs=2, help="folders that each hold the package")
     pair.add_argument("--compare", type=Path, nargs=2, help="the JSON of two runs")
     arguments = parser.parse_args()
@@ -162,7 +168,8 @@ def main() -> None:
     elif arguments.compare:
         report = compare(*(json.loads(file.read_text()) for file in arguments.compare))
     else:
-        report = run(arguments.only, not arguments.no_peers)
+        cases = draw_cases(arguments.seed, arguments.random) if arguments.random else CASES
+        report = run(cases, arguments.only, not arguments.no_peers)
     print(json.dumps(report, indent=1))
     if not all(row["right"] for row in report.get("rows", [])):
         raise SystemExit("a result is wrong")

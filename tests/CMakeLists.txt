@@ -16,7 +16,7 @@ target_link_options(harness INTERFACE LINKER:--wrap=malloc,--wrap=calloc)
 add_executable(distscan_tests support/suites.c)
 target_link_libraries(distscan_tests PRIVATE harness)
 if(have_cuda)
-  target_sources(harness PRIVATE device/certainty.c device/same_bits.c)
+  target_sources(harness PRIVATE device/boxes.c device/certainty.c device/same_bits.c)
   target_link_libraries(harness PUBLIC CUDA::cudart_static)
   target_sources(distscan_tests PRIVATE device/cuda_runtime.c device/graphs.c device/hog.cu
     device/shared_gpu.c unit/compiler.c unit/occupancy_oracle.c)
@@ -267,6 +267,8 @@ distscan_suite(nccl_timeout cuda nccl seeded 2)
 distscan_suite(graph_timeout cuda nccl seeded 2)
 distscan_suite(certainty cuda mpi seeded 1)
 distscan_suite(certainty cuda mpi seeded 1 ${portable})
+distscan_suite(boxes cuda mpi seeded 1 DRAWS 156)
+distscan_suite(boxes cuda mpi seeded 1 DRAWS 39 UNDER ${sanitizer} memcheck VARIANT memcheck)
 distscan_suite(shared_gpu cuda mpi seeded 1)
 distscan_suite(shared_gpu cuda mpi seeded 1 ${portable})
 distscan_suite(gpu_occupancy cuda mpi seeded 1)
@@ -278,6 +280,10 @@ distscan_suite(conformance cuda mpi seeded 2 ${memcheck} VARIANT memcheck.portab
   ENVIRONMENT DISTSCAN_KERNELS=portable)
 distscan_suite(combinations cuda mpi fixup 2 ${memcheck} VARIANT memcheck)
 distscan_suite(combinations cuda mpi seeded 2 ${memcheck} VARIANT memcheck.portable
+  ENVIRONMENT DISTSCAN_KERNELS=portable)
+set(racecheck UNDER ${sanitizer} racecheck DRAWS 13)
+distscan_suite(small cuda mpi seeded 2 ${racecheck} VARIANT racecheck)
+distscan_suite(small cuda mpi seeded 2 ${racecheck} VARIANT racecheck.portable
   ENVIRONMENT DISTSCAN_KERNELS=portable)
 distscan_suite(arguments cpu mpi seeded 8)
 distscan_suite(count_offsets cpu mpi seeded 3)
@@ -360,6 +366,7 @@ if(have_cuda)
   distscan_emulated_suite(affine 90 seeded 2 7)
   distscan_emulated_suite(batches 90 seeded 1 27)
   distscan_emulated_suite(batch_draws 80 seeded 2 9)
+  distscan_emulated_suite(boxes 75 seeded 1 39)
   distscan_emulated_suite(exact 90 seeded 1 6)
   distscan_emulated_suite(certainty 90 seeded 1 1)
   distscan_emulated_suite(exact 75 seeded 1 3)
@@ -459,7 +466,8 @@ set_property(TEST
   affine.cuda.nccl.seeded.n2 batch_combinations.cuda.nccl.seeded.n2 exact.cuda.nccl.seeded.n3
   exact.cuda.mpi.seeded.n2.portable overflow.cuda.mpi.fixup.n2 coeffs.cuda.mpi.seeded.n1
   graphs.cuda.mpi.seeded.n1 streams.cuda.nccl.seeded.n2 routes.cuda.mpi.seeded.n1
-  shared_gpu.cuda.mpi.seeded.n1 certainty.cuda.mpi.seeded.n1 runs.cuda.mpi.seeded.n1 compat.0.1.c.cuda
+  shared_gpu.cuda.mpi.seeded.n1 certainty.cuda.mpi.seeded.n1 runs.cuda.mpi.seeded.n1
+  boxes.cuda.mpi.seeded.n1 compat.0.1.c.cuda
   APPEND PROPERTY LABELS quick)
 
 # Tests share the GPU, so those that fill its memory take turns, and those with a deadline run alone.

@@ -20,10 +20,40 @@ typedef struct ds_logsum64 {
 DS_INLINE float ds_exp32(float x) { return __expf(x); }
 DS_INLINE float ds_log1p32(float x) {
   const float series = x + x * x * (-1.F / 2 + x * (1.F / 3 + x * (-1.F / 4 + x * (1.F / 5))));
-  const float far = __logf(1 + x);
+  const float far = ds_quick_log2(1 + x) * 0.69314718F;
   return x < 1.F / 16 ? series : far;
 }
+
+// CUDA's own two branch on special cases, and so cannot overlap with those of the next element.
+// These are for x <= 0 and x >= 0, or NaN. Each series is split in two, which also overlap.
+DS_INLINE double ds_exp64(double x) {
+  const double rounder = 0x1.8p52, bounded = x < -750 ? -750 : x;
+  const double shifted = bounded * 0x1.71547652B82FEp0 + rounder, twos = shifted - rounder;
+  const double r = (bounded - twos * 0x1.62E42FEFA39EFp-1) - twos * 0x1.ABC9E3B39803Fp-56;
+  const double s = r * r;
+  const double even = 1 / 2. + s * (1 / 24. + s * (1 / 720. + s * (1 / 40320. +
+                      s * (1 / 3628800. + s * (1 / 479001600.)))));
+  const double odd = 1 / 6. + s * (1 / 120. + s * (1 / 5040. + s * (1 / 362880. +
+                     s * (1 / 39916800. + s * (1 / 6227020800.)))));
+  const double scale = __hiloint2double((__double2loint(shifted) + 1023 + 100) << 20, 0);
+  return (1 + (r + s * (even + r * odd))) * scale * 0x1p-100; // in two steps, for subnormals
+}
+
+// 1 + x is 2^twos (1 + f), with f small, and log(1 + f) is 2 atanh(f / (2 + f)).
+DS_INLINE double ds_log1p64(double x) {
+  const double sum = 1 + x;
+  const int twos = x > 0.42 ? (__double2hiint(sum) - 0x3FE6A09E) >> 20 : 0;
+  const double reduced = __hiloint2double(__double2hiint(sum) - (twos << 20), __double2loint(sum));
+  const double f = twos ? reduced - 1 : x, divisor = 2 + f;
+  const double guess = ds_quick_inverse(divisor), miss = 1 - divisor * guess;
+  const double t = f * (guess + guess * (miss + miss * miss)), s = t * t, q = s * s;
+  const double even = 2 / 3. + q * (2 / 7. + q * (2 / 11. + q * (2 / 15. + q * (2 / 19.))));
+  const double odd = 2 / 5. + q * (2 / 9. + q * (2 / 13. + q * (2 / 17. + q * (2 / 21.))));
+  return twos * 0x1.62E42FEFA39EFp-1 + (f - t * (f - s * (even + s * odd)));
+}
 #else
+DS_INLINE double ds_exp64(double x) { return exp(x); }
+DS_INLINE double ds_log1p64(double x) { return log1p(x); }
 DS_INLINE float ds_exp32(float x) { return expf(x); }
 DS_INLINE float ds_log1p32(float x) { return log1pf(x); }
 #endif
@@ -38,7 +68,7 @@ DS_INLINE double ds_decay32(float gap) {
   const bool near = gap < 0.25F;
   return (near ? 1.0 : 0.0) + (near ? series : far);
 }
-DS_INLINE double ds_decay64(double gap) { return exp(-gap); }
+DS_INLINE double ds_decay64(double gap) { return ds_exp64(-gap); }
 
 // Equal infinities are no gap apart. A NaN goes into the rest, and stays.
 #define DS_DEFINE_LOGSUM(bits, real, log1p_of_real)                                                \
@@ -60,7 +90,7 @@ DS_INLINE double ds_decay64(double gap) { return exp(-gap); }
   }
 
 DS_DEFINE_LOGSUM(32, float, ds_log1p32)
-DS_DEFINE_LOGSUM(64, double, log1p)
+DS_DEFINE_LOGSUM(64, double, ds_log1p64)
 
 #define DS_OP_LOGSUMEXP DISTSCAN_LOGSUMEXP, false, DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
 #define DS_TYPE_LOGSUM32 ds_logsum32, ds_to_logsum32, ds_from_logsum32

@@ -10,29 +10,35 @@ static const double decay = 0.999999;
 static const struct {
   const char *name;
   distscan_description description;
+  uint64_t columns; // 0 for one long scan
 } kinds[] = {
-    {"a sum", {.block_size = 128}},
-    {"a sum in segments", {.segment_length = 300007, .reverse = 1, .block_size = 128}},
-    {"a recurrence", {.op = DISTSCAN_LINEAR, .constant_coeff = &decay, .block_size = 128}},
-    {"a textbook sum", {.tile = DISTSCAN_TILE_BLELLOCH, .block_size = 128}},
+    {"a sum", {.block_size = 128}, 0},
+    {"a sum in segments", {.segment_length = 300007, .reverse = 1, .block_size = 128}, 0},
+    {"a recurrence", {.op = DISTSCAN_LINEAR, .constant_coeff = &decay, .block_size = 128}, 0},
+    {"a sum in many segments", {.segment_length = 2503, .block_size = 128}, 0},
+    {"a sum down columns", {0}, 3},
+    {"a textbook sum", {.tile = DISTSCAN_TILE_BLELLOCH, .block_size = 128}, 0},
 };
 
 void repeated_move(repeated_scan *s, void *stream) {
   s->stream = stream;
-  EXPECT_SUCCESS(
-      distscan_set_arguments(s->plan, &(distscan_arguments){.size = sizeof(distscan_arguments),
-                                                            .shape = &s->count,
-                                                            .in = s->in,
-                                                            .out = s->out,
-                                                            .stream = stream}));
+  const distscan_arguments arguments = {.size = sizeof arguments,
+                                        .dimensions = 2,
+                                        .shape = (uint64_t[]){s->count / s->columns, s->columns},
+                                        .in = s->in,
+                                        .out = s->out,
+                                        .stream = stream};
+  EXPECT_SUCCESS(distscan_set_arguments(s->plan, &arguments));
 }
 
 bool repeated_open(const fixture *f, size_t number, uint64_t count, void *stream,
                    repeated_scan *s) {
   if (number >= DS_LENGTH(kinds)) return false;
   now_testing("%s", kinds[number].name);
+  const uint64_t columns = kinds[number].columns ? kinds[number].columns : 1;
+  count -= count % columns;
   const size_t bytes = count * sizeof(double);
-  *s = (repeated_scan){.f = f, .count = count, .latest = must_allocate(bytes)};
+  *s = (repeated_scan){f, count, columns, .latest = must_allocate(bytes)};
   for (uint64_t i = 0; i < count; i++)
     s->latest[i] = ldexp((double)(int64_t)random_bits(), -(int)random_below(30));
   distscan_description description = kinds[number].description;

@@ -6,7 +6,7 @@
 
 typedef struct repeated_scan {
   const fixture *f;
-  uint64_t count;
+  uint64_t count, columns;
   void *in, *out, *stream;
   double *first, *latest; // on the host
   distscan_plan *plan;

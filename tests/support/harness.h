@@ -85,6 +85,8 @@ void test_scratch(const fixture *f);
 void test_small(const fixture *f);
 void test_verifier(const fixture *f);
 // These need the CUDA runtime.
+void test_boxes(const fixture *f);
+void test_certainty(const fixture *f);
 void test_compiler(const fixture *f);
 void test_gpu_occupancy(const fixture *f);
 void test_graph_timeout(const fixture *f);
@@ -92,7 +94,6 @@ void test_graphs(const fixture *f);
 void test_memory_kinds(const fixture *f);
 void test_occupancy_oracle(const fixture *f);
 void test_streams(const fixture *f);
-void test_certainty(const fixture *f);
 void test_nccl_timeout(const fixture *f);
 void test_same_bits(const fixture *f);
 void test_shared_gpu(const fixture *f);

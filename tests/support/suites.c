@@ -45,6 +45,7 @@ const suite suites[] = {
     {"small", test_small},
     {"verifier", test_verifier},
 #if DS_HAVE_CUDA
+    {"boxes", test_boxes},
     {"certainty", test_certainty},
 #endif
 #ifdef MOCKED

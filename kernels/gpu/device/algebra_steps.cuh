@@ -34,6 +34,8 @@ template <class Carrier> struct Stepwise : Carrier {
       if (run.is_padded()) // the reducers set the pace, and most slices have no head
         is_done = run.may_restart() ? reduce_in_doubles<true>(run, total)
                                     : reduce_in_doubles<false>(run, total);
+    if constexpr (Shortcut<ds::Acc<Op>, Run::SIZE>::EXISTS)
+      if (!run.may_restart()) total = reduce_by_packets(run), is_done = true;
     if (!is_done) total = reduce_with_care(run);
     const ds_carry *own_seed = run.seed();
     return own_seed ? Carrier::combine(opening(run.params, *own_seed), total) : total;
@@ -43,6 +45,7 @@ template <class Carrier> struct Stepwise : Carrier {
   template <class Run> __device__ static void scan(const Run &run, Total before) {
     const ds_params &params = run.params;
     const bool writes_end = params.end && run.holds_end();
+    const bool may_restart = run.may_restart();
     if (!Op::has_results(params) && !writes_end) return;
     const ds_carry *own_seed = run.seed();
     if (own_seed) before = opening(params, *own_seed);
@@ -51,7 +54,9 @@ template <class Carrier> struct Stepwise : Carrier {
     int packet = 0;
     if constexpr (IS_REAL)
       if (params.out && run.is_padded() && walk.running.value_scale == 0)
-        packet = scan_in_doubles(run, walk);
+        packet = may_restart ? scan_in_doubles<true>(run, walk) : scan_in_doubles<false>(run, walk);
+    if constexpr (Shortcut<ds::Acc<Op>, Run::SIZE>::EXISTS)
+      if (!may_restart && !writes_end) packet = scan_by_packets(run, walk);
     const bool restarts = scan_with_care(run, walk, packet);
     walk.doubt.report(params);
     if (writes_end)
@@ -124,6 +129,32 @@ private:
     return false;
   }
 
+  // These two are for a carry that has a shortcut, and a run that has no head.
+  template <class Run> __device__ static Total reduce_by_packets(const Run &run) {
+    ds::Acc<Op> total = Op::identity();
+    auto reader = run.template reader<true>(0);
+#pragma unroll 1
+    for (int packet = 0; packet < run.packets(); packet++) {
+      const auto own = reader.take(packet);
+      total = Op::combine(total, reduce_items<Op, Run::SIZE>([&](int i) { return own.terms[i]; }));
+    }
+    return Carrier::stretch(total, false);
+  }
+
+  template <class Run> __device__ static int scan_by_packets(const Run &run, Walk<Op> &walk) {
+    auto reader = run.template reader<true>(0);
+#pragma unroll 1
+    for (int packet = 0; packet < run.packets(); packet++) {
+      const auto own = reader.take(packet);
+      typename Run::Results scanned;
+      Shortcut<ds::Acc<Op>, Run::SIZE>::scan(
+          walk.running, [&](int i) { return Op::from_input(own.terms[i]); },
+          [&](int i, ds::Acc<Op> result) { scanned.set(i, walk.show(result)); });
+      run.put(packet, scanned);
+    }
+    return run.packets();
+  }
+
   // A float recurrence seldom leaves a double's range, and asking at each step would stall the
   // next. So these two go ahead in plain doubles, and leave the rest to the careful loops.
   template <bool HAS_HEADS, class Run>
@@ -153,7 +184,8 @@ private:
   }
 
   // Gives how many packets it has done, and advances the walk over them.
-  template <class Run> __device__ static int scan_in_doubles(const Run &run, Walk<Op> &walk) {
+  template <bool HAS_HEADS, class Run>
+  __device__ static int scan_in_doubles(const Run &run, Walk<Op> &walk) {
     const ds_params &params = run.params;
     const double init = value_of<Op>(params.init).value;
     const ds::Out<Op> shown_init = output_of<Op>(params.init);
@@ -168,7 +200,7 @@ private:
       bool overflows = false;
 #pragma unroll
       for (int i = 0; i < Run::SIZE; i++) {
-        const bool is_head = own.heads & 1U << i;
+        const bool is_head = HAS_HEADS && own.heads & 1U << i;
         const ds::Out<Op> before = is_head ? shown_init : shown;
         running = own.coeff(i) * (is_head ? init : running) + Op::from_input(own.terms[i]).value;
         shown = Op::to_output(ds_to_real_map(running));

@@ -49,6 +49,18 @@ __device__ inline uint16_t ds_to_bfloat16(double value) {
 #endif
 }
 
+// ---- One instruction each, for operands that are neither subnormal nor huge ----
+
+__device__ inline float ds_quick_log2(float value) {
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+// To 20 bits.
+__device__ inline double ds_quick_inverse(double value) {
+  asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(value));
+  return value;
+}
+
 namespace ds {
 
 constexpr int LANES = 32;

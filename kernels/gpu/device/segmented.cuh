@@ -104,12 +104,15 @@ public:
       return false;
   }
 
-  // Gives the element's output.
+  // Both give the element's output.
   __device__ Out<Op> step(Coeff<Op> coeff, In<Op> term, bool whole) {
-    const Out<Op> before = shown;
     running = Op::step(running, coeff, term, whole);
-    shown = Op::to_output(running);
-    doubt.see(running);
+    return show(running);
+  }
+  __device__ Out<Op> show(Acc<Op> result) {
+    const Out<Op> before = shown;
+    shown = Op::to_output(result);
+    doubt.see(result);
     return exclusive ? before : shown;
   }
 
