@@ -120,8 +120,8 @@ struct ds_backend {
   distscan_status (*fill)(void *to, int byte, size_t bytes, void *stream);
 
   distscan_status (*pack)(const ds_packing *packing, void *stream);
-  // Whether a method `in_columns` can read such a view of a batch where it lies. NULL for a back end
-  // that reads none, and is no faster for seeing the whole batch.
+  // Whether a method `in_columns` can read such a view of a batch where it lies. NULL for a back
+  // end that reads none, and is no faster for seeing the whole batch.
   bool (*reads_in_place)(const ds_view *view, size_t size, const uint64_t extents[DS_AXES]);
 
   // Completes a worker whose device, op, carry and method are set.

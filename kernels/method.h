@@ -31,10 +31,10 @@ typedef struct ds_method {
   bool tags;            // the reduce tags its input, and the scan uses that
   // For segments, a batch and `linear`, which have kernels of their own.
   bool segmented, reads_coeffs;
-  bool many_offsets;    // segments or a batch
-  bool in_columns;      // the kernels see several scans, an extra row or a view
-  bool has_heads;       // from keys, flags or a period
-  size_t key_size;      // of a key or flag; 0 without
+  bool many_offsets; // segments or a batch
+  bool in_columns;   // the kernels see several scans, an extra row or a view
+  bool has_heads;    // from keys, flags or a period
+  size_t key_size;   // of a key or flag; 0 without
 } ds_method;
 
 // Whether one of schedules.h scans the tiles, and not the back end's fastest code.

@@ -35,8 +35,8 @@ DS_ALWAYS_INLINE bool scan_in_window(const ds_params *params, size_t out_size, d
   const int bin_count = ds_bins_for(out_size);
   ds_range range = {UINT32_MAX, 0};
   for (int i = 0; i < count; i++) ds_widen_range(&range, ds_size_key(terms[i]));
-  const ds_window_request request = {
-      range, (uint64_t)count, ds_significand_bits(params->exact.dtype), bin_count, *terms};
+  const ds_window_request request = {range, (uint64_t)count,
+                                     ds_significand_bits(params->exact.dtype), bin_count, *terms};
   ds_window window;
   double start[DS_MAX_BINS] = {0};
   if (!ds_open_window(sum, &request, &window, start)) return false;

@@ -11,20 +11,20 @@ enum { DS_PACKET_BYTES = 16 }; // the widest access that a thread can make
 
 enum { DS_HELPER_WARPS = 2, DS_MAX_SLICES = 7 }; // each slice has two warps more
 
-// In a lane's run. For a plain scan, 11 to 15 are within 0.5% of each other. Segments need a bit for
-// each element.
+// In a lane's run. For a plain scan, 11 to 15 are within 0.5% of each other. Segments need a bit
+// for each element.
 enum { DS_PLAIN_PACKETS = 13 };
 #define DS_SEGMENT_PACKETS(traits, out_bytes) ((out_bytes) < 4 ? 7 : (traits)&DS_RECURS ? 13 : 11)
 
 enum { DS_KEY_MARGIN = 128 }; // each side of a slice's keys
 
 #define DS_SEGMENTED_BYTES(acc_bytes) DS_ROUND_UP((acc_bytes) + 4, 8)
-#define DS_STAGE_HEADER_BYTES(chain_bytes) DS_ROUND_UP(40 + (chain_bytes), 128)
+#define DS_STAGE_HEADER_BYTES(note_bytes) DS_ROUND_UP(40 + (note_bytes), 128)
 #define DS_LOOK_BACK_NOTE_BYTES(carry_bytes) ((1 + DS_MAX_SLICES) * (carry_bytes))
 
 // ---- The pipeline, in boxes ----
 
-enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_SLICES = 8 };
+enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_SLICES = 8, DS_BOX_NOTE_BYTES = 64 };
 
 // The rows that a run reads at once; and the most lines of a box that does not hold whole scans.
 #define DS_BOX_PACKET_ROWS(out_bytes) ((out_bytes) < 8 ? 8 : 4)

@@ -31,10 +31,12 @@ DS_INLINE double ds_exp64(double x) {
   const double shifted = bounded * 0x1.71547652B82FEp0 + rounder, twos = shifted - rounder;
   const double r = (bounded - twos * 0x1.62E42FEFA39EFp-1) - twos * 0x1.ABC9E3B39803Fp-56;
   const double s = r * r;
-  const double even = 1 / 2. + s * (1 / 24. + s * (1 / 720. + s * (1 / 40320. +
-                      s * (1 / 3628800. + s * (1 / 479001600.)))));
-  const double odd = 1 / 6. + s * (1 / 120. + s * (1 / 5040. + s * (1 / 362880. +
-                     s * (1 / 39916800. + s * (1 / 6227020800.)))));
+  const double even =
+      1 / 2. +
+      s * (1 / 24. + s * (1 / 720. + s * (1 / 40320. + s * (1 / 3628800. + s * (1 / 479001600.)))));
+  const double odd =
+      1 / 6. + s * (1 / 120. + s * (1 / 5040. + s * (1 / 362880. +
+                                                     s * (1 / 39916800. + s * (1 / 6227020800.)))));
   const double scale = __hiloint2double((__double2loint(shifted) + 1023 + 100) << 20, 0);
   return (1 + (r + s * (even + r * odd))) * scale * 0x1p-100; // in two steps, for subnormals
 }

@@ -11,19 +11,19 @@ static const struct shape {
   uint64_t extents[DS_AXES];
   int64_t steps[DS_AXES]; // of the inputs, in elements; all 0 if they are packed
 } shapes[] = {
-    {{1, 170000, 2}, {0}},        // one deep strip, through the room
-    {{1, 3000, 61}, {0}},         // one that is wider than a warp
-    {{3, 700, 70}, {0}},          // several, the last of them narrow
-    {{70, 100, 33}, {0}},         // so many abreast that each waits only for one
-    {{1, 3, 9001}, {0}},          // several turns of lines in a box
-    {{700, 16, 2}, {0}},          // whole scans, padded against conflicts
-    {{301, 37, 3}, {0}},          // and not padded
-    {{50, 700, 1}, {1, 53, 0}},   // transposed, along the rows of the output
-    {{1, 900, 45}, {0, 1, 903}},  // and down its columns
-    {{1, 30001, 1}, {0, 3, 0}},   // every third
-    {{1, 5000, 1}, {0, 37, 0}},   // far apart
+    {{1, 170000, 2}, {0}},          // one deep strip, through the room
+    {{1, 3000, 61}, {0}},           // one that is wider than a warp
+    {{3, 700, 70}, {0}},            // several, the last of them narrow
+    {{70, 100, 33}, {0}},           // so many abreast that each waits only for one
+    {{1, 3, 9001}, {0}},            // several turns of lines in a box
+    {{700, 16, 2}, {0}},            // whole scans, padded against conflicts
+    {{301, 37, 3}, {0}},            // and not padded
+    {{50, 700, 1}, {1, 53, 0}},     // transposed, along the rows of the output
+    {{1, 900, 45}, {0, 1, 903}},    // and down its columns
+    {{1, 30001, 1}, {0, 3, 0}},     // every third
+    {{1, 5000, 1}, {0, 37, 0}},     // far apart
     {{2, 500, 40}, {50000, 90, 2}}, // gaps along every axis
-    {{1, 600, 50}, {0, 0, 1}},    // broadcast along the scan
+    {{1, 600, 50}, {0, 0, 1}},      // broadcast along the scan
 };
 
 static const distscan_description works[] = {

@@ -27,8 +27,9 @@ static void open_layer(layer *l, const char *name, const char *op, size_t size) 
 static void launch(layer *l, unsigned blocks, unsigned warps, uint32_t tiles) {
   memset(l->out, 0xA5, sizeof l->out);
   static const ds_carry empty;
-  const ds_cuda_launch argument = {
-      .params = {.in = l->in, .out = l->out, .seed = &empty}, .scratch = l->scratch, .tiles = tiles};
+  const ds_cuda_launch argument = {.params = {.in = l->in, .out = l->out, .seed = &empty},
+                                   .scratch = l->scratch,
+                                   .tiles = tiles};
   emulator_launch(l->kernel, blocks, warps * LANES, 0, &argument);
 }
 

@@ -11,7 +11,7 @@ namespace ds {
 class Divisor {
 public:
   __device__ explicit Divisor(uint32_t divisor) : inverse(INT32_MAX / divisor + 1) {}
-  __device__ int quotient(uint32_t dividend) const { return uint64_t{dividend} * inverse >> 31; }
+  __device__ int quotient(uint32_t dividend) const { return __umulhi(2 * dividend, inverse); }
 
 private:
   const uint32_t inverse;
@@ -38,6 +38,12 @@ struct Box {
   int outers, columns;
 };
 
+// Of a line within a box, by an array's strides or its pitches.
+template <class Step>
+__device__ Step offset_along(const Step (&steps)[DS_AXES], int outer, int column) {
+  return outer * steps[DS_OUTER] + column * steps[DS_COLUMN];
+}
+
 // A box's part of one array.
 class Patch {
 public:
@@ -48,64 +54,106 @@ public:
                (reverse ? spans.rows - box.row - rows : box.row) * spans.strides[DS_ROW] +
                box.column * spans.strides[DS_COLUMN]) {}
 
-  // Of an element, by its place in the box. On the chip it has the same place in its packet.
-  __device__ char *in_memory(int outer, int row, int column) const {
-    return lowest + offset_of(spans.strides, outer, row, column);
-  }
-  __device__ int on_chip(int outer, int row, int column) const {
-    return spans.offset + lead_of(lowest) + offset_of(spans.pitches, outer, row, column);
+  // Of the box's first element in the order of the scan. On the chip it has the same place within
+  // its packet.
+  __device__ char *in_memory() const { return lowest + first_row() * spans.strides[DS_ROW]; }
+  __device__ int on_chip() const {
+    return spans.offset + lead_of(lowest) + first_row() * spans.pitches[DS_ROW];
   }
 
   // Shares out the aligned packets that hold the patch among so many threads. Calls
   // `visit(on_chip, in_memory, from, to)`, where the span has bytes [from, to) of the packet, and
   // reaches past it if they are not within it.
-  template <class Visit> __device__ void each_packet(int thread, int threads, Visit visit) const {
+  //
+  // One warp loads all that an SM scans, so a turn may cost only a few additions. The threads go
+  // along a span that is longer than they are, and else down the spans, several abreast.
+  template <int UNROLLED, class Visit>
+  __device__ void each_packet(uint32_t thread, uint32_t threads, Visit visit) const {
     if (rows == 0) return;
-    const int extents[] = {box.outers, rows, box.columns};
-    int bytes = spans.size, count = 1, pitch = 0;
-    int64_t stride = 0;
+    const Spans all = find_spans();
+    const uint32_t lead = all.pitch % PACKET_BYTES ? PACKET_BYTES - spans.size : lead_of(lowest);
+    const uint32_t each = (lead + all.bytes + PACKET_BYTES - 1) / PACKET_BYTES;
+    const bool is_long = each > threads || all.count == 1;
+    const uint32_t abreast = is_long ? 1 : min(threads / each, all.count), own = thread / each;
+    if (own >= abreast) return;
+    const uint32_t turns = is_long ? (each - 1) / threads + 1 : (all.count - 1) / abreast + 1;
+    const uint32_t skipped = (thread - own * each) * PACKET_BYTES;
+    const uint32_t start_step = is_long ? 0 : abreast * all.pitch;
+    const uint32_t chip_step = is_long ? threads * PACKET_BYTES : start_step;
+    const uint64_t memory_step = is_long ? chip_step : abreast * all.stride;
+    const uint32_t first = spans.offset + lead_of(lowest);
+    const uint32_t end = first + (all.count - 1) * all.pitch + all.bytes;
+#pragma unroll 1
+    for (uint32_t span = own; span < (is_long ? all.count : own + 1); span++) {
+      uint32_t start = first + span * all.pitch, place = start + skipped;
+      uintptr_t address = reinterpret_cast<uintptr_t>(lowest) + span * all.stride + skipped;
+#pragma unroll 1
+      for (uint32_t turn = 0; turn < turns; turn += UNROLLED) {
 #pragma unroll
-    for (int axis = 0; axis < DS_AXES; axis++) {
-      if (axis == spans.across)
-        count = extents[axis], pitch = spans.pitches[axis], stride = spans.strides[axis];
-      else
-        bytes += (extents[axis] - 1) * spans.pitches[axis];
-    }
-    const int most_lead = pitch % PACKET_BYTES ? PACKET_BYTES - spans.size : lead_of(lowest);
-    const int each = (most_lead + bytes + PACKET_BYTES - 1) / PACKET_BYTES;
-    const Divisor by_span(each);
-#pragma unroll 4
-    for (int i = thread; i < count * each; i += threads) {
-      const int span = by_span.quotient(i), start = lead_of(lowest) + span * pitch;
-      const int from = start % PACKET_BYTES - (i - span * each) * PACKET_BYTES;
-      if (from + bytes > 0)
-        visit(spans.offset + start - from, lowest + span * stride - from, from, from + bytes);
+        for (int i = 0; i < UNROLLED; i++) { // a turn too many finds nothing
+          const uint32_t on_chip = place & -uint32_t{PACKET_BYTES};
+          char *const in_memory = reinterpret_cast<char *>(address & -uintptr_t{PACKET_BYTES});
+          if (on_chip < min(start + all.bytes, end))
+            visit(on_chip, in_memory, start - on_chip, start + all.bytes - on_chip);
+          start += start_step, place += chip_step, address += memory_step;
+        }
+      }
     }
   }
 
   // Whether a packet that holds some of the patch may reach outside the array.
   __device__ bool is_at_an_end() const {
-    return lowest - spans.begin < PACKET_BYTES ||
-           spans.end - in_memory(box.outers - 1, reverse ? 0 : rows - 1, box.columns - 1) <
-               PACKET_BYTES;
+    const char *highest = lowest + offset_along(spans.strides, box.outers - 1, box.columns - 1) +
+                          (rows - 1) * spans.strides[DS_ROW];
+    return lowest - spans.begin < PACKET_BYTES || spans.end - highest < PACKET_BYTES;
   }
 
   const int rows;
 
 private:
-  __device__ static int lead_of(const char *address) {
+  __device__ static uint32_t lead_of(const char *address) {
     return reinterpret_cast<uintptr_t>(address) % PACKET_BYTES;
   }
-  template <class Step>
-  __device__ Step offset_of(const Step (&steps)[DS_AXES], int outer, int row, int column) const {
-    return outer * steps[DS_OUTER] + in_order(row, rows, reverse) * steps[DS_ROW] +
-           column * steps[DS_COLUMN];
+
+  struct Spans {
+    uint32_t count, bytes, pitch;
+    uint64_t stride;
+  };
+  __device__ Spans find_spans() const {
+    const int extents[] = {box.outers, rows, box.columns};
+    Spans all = {1, static_cast<uint32_t>(spans.size), 0, 0};
+#pragma unroll
+    for (int axis = 0; axis < DS_AXES; axis++) {
+      if (axis == spans.across)
+        all.count = extents[axis], all.pitch = spans.pitches[axis],
+        all.stride = spans.strides[axis];
+      else
+        all.bytes += (extents[axis] - 1) * spans.pitches[axis];
+    }
+    return all;
   }
+
+  __device__ int first_row() const { return reverse ? rows - 1 : 0; }
 
   const Box &box;
   const ds_spans &spans;
   const bool reverse;
   char *const lowest;
+};
+
+// What the loader works out once, for all who meet the box after it.
+struct Site {
+  __device__ Site(const ds_cuda_launch &launch, uint32_t tile) : box(launch, tile) {
+    const ds_boxes &boxes = launch.boxes;
+    const Patch output(launch, box, boxes.out);
+    out = output.in_memory(), in_room = output.on_chip(), rows = output.rows;
+    inputs = Patch(launch, box, boxes.staged[DS_TERMS]).rows;
+  }
+
+  Box box;
+  char *out; // these three tell where its first element lies
+  int in_room, staged[DS_STAGED_ARRAYS] = {};
+  int rows, inputs; // they differ by an extra row
 };
 
 } // namespace ds

@@ -11,7 +11,7 @@ namespace ds {
 
 // In place of a packet, for items that move one by one.
 template <class T, int SIZE> struct Items {
-  T items[SIZE];
+  Select<sizeof(T) < 4, uint32_t, T> items[SIZE]; // halves of registers would cost moves
   __device__ T operator[](int i) const { return items[i]; }
   __device__ void set(int i, T item) { items[i] = item; }
 };
@@ -25,30 +25,31 @@ public:
     int outer, row, column; // in the box
   };
 
-  __device__ LineRun(const ds_cuda_launch &launch, const Box &box, Place place,
+  __device__ LineRun(const ds_cuda_launch &launch, const Site &site, Place place,
                      const unsigned char *stage, unsigned char *room)
-      : params(launch.params), boxes(launch.boxes), outer(box.outer + place.outer),
-        row(box.row + place.row), column(box.column + place.column) {
-    const bool exists =
-        place.outer < box.outers && place.row < boxes.extents[DS_ROW] && place.column < box.columns;
-    const Patch output(launch, box, boxes.out);
-    rows = exists ? min(output.rows - place.row, boxes.run_rows) : 0;
-    inputs = min(rows, Patch(launch, box, boxes.staged[DS_TERMS]).rows - place.row);
+      : params(launch.params), boxes(launch.boxes), site(site), place(place) {
+    const bool exists = place.outer < site.box.outers && place.column < site.box.columns;
+    rows = exists ? min(site.rows - place.row, boxes.run_rows) : 0;
+    inputs = min(rows, site.inputs - place.row);
 #pragma unroll
-    for (int array = 0; array < DS_STAGED_ARRAYS; array++)
-      first[array] = stage + Patch(launch, box, boxes.staged[array])
-                                 .on_chip(place.outer, place.row, place.column);
-    out = boxes.stages_output ? reinterpret_cast<char *>(room) +
-                                    output.on_chip(place.outer, place.row, place.column)
-                              : output.in_memory(place.outer, place.row, place.column);
+    for (int array = 0; array < DS_STAGED_ARRAYS; array++) {
+      const ds_spans &spans = boxes.staged[array];
+      first[array] = stage + (site.staged[array] + place.row * spans.row_step +
+                              offset_along(spans.pitches, place.outer, place.column));
+    }
+    out = boxes.stages_output
+              ? reinterpret_cast<char *>(room) + site.in_room +
+                    offset_along(boxes.out.pitches, place.outer, place.column)
+              : site.out + offset_along(boxes.out.strides, place.outer, place.column);
+    out += place.row * boxes.out_step;
   }
 
   __device__ int packets() const { return (rows + SIZE - 1) / SIZE; }
   __device__ bool is_padded() const { return true; }
   __device__ bool may_restart() const { return Op::RESTARTS; }
-  __device__ bool holds_end() const { return rows > 0 && row + rows == ds_rows_of(&params); }
+  __device__ bool holds_end() const { return rows > 0 && row() + rows == ds_rows_of(&params); }
   __device__ const ds_carry *seed() const {
-    return row == 0 && rows > 0 ? ds_seed_of(&params, scan()) : nullptr;
+    return row() == 0 && rows > 0 ? ds_seed_of(&params, scan()) : nullptr;
   }
 
   class Reader {
@@ -61,7 +62,7 @@ public:
     };
 
     __device__ Reader(const LineRun &run, int packet) : run(run), params(run.params) {
-      const uint64_t row = run.row + packet * SIZE;
+      const uint64_t row = run.row() + packet * SIZE;
       if (!Op::RESTARTS || packet * SIZE >= run.inputs) return;
       to_period = ds_rows_to_period(&params, row);
       if (params.keys.values && row > 0) earlier = run.key_at(row - 1);
@@ -82,7 +83,7 @@ public:
           for (int i = 0; i < SIZE; earlier = keys[i++])
             found |= uint32_t{is_head_between(params, earlier, keys[i])} << i;
         });
-      if (run.row + k == 0) found &= ~1U; // that is for its seed to say
+      if (run.row() + k == 0) found &= ~1U; // that is for its seed to say
 #pragma unroll 1
       for (; to_period < SIZE; to_period += params.batch.period) found |= 1U << to_period;
       to_period -= SIZE;
@@ -96,15 +97,22 @@ public:
   template <bool> __device__ Reader reader(int packet) const { return {*this, packet}; }
 
   __device__ void put(int packet, const Results &results) const {
-    const int k = packet * SIZE, left = params.out ? rows - k : 0;
+    if (!params.out) return;
+    const int k = packet * SIZE;
     char *target = out + k * boxes.out_step;
+    if (rows - k >= SIZE) {
 #pragma unroll
-    for (int i = 0; i < SIZE; i++, target += boxes.out_step)
-      if (i < left) *reinterpret_cast<Out<Op> *>(target) = results[i];
+      for (int i = 0; i < SIZE; i++, target += boxes.out_step)
+        *reinterpret_cast<Out<Op> *>(target) = results[i];
+    } else {
+#pragma unroll
+      for (int i = 0; i < SIZE - 1; i++, target += boxes.out_step)
+        if (i < rows - k) *reinterpret_cast<Out<Op> *>(target) = results[i];
+    }
   }
 
   __device__ bool shows_after(int k) const {
-    const uint64_t next = row + k + 1;
+    const uint64_t next = row() + k + 1;
     if (next == ds_rows_of(&params)) return ds_shows_end(&params, scan());
     if (!Op::RESTARTS) return true;
     return ds_rows_to_period(&params, next) > 0 &&
@@ -114,24 +122,28 @@ public:
   // A reverse scan counts the whole batch from its other end.
   __device__ uint64_t index_of(int k) const {
     const ds_batch &batch = params.batch;
-    const uint64_t before = in_order(outer, batch.outer, params.reverse) * batch.whole_rows;
-    return (before + batch.rows_before + row + k) * batch.inner +
-           in_order(column, batch.inner, params.reverse);
+    const uint64_t before = in_order(outer(), batch.outer, params.reverse) * batch.whole_rows;
+    return (before + batch.rows_before + row() + k) * batch.inner +
+           in_order(column(), batch.inner, params.reverse);
   }
 
   __device__ void write_end(Acc<Op> stretch) const {
-    write_scan_end<Op>(params, outer, column, stretch, !ds_seed_of(&params, scan())->filled);
+    write_scan_end<Op>(params, outer(), column(), stretch, !ds_seed_of(&params, scan())->filled);
   }
 
   const ds_params &params;
 
 private:
-  __device__ uint64_t scan() const { return outer * params.batch.inner + column; }
+  // Of its first element, in the batch.
+  __device__ uint64_t outer() const { return site.box.outer + place.outer; }
+  __device__ uint64_t row() const { return site.box.row + place.row; }
+  __device__ uint64_t column() const { return site.box.column + place.column; }
+  __device__ uint64_t scan() const { return outer() * params.batch.inner + column(); }
 
   __device__ uint64_t key_at(uint64_t some_row) const {
     const uint64_t in_memory = in_order(some_row, params.count, params.reverse);
     return ds_key_at(&params.keys,
-                     (outer * params.count + in_memory) * params.batch.inner + column);
+                     (outer() * params.count + in_memory) * params.batch.inner + column());
   }
 
   // From its kth row on. Those that it does not have are `absent`.
@@ -139,20 +151,14 @@ private:
     const int step = boxes.staged[array].row_step;
     const unsigned char *source = first[array] + k * step;
     Items<T, SIZE> some;
+    if (inputs - k >= SIZE) {
 #pragma unroll
-    for (int i = 0; i < SIZE; i++)
-      some.set(i, i < inputs - k ? *reinterpret_cast<const T *>(source + i * step) : absent);
-    return some;
-  }
-
-  template <class T, class Stored, class Convert>
-  __device__ Items<T, SIZE> read_as(int array, int k, T absent, Convert convert) const {
-    const Items<Stored, SIZE> stored = read<Stored>(array, k);
-    Items<T, SIZE> some;
+      for (int i = 0; i < SIZE; i++) some.set(i, *reinterpret_cast<const T *>(source + i * step));
+    } else {
 #pragma unroll
-    for (int i = 0; i < SIZE; i++) {
-      const T converted = convert(stored[i]);
-      some.set(i, i < inputs - k ? converted : absent);
+      for (int i = 0; i < SIZE; i++)
+        some.set(i, i < SIZE - 1 && i < inputs - k ? *reinterpret_cast<const T *>(source + i * step)
+                                                   : absent);
     }
     return some;
   }
@@ -161,8 +167,12 @@ private:
     if (!converts<Op>(params)) return read(DS_TERMS, k, Op::padding());
     Items<In<Op>, SIZE> some = {};
     with_stored_type<Op>(params, [&](auto stored) {
-      some = read_as<In<Op>, decltype(stored)>(
-          DS_TERMS, k, Op::padding(), [&](auto bits) { return convert<Op>(params, bits); });
+      const auto bits = read<decltype(stored)>(DS_TERMS, k);
+#pragma unroll
+      for (int i = 0; i < SIZE; i++) {
+        const In<Op> converted = convert<Op>(params, bits[i]);
+        some.set(i, i < inputs - k ? converted : Op::padding());
+      }
     });
     return some;
   }
@@ -201,8 +211,9 @@ private:
   }
 
   const ds_boxes &boxes;
-  const uint64_t outer, row, column; // of its first element, in the batch
-  int rows, inputs;                  // they differ by an extra row, and may be below 0
+  const Site &site;
+  const Place place;
+  int rows, inputs; // they differ by an extra row, and may be below 0
   const unsigned char *first[DS_STAGED_ARRAYS];
   char *out; // in memory, or in the room
 };

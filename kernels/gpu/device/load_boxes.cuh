@@ -10,9 +10,10 @@ namespace ds {
 template <class Algebra> class Boxes {
 public:
   using Op = Algebra;
-  struct Note {};
+  using Note = Site;
   struct Part {};
-  static constexpr int PART_BYTES = 0; // the arrays follow the parts
+  static constexpr int NOTE_BYTES = DS_BOX_NOTE_BYTES,
+                       PART_BYTES = 0; // the arrays follow the parts
 
   __device__ explicit Boxes(const ds_cuda_launch &launch)
       : launch(launch), boxes(launch.boxes), by_lines(boxes.lines),
@@ -25,10 +26,15 @@ public:
 
   // Spans are too short for bulk copies, so each lane copies packets, whatever the mover.
   template <class At, class Mover> __device__ void request(const At &at, Mover) const {
-    const Box box(launch, at.tile);
+    const Site site(launch, at.tile);
+    if (lane_id() == 0) at.header().load = site;
 #pragma unroll 1
-    for (int array = 0; array < DS_STAGED_ARRAYS; array++)
-      if (boxes.staged[array].begin) request(box, boxes.staged[array], arrays_of(at));
+    for (int array = 0; array < DS_STAGED_ARRAYS; array++) {
+      if (!boxes.staged[array].begin) continue;
+      const Patch patch(launch, site.box, boxes.staged[array]);
+      if (lane_id() == 0) at.header().load.staged[array] = patch.on_chip();
+      request(patch, boxes.staged[array], arrays_of(at));
+    }
     tie_own_copies(at.header().loaded);
   }
 
@@ -53,7 +59,7 @@ public:
     const int run = by_lines.quotient(number), line = number - run * boxes.lines;
     const int outer = by_columns.quotient(line);
     return {launch,
-            Box(launch, at.tile),
+            at.header().load,
             {outer, run * boxes.run_rows, line - outer * boxes.extents[DS_COLUMN]},
             arrays_of(at),
             at.room(0)};
@@ -64,20 +70,21 @@ private:
     return &at.template beside<unsigned char>(0);
   }
 
-  __device__ void request(const Box &box, const ds_spans &spans, unsigned char *stage) const {
+  __device__ static void request(const Patch &patch, const ds_spans &spans, unsigned char *stage) {
     using Bytes = Packet<uint32_t>;
     const auto copy = [&](int on_chip, const char *in_memory, int, int) {
       copy_async(reinterpret_cast<Bytes *>(stage + on_chip),
                  reinterpret_cast<const Bytes *>(in_memory));
     };
-    const Patch patch(launch, box, spans);
-    if (!patch.is_at_an_end()) return patch.each_packet(lane_id(), LANES, copy);
-    patch.each_packet(lane_id(), LANES, [&](int on_chip, const char *in_memory, int from, int to) {
-      if (in_memory >= spans.begin && spans.end - in_memory >= PACKET_BYTES)
-        return copy(on_chip, in_memory, from, to);
+    if (!patch.is_at_an_end()) return patch.each_packet<4>(lane_id(), LANES, copy);
+    patch.each_packet<1>(lane_id(), LANES,
+                         [&](int on_chip, const char *in_memory, int from, int to) {
+                           if (in_memory >= spans.begin && spans.end - in_memory >= PACKET_BYTES)
+                             return copy(on_chip, in_memory, from, to);
 #pragma unroll 1
-      for (int i = max(from, 0); i < min(to, PACKET_BYTES); i++) stage[on_chip + i] = in_memory[i];
-    });
+                           for (int i = max(from, 0); i < min(to, PACKET_BYTES); i++)
+                             stage[on_chip + i] = in_memory[i];
+                         });
   }
 
   const ds_cuda_launch &launch;

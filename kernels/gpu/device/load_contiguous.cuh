@@ -20,7 +20,7 @@ public:
     static constexpr int ITEMS = Contiguous::ITEMS;
     Slice<Op, PACKETS> slice;
   };
-  static constexpr int PART_BYTES = sizeof(Part);
+  static constexpr int NOTE_BYTES = 0, PART_BYTES = sizeof(Part);
   using Run = ds::Run<Op, PACKETS>;
 
   __device__ explicit Contiguous(const ds_cuda_launch &launch) : params(launch.params) {}

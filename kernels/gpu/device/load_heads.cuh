@@ -25,7 +25,8 @@ inline __device__ __noinline__ void fetch_each_key(ds_keys keys, int64_t count, 
 
 // The heads below each key of the `run`th run, and below the next one's first.
 template <int PACKETS, int SIZE>
-__device__ __noinline__ Mask<PACKETS * SIZE> heads_in_run(ds_keys keys, const void *staged, int run) {
+__device__ __noinline__ Mask<PACKETS * SIZE> heads_in_run(ds_keys keys, const void *staged,
+                                                          int run) {
   __builtin_assume(__isShared(staged));
   return with_key_type(keys, [&](auto key) {
     using Key = decltype(key);
@@ -44,7 +45,7 @@ __device__ __noinline__ Mask<PACKETS * SIZE> heads_in_run(ds_keys keys, const vo
       for (int i = 0; i < SIZE; i++) take(some[i], packet * SIZE + i);
     }
     take(own[PACKETS * SIZE], PACKETS * SIZE);
-    Mask<PACKETS * SIZE> mask = 0;
+    Mask<PACKETS *SIZE> mask = 0;
 #pragma unroll
     for (int i = PACKETS * SIZE / 32; i >= 0; i--) mask = mask << 32 | heads[i];
     return mask;
@@ -130,9 +131,8 @@ private:
     }
     const int run = in_order(lane_id(), LANES, params.reverse);
     const int64_t lowest = first_of_run(first);
-    const Heads found =
-        heads_in_run<Load::PACKETS, Load::Run::SIZE>(params.keys, staged(), run) &
-        bits_between<Heads>(1 - lowest, params.count - lowest);
+    const Heads found = heads_in_run<Load::PACKETS, Load::Run::SIZE>(params.keys, staged(), run) &
+                        bits_between<Heads>(1 - lowest, params.count - lowest);
     __syncwarp();
     return params.reverse ? turned(found) >> (8 * sizeof found - 1 - RUN_ITEMS) : found;
   }

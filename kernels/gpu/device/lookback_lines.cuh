@@ -33,7 +33,8 @@ public:
   __device__ static void open(Note &note, int slices) { expect_warps(note.reduced, slices); }
 
   __device__ LineLookBack(const ds_cuda_launch &launch, uint32_t launch_number)
-      : boxes(launch.boxes), words(published_words(launch.scratch)), launch(launch_number) {}
+      : boxes(launch.boxes), words(published_words(launch.scratch)), launch(launch_number),
+        by_lines(boxes.lines) {}
 
   // ---- For the reducers together ----
 
@@ -73,7 +74,8 @@ public:
     Carry in_box = Algebra::identity();
     if (boxes.runs > 1 && self >= boxes.lines) in_box = through(at, self - boxes.lines);
     if (!is_deep()) return in_box;
-    return Algebra::combine(at.header().chain.before_box[self % boxes.lines], in_box);
+    const int line = self - by_lines.quotient(self) * boxes.lines;
+    return Algebra::combine(at.header().chain.before_box[line], in_box);
   }
 
 private:
@@ -136,6 +138,7 @@ private:
   const ds_boxes &boxes;
   uint64_t *const words;
   const uint32_t launch;
+  const Divisor by_lines;
   int turn = 0;
 };
 

@@ -62,7 +62,8 @@ private:
   };
   struct Part : Load::Part, Chain::Part {};
   using At = Cursor<Header, Part>;
-  static_assert(sizeof(Header) == DS_STAGE_HEADER_BYTES(sizeof(typename Chain::Note)) &&
+  static_assert(sizeof(Header) ==
+                        DS_STAGE_HEADER_BYTES(Load::NOTE_BYTES + sizeof(typename Chain::Note)) &&
                     sizeof(Part) == Load::PART_BYTES + LANES * sizeof(Acc<Algebra>),
                 "as the host has it");
 

@@ -8,8 +8,8 @@
 namespace ds {
 
 template <class Value> struct alignas(8) Stretch { // the look-back moves words in pairs
-  Value value;       // of its last segment
-  uint32_t restarts; // whether one begins in it
+  Value value;                                     // of its last segment
+  uint32_t restarts;                               // whether one begins in it
 };
 
 template <class Value>
@@ -59,9 +59,7 @@ template <class Op> struct Segmented<Op>::Unscaled : Segmented<Op> {
 };
 
 // A recurrence with one coefficient for all its elements.
-template <class Op> struct WithConstant : Op {
-  static constexpr bool HAS_CONSTANT = true;
-};
+template <class Op> struct WithConstant : Op { static constexpr bool HAS_CONSTANT = true; };
 
 template <class Op> using Coeff = typename Op::Coeff;
 

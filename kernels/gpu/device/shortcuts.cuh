@@ -11,9 +11,7 @@
 
 namespace ds {
 
-template <class Carry, int SIZE> struct Shortcut {
-  static constexpr bool EXISTS = false;
-};
+template <class Carry, int SIZE> struct Shortcut { static constexpr bool EXISTS = false; };
 
 // Within a packet the rest is a float. Each term has that error once, so it does not add up.
 template <int SIZE> struct Shortcut<ds_logsum32, SIZE> {

@@ -12,17 +12,17 @@ template <class Op> struct WriteBoxes {
     if (!launch.boxes.stages_output) return;
     const int threads = at.slices() * LANES;
     const unsigned char *room = at.room(0);
-    const Box box(launch, at.tile);
+    const Box box = at.header().load.box;
     const Patch patch(launch, box, launch.boxes.out);
     sync_team(SCANNERS, threads);
-    patch.each_packet(slice * LANES + lane_id(), threads,
-                      [&](int on_chip, char *in_memory, int from, int to) {
-                        if (from <= 0 && to >= PACKET_BYTES)
-                          return copy<Packet<uint32_t>>(in_memory, room + on_chip);
+    patch.each_packet<2>(
+        slice * LANES + lane_id(), threads, [&](int on_chip, char *in_memory, int from, int to) {
+          if (from <= 0 && to >= PACKET_BYTES)
+            return copy<Packet<uint32_t>>(in_memory, room + on_chip);
 #pragma unroll 1
-                        for (int i = max(from, 0); i < min(to, PACKET_BYTES); i += sizeof(Out<Op>))
-                          copy<Out<Op>>(in_memory + i, room + on_chip + i);
-                      });
+          for (int i = max(from, 0); i < min(to, PACKET_BYTES); i += sizeof(Out<Op>))
+            copy<Out<Op>>(in_memory + i, room + on_chip + i);
+        });
     sync_team(SCANNERS, threads);
   }
 

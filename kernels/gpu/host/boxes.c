@@ -41,8 +41,8 @@ typedef struct cutter {
 static ds_ring ring_for(cutter *c, bool at_launch) {
   ds_boxes *boxes = &c->boxes;
   const int64_t columns = boxes->extents[DS_COLUMN];
-  const int fixed =
-      DS_STAGE_HEADER_BYTES(DS_LINE_NOTE_BYTES(c->carry_bytes)) + c->threads * c->carry_bytes;
+  const int fixed = DS_STAGE_HEADER_BYTES(DS_BOX_NOTE_BYTES + DS_LINE_NOTE_BYTES(c->carry_bytes)) +
+                    c->threads * c->carry_bytes;
   int64_t bytes = 0, room = 0;
   for (int i = 0; i < DS_STAGED_ARRAYS; i++) {
     boxes->staged[i].offset = (int)bytes;
@@ -102,7 +102,8 @@ static int width_for(const cutter *c, int64_t lines) {
   const int size = (int)larger(c->boxes.staged[DS_TERMS].size, c->boxes.out.size);
   const int most = (int)smaller(DS_CHAINED_LINES(c->carry_bytes), c->threads);
   if (lines <= smaller(most, knob("K_WHOLE", 64))) return (int)lines;
-  const int64_t usual = smaller(larger(knob("K_LINE", LINE_BYTES) / size, knob("K_LANES", c->lanes)), most);
+  const int64_t usual =
+      smaller(larger(knob("K_LINE", LINE_BYTES) / size, knob("K_LANES", c->lanes)), most);
   const int64_t unit = smaller(SECTOR_BYTES / c->boxes.staged[DS_TERMS].size, usual);
   return (int)(parts_of(parts_of(lines, parts_of(lines, usual)), unit) * unit);
 }
@@ -159,20 +160,22 @@ ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *param
   const ds_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN];
   const ds_batch *batch = &params->batch;
   const int lanes = worker->device->sm.lanes;
-  cutter c = {kernel,
-              lanes,
-              kernel->ring.slices * lanes,
-              ds_tile_carry_bytes(worker),
-              {(int64_t)batch->outer, (int64_t)(params->count + batch->extra_row),
-               (int64_t)batch->inner},
-              {.radix = 1}};
+  cutter c = {
+      kernel,
+      lanes,
+      kernel->ring.slices * lanes,
+      ds_tile_carry_bytes(worker),
+      {(int64_t)batch->outer, (int64_t)(params->count + batch->extra_row), (int64_t)batch->inner},
+      {.radix = 1}};
   ds_boxes *boxes = &c.boxes;
   ds_describe_arrays(worker, params, boxes);
   choose_box(&c);
   for (int axis = 0; axis < DS_AXES; axis++)
     boxes->counts[axis] = (uint32_t)parts_of(c.extents[axis], boxes->extents[axis]);
   boxes->abreast = boxes->counts[DS_OUTER] * boxes->counts[DS_COLUMN];
-  while (boxes->radix * boxes->radix * boxes->abreast < (uint32_t)knob("K_WAVES", TILES_IN_TWO_WAVES)) boxes->radix *= 2;
+  while (boxes->radix * boxes->radix * boxes->abreast <
+         (uint32_t)knob("K_WAVES", TILES_IN_TWO_WAVES))
+    boxes->radix *= 2;
 
   const ds_ring ring = ring_for(&c, true);
   const int direction = params->reverse ? -1 : 1;

@@ -72,13 +72,13 @@ static CUresult load_code(const ds_device *device, const char *blob, ds_kernel *
 }
 
 // Threads that miss together each load a copy, which is harmless.
-static distscan_status load_compiled(const ds_device *device, const ds_operator *op, ds_kernel *kernel) {
+static distscan_status load_compiled(const ds_device *device, const ds_operator *op,
+                                     ds_kernel *kernel) {
   if (find_loaded(device, op, kernel)) return DISTSCAN_SUCCESS;
   ds_blob blob = {0};
   distscan_status status =
       ds_compile_kernel(kernel->kind, op, device->target, &blob, &(ds_origin){0});
-  if (!status)
-    status = ds_driver_check(load_code(device, blob.bytes, kernel), "load a kernel");
+  if (!status) status = ds_driver_check(load_code(device, blob.bytes, kernel), "load a kernel");
   free(blob.bytes);
   if (status) return status;
   compiled *added = malloc(sizeof *added);
@@ -95,8 +95,7 @@ distscan_status ds_load_kernel(const ds_device *device, ds_kind kind, const ds_o
   *kernel = (ds_kernel){.kind = kind,
                         .name = ds_kinds[kind].name,
                         .entry = ds_find_built_kernel(kind, op ? op->name : NULL)};
-  return kernel->entry ? load_built(device, kernel)
-                       : load_compiled(device, op, kernel);
+  return kernel->entry ? load_built(device, kernel) : load_compiled(device, op, kernel);
 }
 
 distscan_status ds_launch_kernel(const ds_kernel *kernel, uint64_t blocks, const void *argument,

@@ -1,8 +1,8 @@
 #include "kernels/gpu/host/ring.h"
 
-#include <stdlib.h> // TUNING
 #include "base/error.h"
 #include "kernels/gpu/exact.h"
+#include <stdlib.h> // TUNING
 
 static int or_else(int chosen, int otherwise) { return chosen ? chosen : otherwise; }
 static int smaller(int left, int right) { return left < right ? left : right; }
@@ -33,8 +33,8 @@ static ds_shape default_shape(const ds_worker *worker) {
   if (DS_HAS(worker->op->traits, DS_HEAVY) || worker->method.exact) shape = (ds_shape){448, 5, 2};
   if (has_heads(worker)) shape = (ds_shape){512, 5, 2};
   if (getenv("K_THREADS")) shape.threads = atoi(getenv("K_THREADS")); // TUNING
-  if (getenv("K_RING")) shape.stages = atoi(getenv("K_RING")); // TUNING
-  if (getenv("K_LOADS")) shape.loads = atoi(getenv("K_LOADS")); // TUNING
+  if (getenv("K_RING")) shape.stages = atoi(getenv("K_RING"));        // TUNING
+  if (getenv("K_LOADS")) shape.loads = atoi(getenv("K_LOADS"));       // TUNING
   // A widening scan's loads are smaller, and one more in flight gains it 1.4%.
   if (worker->op->in_size < worker->op->out_size) shape.loads++;
   return shape;

@@ -7,8 +7,8 @@
 // Sets where each array lies in memory. One that the scan does not have keeps a size of 0.
 void ds_describe_arrays(const ds_worker *worker, const ds_params *params, ds_boxes *boxes);
 
-// Sets where the box's part of one of its arrays lies on the chip, and gives its bytes there. Unless
-// it `minds_address`, that is as if the array were aligned.
+// Sets where the box's part of one of its arrays lies on the chip, and gives its bytes there.
+// Unless it `minds_address`, that is as if the array were aligned.
 int64_t ds_lay_out_spans(ds_spans *spans, const ds_boxes *boxes, bool minds_address);
 
 // The function of backend.h's table.

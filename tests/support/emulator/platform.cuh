@@ -35,7 +35,7 @@ inline uint32_t __float_as_uint(float value) { return __builtin_bit_cast(uint32_
 inline int __double2loint(double value) { return __builtin_bit_cast(uint64_t, value); }
 inline int __ffs(uint32_t bits) { return __builtin_ffs(bits); }
 inline int __ffsll(uint64_t bits) { return __builtin_ffsll(bits); }
-inline int __clz(uint32_t bits) { return bits ? __builtin_clz(bits) : 32; }
+inline uint32_t __umulhi(uint32_t left, uint32_t right) { return uint64_t{left} * right >> 32; }
 
 inline uint64_t __brevll(uint64_t bits) {
   uint64_t turned = 0;
@@ -64,7 +64,9 @@ inline double add_rounding(double left, double right, int direction) {
   fesetround(FE_TONEAREST);
   return sum;
 }
-inline double __dadd_rd(double left, double right) { return add_rounding(left, right, FE_DOWNWARD); }
+inline double __dadd_rd(double left, double right) {
+  return add_rounding(left, right, FE_DOWNWARD);
+}
 inline double __dadd_ru(double left, double right) { return add_rounding(left, right, FE_UPWARD); }
 
 // ---- Warps and blocks ----
