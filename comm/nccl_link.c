@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/symbols.h"
 #include "comm/agree.h"
 
 #define NCCL_FUNCTIONS(X)                                                                          \
@@ -28,13 +29,6 @@
 static struct { NCCL_FUNCTIONS(DECLARE_POINTER) } nccl;
 static char why_not_loaded[DS_MESSAGE_BYTES];
 
-static void find_function(void *library, const char *name, void *pointer) {
-  void *symbol = dlsym(library, name);
-  memcpy(pointer, &symbol, sizeof symbol);
-  if (!symbol)
-    snprintf(why_not_loaded, sizeof why_not_loaded, "it lacks %s; 2.14 or later is needed", name);
-}
-
 static void load_library(void) {
   // The loader's choice comes first, so that a program with its own NCCL does not get a second.
   void *library = dlopen("libnccl.so.2", RTLD_NOW);
@@ -43,8 +37,12 @@ static void load_library(void) {
     snprintf(why_not_loaded, sizeof why_not_loaded, "%s", dlerror());
     return;
   }
-#define FIND(name) find_function(library, "nccl" #name, (void *)&nccl.name);
+  const char *missing = NULL;
+#define FIND(name) ds_find_function(library, "nccl" #name, (void *)&nccl.name, &missing);
   NCCL_FUNCTIONS(FIND)
+  if (missing)
+    snprintf(why_not_loaded, sizeof why_not_loaded, "it lacks %s; 2.14 or later is needed",
+             missing);
 }
 
 distscan_status ds_nccl_load(int *version) {

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/symbols.h"
 #include "base/text.h"
 #include "kernels/gpu/host/headers.h"
 
@@ -27,12 +28,6 @@ enum { BUILT_MAJOR = CUDA_VERSION / 1000, BUILT_MINOR = CUDA_VERSION / 10 % 100 
 static struct { NVRTC_FUNCTIONS(DECLARE) } nvrtc;
 static int major = BUILT_MAJOR, minor = BUILT_MINOR; // these find a cache that was filled elsewhere
 static char why_not_loaded[256];
-
-static void find_function(void *library, const char *name, void *pointer) {
-  void *symbol = dlsym(library, name);
-  memcpy(pointer, &symbol, sizeof symbol);
-  if (!symbol) snprintf(why_not_loaded, sizeof why_not_loaded, "it lacks %s", name);
-}
 
 // NVRTC opens this by name alone, which finds it only on the loader's path or once it is loaded.
 static void load_builtins_beside(const char *library) {
@@ -56,9 +51,13 @@ static void load_library(void) {
     snprintf(why_not_loaded, sizeof why_not_loaded, "%s", dlerror());
     return;
   }
-#define FIND(name) find_function(library, "nvrtc" #name, (void *)&nvrtc.name);
+  const char *missing = NULL;
+#define FIND(name) ds_find_function(library, "nvrtc" #name, (void *)&nvrtc.name, &missing);
   NVRTC_FUNCTIONS(FIND)
-  if (why_not_loaded[0]) return;
+  if (missing) {
+    snprintf(why_not_loaded, sizeof why_not_loaded, "it lacks %s", missing);
+    return;
+  }
   nvrtc.Version(&major, &minor);
   load_builtins_beside(path);
 }
@@ -155,7 +154,7 @@ static distscan_status compile(const void *argument, ds_blob *blob) {
       &program, r->source, "kernel.cu", ds_header_count, ds_header_texts, ds_header_names));
   if (status) return status;
   status = check(nvrtc.AddNameExpression(program, r->expression));
-  fenv_t callers; // the compiler folds constants with the host's arithmetic
+  fenv_t callers; // the compiler folds constants with the host's arithmetic, x87's too
   fegetenv(&callers);
   fesetenv(FE_DFL_ENV);
   const nvrtcResult result =

@@ -5,19 +5,14 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/symbols.h"
 
 struct ds_driver ds_driver;
 static const char *missing;
 
-static void find_function(void *library, const char *name, void *pointer) {
-  void *symbol = library ? dlsym(library, name) : NULL;
-  memcpy(pointer, &symbol, sizeof symbol);
-  if (!symbol) missing = name;
-}
-
 static void find_functions(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
-#define FIND(name) find_function(library, "cu" #name, (void *)&ds_driver.name);
+#define FIND(name) ds_find_function(library, "cu" #name, (void *)&ds_driver.name, &missing);
   DS_DRIVER_FUNCTIONS(FIND)
 }
 
