@@ -16,6 +16,7 @@
 #include <float.h>
 
 #include "kernels/gpu/device/segmented.cuh"
+#include "kernels/gpu/device/short_lines.cuh"
 
 namespace ds {
 
@@ -61,6 +62,19 @@ template <class Carrier> struct Stepwise : Carrier {
     walk.doubt.report(params);
     if (writes_end)
       run.write_end(Carrier::stretch(walk.running, restarts || Carrier::restarts(before)));
+  }
+
+  __device__ static void scan(const ShortLines<Stepwise> &lines, Total) {
+    const ds_params &params = lines.params;
+    Walk<Op> start(params, Carrier::value(opening(params, *params.seed)));
+    start.begin_segment(!params.seed->filled);
+    Walk<Op> walks[ShortLines<Stepwise>::SIZE] = {start, start, start, start};
+#pragma unroll 2
+    for (int row = 0; row < lines.rows; row++) {
+      const auto terms = lines.terms(row);
+#pragma unroll
+      for (int i = 0; i < lines.SIZE; i++) lines.put(row, i, walks[i].step({}, terms[i], false));
+    }
   }
 
 private:

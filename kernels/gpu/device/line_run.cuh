@@ -9,13 +9,6 @@
 
 namespace ds {
 
-// In place of a packet, for items that move one by one.
-template <class T, int SIZE> struct Items {
-  Select<sizeof(T) < 4, uint32_t, T> items[SIZE]; // halves of registers would cost moves
-  __device__ T operator[](int i) const { return items[i]; }
-  __device__ void set(int i, T item) { items[i] = item; }
-};
-
 template <class Op> class LineRun {
 public:
   static constexpr int SIZE = DS_BOX_PACKET_ROWS(sizeof(Out<Op>));

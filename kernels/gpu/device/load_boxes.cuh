@@ -4,6 +4,7 @@
 
 #include "kernels/gpu/device/line_run.cuh"
 #include "kernels/gpu/device/movers.cuh"
+#include "kernels/gpu/device/short_lines.cuh"
 
 namespace ds {
 
@@ -46,11 +47,23 @@ public:
 
   // ---- For a reducer and a scanner ----
 
-  // A warp has several turns where the scans are so short that a box has more than the threads.
+  // A scanner has several turns where the scans are so short that a box has more than the threads.
   template <class At, class Visit>
-  __device__ void each_run(const At &at, int slice, Visit visit) const {
+  __device__ static void each_run(const Boxes &load, const At &at, int slice, Visit visit) {
+    const ds_boxes &boxes = load.boxes;
+    using Short = ShortLines<Op>;
+    if constexpr (Short::EXISTS) {
+      const int threads = at.slices() * LANES;
+      if (Short::serve(load.launch, threads)) {
 #pragma unroll 1
-    for (; slice * LANES < boxes.lines * boxes.runs; slice += at.slices()) visit(slice);
+        for (int line = slice * LANES + lane_id(); line < boxes.lines; line += Short::SIZE * threads)
+          visit(Short(load.launch, at.header().load, line, threads, load.by_columns, arrays_of(at),
+                      at.room(0)));
+        return;
+      }
+    }
+#pragma unroll 1
+    for (; slice * LANES < boxes.lines * boxes.runs; slice += at.slices()) visit(load.run(at, slice));
   }
 
   // Neighbouring lanes have neighbouring lines.

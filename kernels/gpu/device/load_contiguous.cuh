@@ -69,9 +69,10 @@ public:
 
   // ---- For a reducer and a scanner ----
 
-  template <class At, class Visit>
-  __device__ void each_run(const At &, int slice, Visit visit) const {
-    visit(slice);
+  // `load` is the outermost, whose runs these are.
+  template <class Load, class At, class Visit>
+  __device__ static void each_run(const Load &load, const At &at, int slice, Visit visit) {
+    visit(load.run(at, slice));
   }
 
   template <class At> __device__ Run run(const At &at, int slice) const {

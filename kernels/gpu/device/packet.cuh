@@ -40,6 +40,13 @@ template <class T, int ITEMS = PACKET_BYTES / sizeof(T)> struct alignas(ITEMS * 
   }
 };
 
+// In place of a packet, for items that move one by one.
+template <class T, int SIZE> struct Items {
+  Select<sizeof(T) < 4, uint32_t, T> items[SIZE]; // halves of registers would cost moves
+  __device__ T operator[](int i) const { return items[i]; }
+  __device__ void set(int i, T item) { items[i] = item; }
+};
+
 // With `delay`, every item moves one place on, and `previous`'s last comes in first.
 template <class P> __device__ P delayed(const P packet, typename P::Word previous, bool delay) {
   P moved;

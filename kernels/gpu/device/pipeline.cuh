@@ -149,9 +149,8 @@ private:
       Header &header = at.header();
       at.learn_next_tile();
       barrier_wait(header.prefixed, at.parity);
-      load.each_run(at, slice, [&](int place) {
-        Algebra::scan(load.run(at, place), chain.before(at, slice));
-      });
+      Load::each_run(load, at, slice,
+                    [&](const auto &run) { Algebra::scan(run, chain.before(at, slice)); });
       if (launch.params.out)
         Store::store(launch, at, slice, Mover{});
       else
