@@ -30,9 +30,9 @@ class Compiling(CommandTest):
         self.assertIn(f"cache     {Path.cwd()}/cache\n", self.info)
         self.assertRegex(
             self.compile(f"{CHOICE} --device sm_90", ranks=2),
-            r"^sm_90: 10 kernels compiled, 0 already in the cache, 0 built ahead\n$",
+            r"^sm_90: 11 kernels compiled, 0 already in the cache, 0 built ahead\n$",
         )
-        self.assertIn(": 0 kernels compiled, 10 already", self.compile(f"{CHOICE} --device sm_90"))
+        self.assertIn(": 0 kernels compiled, 11 already", self.compile(f"{CHOICE} --device sm_90"))
         for more in "", "--segment 2":
             done = self.on_mock_gpu(f"{CHOICE} {more}", NO_NVRTC)
             self.assertEqual(done.returncode, 0, done.stderr)
