@@ -16,7 +16,7 @@ static const struct shape {
     {{3, 700, 70}, {0}},            // several, the last of them narrow
     {{70, 100, 33}, {0}},           // so many abreast that each waits only for one
     {{1, 3, 9001}, {0}},            // several turns of lines in a box
-    {{2001, 2, 5}, {0}},          // and of outers
+    {{2001, 2, 5}, {0}},            // and of outers
     {{700, 16, 2}, {0}},            // whole scans, padded against conflicts
     {{301, 37, 3}, {0}},            // and not padded
     {{50, 700, 1}, {1, 53, 0}},     // transposed, along the rows of the output

@@ -56,14 +56,16 @@ public:
       const int threads = at.slices() * LANES;
       if (Short::serve(load.launch, threads)) {
 #pragma unroll 1
-        for (int line = slice * LANES + lane_id(); line < boxes.lines; line += Short::SIZE * threads)
+        for (int line = slice * LANES + lane_id(); line < boxes.lines;
+             line += Short::SIZE * threads)
           visit(Short(load.launch, at.header().load, line, threads, load.by_columns, arrays_of(at),
                       at.room(0)));
         return;
       }
     }
 #pragma unroll 1
-    for (; slice * LANES < boxes.lines * boxes.runs; slice += at.slices()) visit(load.run(at, slice));
+    for (; slice * LANES < boxes.lines * boxes.runs; slice += at.slices())
+      visit(load.run(at, slice));
   }
 
   // Neighbouring lanes have neighbouring lines.

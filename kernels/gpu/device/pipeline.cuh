@@ -150,7 +150,7 @@ private:
       at.learn_next_tile();
       barrier_wait(header.prefixed, at.parity);
       Load::each_run(load, at, slice,
-                    [&](const auto &run) { Algebra::scan(run, chain.before(at, slice)); });
+                     [&](const auto &run) { Algebra::scan(run, chain.before(at, slice)); });
       if (launch.params.out)
         Store::store(launch, at, slice, Mover{});
       else

@@ -32,8 +32,9 @@ public:
       const int column = line - outer * boxes.extents[DS_COLUMN];
       from[i] = offset_along(boxes.staged[DS_TERMS].pitches, outer, column);
       // A box has several outers only where they are small.
-      to[i] = boxes.stages_output ? offset_along(boxes.out.pitches, outer, column)
-                                  : static_cast<int>(offset_along(boxes.out.strides, outer, column));
+      to[i] = boxes.stages_output
+                  ? offset_along(boxes.out.pitches, outer, column)
+                  : static_cast<int>(offset_along(boxes.out.strides, outer, column));
       if (outer < site.box.outers && column < site.box.columns) continue;
       // Past the box it does the first line again, which costs less than to ask at each row.
       from[i] = from[0], to[i] = to[0];
