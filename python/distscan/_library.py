@@ -62,7 +62,7 @@ class Arguments(Sized):
 
     def of(self, addresses: Addresses, layout: Layout) -> "Arguments":
         self.addresses[:] = addresses
-        self.extents[:], of_input, of_coeffs = layout
+        (self.extents[0], self.extents[1], self.extents[2]), of_input, of_coeffs = layout
         self.strides[0] = of_input and (c_int64 * 3)(*of_input)
         self.strides[3] = of_coeffs and (c_int64 * 3)(*of_coeffs)
         return self

@@ -185,7 +185,9 @@ class Request:
     def add_array(self, name: str, array: Any, dtype: str) -> None:
         array = self.spread(name, array)
         is_kept = name == "coeff" and self.keeps_view(name, array, dtype)
-        self.operands[name] = array if is_kept else cast(self.kind, name, array, dtype, self.checked)
+        self.operands[name] = (
+            array if is_kept else cast(self.kind, name, array, dtype, self.checked)
+        )
 
     def add_operands(self, options: Options) -> None:
         for field, given in ("keys", options.get("keys")), ("flags", options.get("flags")):

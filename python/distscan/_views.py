@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -15,7 +16,7 @@ def stride_of(extents: Sequence[int], strides: Sequence[int]) -> int | None:
     steps = [
         (extent, stride) for extent, stride in zip(extents, strides, strict=True) if extent > 1
     ]
-    for (_, stride), (extent, inner_stride) in zip(steps, steps[1:], strict=False):
+    for (_, stride), (extent, inner_stride) in itertools.pairwise(steps):
         if stride != extent * inner_stride:
             return None
     return steps[-1][1] if steps else 0
