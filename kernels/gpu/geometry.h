@@ -24,7 +24,7 @@ enum { DS_KEY_MARGIN = 128 }; // each side of a slice's keys
 
 // ---- The pipeline, in boxes ----
 
-enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_SLICES = 8, DS_BOX_NOTE_BYTES = 64 };
+enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_LOADERS = 2, DS_BOX_SLICES = 8, DS_BOX_NOTE_BYTES = 64 };
 
 // The rows that a run reads at once; and the most lines of a box that does not hold whole scans.
 #define DS_BOX_PACKET_ROWS(out_bytes) ((out_bytes) < 8 ? 8 : 4)

@@ -56,7 +56,7 @@ template <class Op> struct Plain : Op {
     if (params.exclusive && (reverse ? holds_highest : holds_lowest))
       run.slice.out[reverse ? params.count - 1 - run.slice_first : 0] = output_of<Op>(*params.seed);
     // The last output must be the total, even in the middle of a packet.
-    if (Shortcut<Acc<Op>, Run::SIZE>::EXISTS && holds_end && !reverse && !params.exclusive)
+    if (Shortcut<Op, Run::SIZE>::SCANS && holds_end && !reverse && !params.exclusive)
       run.slice.out[params.count - 1 - run.slice_first] = Op::to_output(own.running);
     if (holds_end) write_end<Op>(params, own.running);
   }

@@ -2,12 +2,12 @@
 // `linear`. Its carry is a Segmented or an Unbroken operator's. Of a run it asks:
 //
 //   packets(), SIZE          its length
-//   reader<PADDED>(packet)   whose take(packet) gives each packet's terms, coeff(i) and heads in
-//                            turn. Past the end, terms are padding and coefficients 1; it can save
-//                            that work if the run is_padded() already.
+//   reader<QUICK>(packet)    whose take(packet) gives each packet's terms, coeff(i) and heads in
+//                            turn, and which can put(packet, results). Past the end, terms are
+//                            padding and coefficients 1.
+//   quick_packets()          how many of the first a QUICK reader can do, in a scan with an output
 //   may_restart()            false only if no lane of the warp has a head
 //   seed()                   of the scan that it begins; NULL if the chain has that
-//   put(packet, results)
 //   holds_end(), write_end(total)
 //   index_of(k)              of its kth element, in the whole output
 //   shows_after(k)           whether an exclusive scan shows the result of its kth step
@@ -28,16 +28,9 @@ template <class Carrier> struct Stepwise : Carrier {
     return Carrier::stretch(value_of<Op>(*params.seed), false);
   }
 
+  // The reducers set the pace, and most slices have no head.
   template <class Run> __device__ static Total reduce(const Run &run) {
-    Total total;
-    bool is_done = false;
-    if constexpr (IS_REAL)
-      if (run.is_padded()) // the reducers set the pace, and most slices have no head
-        is_done = run.may_restart() ? reduce_in_doubles<true>(run, total)
-                                    : reduce_in_doubles<false>(run, total);
-    if constexpr (Shortcut<ds::Acc<Op>, Run::SIZE>::EXISTS)
-      if (!run.may_restart()) total = reduce_by_packets(run), is_done = true;
-    if (!is_done) total = reduce_with_care(run);
+    const Total total = run.may_restart() ? reduce<true>(run) : reduce<false>(run);
     const ds_carry *own_seed = run.seed();
     return own_seed ? Carrier::combine(opening(run.params, *own_seed), total) : total;
   }
@@ -45,19 +38,16 @@ template <class Carrier> struct Stepwise : Carrier {
   // There is no reduce kernel for these: theirs is this scan, with no output.
   template <class Run> __device__ static void scan(const Run &run, Total before) {
     const ds_params &params = run.params;
-    const bool writes_end = params.end && run.holds_end();
-    const bool may_restart = run.may_restart();
+    const bool writes_end = params.end && run.holds_end(), may_restart = run.may_restart();
     if (!Op::has_results(params) && !writes_end) return;
     const ds_carry *own_seed = run.seed();
     if (own_seed) before = opening(params, *own_seed);
     Walk<Op> walk(params, Carrier::value(before));
     if (own_seed) walk.begin_segment(!own_seed->filled);
     int packet = 0;
-    if constexpr (IS_REAL)
-      if (params.out && run.is_padded() && walk.running.value_scale == 0)
-        packet = may_restart ? scan_in_doubles<true>(run, walk) : scan_in_doubles<false>(run, walk);
-    if constexpr (Shortcut<ds::Acc<Op>, Run::SIZE>::EXISTS)
-      if (!may_restart && !writes_end) packet = scan_by_packets(run, walk);
+    if (params.out && !walk.is_checked())
+      packet = may_restart ? scan_quickly<true>(run, walk, writes_end)
+                           : scan_quickly<false>(run, walk, writes_end);
     const bool restarts = scan_with_care(run, walk, packet);
     walk.doubt.report(params);
     if (writes_end)
@@ -85,20 +75,88 @@ private:
     return Carrier::stretch(seed.filled ? value_of<Op>(seed) : value_of<Op>(params.init), false);
   }
 
-  template <class Run> __device__ static Total reduce_with_care(const Run &run) {
+  // Calls `visit(reader, packet)` until it says no, and gives how many it took.
+  template <class Run, class Visit> __device__ static int each_packet(const Run &run, Visit visit) {
+    constexpr int UNROLLED = Run::SIZE > 2 || Op::HEAVY ? 1 : 4;
+    const int quick = run.quick_packets();
+    int packet = 0;
+    if (quick > 0) {
+      auto reader = run.template reader<true>(0);
+#pragma unroll UNROLLED
+      for (; packet < quick; packet++)
+        if (!visit(reader, packet)) return packet;
+    }
+    if (packet >= run.packets()) return packet;
+    auto reader = run.template reader<false>(packet);
+#pragma unroll 1
+    while (packet < run.packets() && visit(reader, packet)) packet++;
+    return packet;
+  }
+
+  template <bool HAS_HEADS, class Run> __device__ static Total reduce(const Run &run) {
     const ds::Acc<Op> init = value_of<Op>(run.params.init);
     ds::Acc<Op> total = Op::identity();
     uint32_t heads = 0;
-    auto reader = run.template reader<false>(0);
-#pragma unroll 1
-    for (int packet = 0; packet < run.packets(); packet++) {
+    const auto add = [&](auto &reader, int packet) {
       const auto own = reader.take(packet);
-      heads |= own.heads;
+      if constexpr (!HAS_HEADS && Shortcut<Op, Run::SIZE>::TOTALS) {
+        total = Op::combine(total, reduce_items<Op, Run::SIZE>([&](int i) { return own.terms[i]; }));
+      } else {
+        if (HAS_HEADS) heads |= own.heads;
 #pragma unroll
-      for (int i = 0; i < Run::SIZE; i++)
-        total = Op::step(own.heads & 1U << i ? init : total, own.coeff(i), own.terms[i], true);
+        for (int i = 0; i < Run::SIZE; i++)
+          total = Op::step(HAS_HEADS && own.heads & 1U << i ? init : total, own.coeff(i),
+                           own.terms[i], true);
+      }
+      return true;
+    };
+    if constexpr (IS_REAL) {
+      if (Total tried; reduce_in_doubles<HAS_HEADS>(run, tried)) return tried;
+      auto reader = run.template reader<false>(0);
+#pragma unroll 1
+      for (int packet = 0; packet < run.packets(); packet++) add(reader, packet);
+    } else {
+      each_packet(run, add);
     }
     return Carrier::stretch(total, heads);
+  }
+
+  // For an output that is not checked. Gives how many packets it has done.
+  template <bool HAS_HEADS, class Run>
+  __device__ static int scan_quickly(const Run &run, Walk<Op> &walk, bool writes_end) {
+    if constexpr (IS_REAL) {
+      return walk.running.value_scale == 0 ? scan_in_doubles<HAS_HEADS>(run, walk) : 0;
+    } else if constexpr (!HAS_HEADS && Shortcut<Op, Run::SIZE>::SCANS) {
+      return writes_end ? 0 : scan_by_shortcut(run, walk); // its last output must be the end
+    } else {
+      if (run.params.exclusive) return 0; // whose results each take a choice more
+      const ds::Acc<Op> init = value_of<Op>(run.params.init);
+      return each_packet(run, [&](auto &reader, int packet) {
+        const auto own = reader.take(packet);
+        typename Run::Results scanned;
+#pragma unroll
+        for (int i = 0; i < Run::SIZE; i++) {
+          walk.running = Op::step(HAS_HEADS && own.heads & 1U << i ? init : walk.running,
+                                  own.coeff(i), own.terms[i], false);
+          scanned.set(i, Op::to_output(walk.running));
+          walk.doubt.see(walk.running);
+        }
+        reader.put(packet, scanned);
+        return true;
+      });
+    }
+  }
+
+  template <class Run> __device__ static int scan_by_shortcut(const Run &run, Walk<Op> &walk) {
+    return each_packet(run, [&](auto &reader, int packet) {
+      const auto own = reader.take(packet);
+      typename Run::Results scanned;
+      const auto inclusive = Shortcut<Op, Run::SIZE>::scan(walk.running, own.terms, walk.doubt);
+#pragma unroll
+      for (int i = 0; i < Run::SIZE; i++) scanned.set(i, walk.show(inclusive[i]));
+      reader.put(packet, scanned);
+      return true;
+    });
   }
 
   // From this packet on. Gives whether it met a head.
@@ -119,7 +177,7 @@ private:
         before.set(i, walk.shown);
         scanned.set(i, walk.step(own.coeff(i), own.terms[i], !run.params.out));
       }
-      run.put(packet, scanned);
+      reader.put(packet, scanned);
       if (!Op::CAN_OVERFLOW || !is_watching) continue;
       uint32_t overflows = 0;
 #pragma unroll
@@ -143,32 +201,6 @@ private:
     return false;
   }
 
-  // These two are for a carry that has a shortcut, and a run that has no head.
-  template <class Run> __device__ static Total reduce_by_packets(const Run &run) {
-    ds::Acc<Op> total = Op::identity();
-    auto reader = run.template reader<true>(0);
-#pragma unroll 1
-    for (int packet = 0; packet < run.packets(); packet++) {
-      const auto own = reader.take(packet);
-      total = Op::combine(total, reduce_items<Op, Run::SIZE>([&](int i) { return own.terms[i]; }));
-    }
-    return Carrier::stretch(total, false);
-  }
-
-  template <class Run> __device__ static int scan_by_packets(const Run &run, Walk<Op> &walk) {
-    auto reader = run.template reader<true>(0);
-#pragma unroll 1
-    for (int packet = 0; packet < run.packets(); packet++) {
-      const auto own = reader.take(packet);
-      typename Run::Results scanned;
-      Shortcut<ds::Acc<Op>, Run::SIZE>::scan(
-          walk.running, [&](int i) { return Op::from_input(own.terms[i]); },
-          [&](int i, ds::Acc<Op> result) { scanned.set(i, walk.show(result)); });
-      run.put(packet, scanned);
-    }
-    return run.packets();
-  }
-
   // A float recurrence seldom leaves a double's range, and asking at each step would stall the
   // next. So these two go ahead in plain doubles, and leave the rest to the careful loops.
   template <bool HAS_HEADS, class Run>
@@ -177,9 +209,7 @@ private:
     double slope = 1, value = Op::identity().value;
     uint32_t heads = 0;
     bool is_normal = true, forgets = false;
-    auto reader = run.template reader<true>(0);
-#pragma unroll 1
-    for (int packet = 0; packet < run.packets(); packet++) {
+    each_packet(run, [&](auto &reader, int packet) {
       const auto own = reader.take(packet);
       if (HAS_HEADS) heads |= own.heads;
 #pragma unroll
@@ -190,7 +220,8 @@ private:
         is_normal &= fabs(slope) >= DBL_MIN;
         forgets |= coeff == 0;
       }
-    }
+      return true;
+    });
     if (!isfinite(value) || !isfinite(slope) || !(is_normal || forgets)) return false;
     const ds_scaled scaled = ds_to_scaled64(slope);
     total = Carrier::stretch({scaled.mantissa, value, static_cast<float>(scaled.scale), 0}, heads);
@@ -203,10 +234,7 @@ private:
     const ds_params &params = run.params;
     const double init = value_of<Op>(params.init).value;
     const ds::Out<Op> shown_init = output_of<Op>(params.init);
-    auto reader = run.template reader<true>(0);
-    int packet = 0;
-#pragma unroll 1
-    for (; packet < run.packets(); packet++) {
+    return each_packet(run, [&](auto &reader, int packet) {
       const auto own = reader.take(packet);
       typename Run::Results scanned;
       double running = walk.running.value;
@@ -219,13 +247,14 @@ private:
         running = own.coeff(i) * (is_head ? init : running) + Op::from_input(own.terms[i]).value;
         shown = Op::to_output(ds_to_real_map(running));
         scanned.set(i, params.exclusive ? before : shown);
-        overflows |= isinf(running);
+        // Only a head brings an infinity back, though a 0 makes it NaN.
+        if (HAS_HEADS) overflows |= isinf(running);
       }
-      if (overflows) break;
-      run.put(packet, scanned);
+      if (HAS_HEADS ? overflows : !isfinite(running) && !isnan(walk.running.value)) return false;
+      reader.put(packet, scanned);
       walk.running.value = running, walk.shown = shown;
-    }
-    return packet;
+      return true;
+    });
   }
 };
 

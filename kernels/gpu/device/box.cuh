@@ -61,43 +61,63 @@ public:
     return spans.offset + lead_of(lowest) + first_row() * spans.pitches[DS_ROW];
   }
 
-  // Shares out the aligned packets that hold the patch among so many threads. Calls
-  // `visit(on_chip, in_memory, from, to)`, where the span has bytes [from, to) of the packet, and
-  // reaches past it if they are not within it.
+  // Shares out the aligned packets that hold the patch among so many threads, and calls
+  // `visit(on_chip, in_memory)`. Those that reach past a span's ends count unless it is `EXACT`.
   //
-  // One warp loads all that an SM scans, so a turn may cost only a few additions. The threads go
-  // along a span that is longer than they are, and else down the spans, several abreast.
-  template <int UNROLLED, class Visit>
+  // A turn may cost only a few additions. So the threads go along a span that is longer than they
+  // are, and else down the spans, several abreast.
+  template <bool EXACT, class Visit>
   __device__ void each_packet(uint32_t thread, uint32_t threads, Visit visit) const {
-    if (rows == 0) return;
+    constexpr int UNROLLED = 4;
+    constexpr uint32_t TO_PACKET = 0U - PACKET_BYTES;
     const Spans all = find_spans();
     const uint32_t lead = all.pitch % PACKET_BYTES ? PACKET_BYTES - spans.size : lead_of(lowest);
     const uint32_t each = (lead + all.bytes + PACKET_BYTES - 1) / PACKET_BYTES;
     const bool is_long = each > threads || all.count == 1;
-    const uint32_t abreast = is_long ? 1 : min(threads / each, all.count), own = thread / each;
-    if (own >= abreast) return;
-    const uint32_t turns = is_long ? (each - 1) / threads + 1 : (all.count - 1) / abreast + 1;
+    uint32_t abreast = 1, own = 0;
+    if (!is_long) {
+      const Divisor by_span(each);
+      abreast = by_span.quotient(threads), own = by_span.quotient(thread);
+    }
+    if (rows == 0 || own >= abreast) return;
     const uint32_t skipped = (thread - own * each) * PACKET_BYTES;
     const uint32_t start_step = is_long ? 0 : abreast * all.pitch;
     const uint32_t chip_step = is_long ? threads * PACKET_BYTES : start_step;
     const uint64_t memory_step = is_long ? chip_step : abreast * all.stride;
-    const uint32_t first = spans.offset + lead_of(lowest);
-    const uint32_t end = first + (all.count - 1) * all.pitch + all.bytes;
 #pragma unroll 1
     for (uint32_t span = own; span < (is_long ? all.count : own + 1); span++) {
-      uint32_t start = first + span * all.pitch, place = start + skipped;
+      uint32_t start = all.first + span * all.pitch, place = start + skipped;
       uintptr_t address = reinterpret_cast<uintptr_t>(lowest) + span * all.stride + skipped;
+      const uint32_t end = (is_long ? start : all.first + (all.count - 1) * all.pitch) + all.bytes;
 #pragma unroll 1
-      for (uint32_t turn = 0; turn < turns; turn += UNROLLED) {
+      while ((place & TO_PACKET) < end) {
 #pragma unroll
-        for (int i = 0; i < UNROLLED; i++) { // a turn too many finds nothing
-          const uint32_t on_chip = place & -uint32_t{PACKET_BYTES};
+        for (int i = 0; i < UNROLLED; i++) {
+          const uint32_t on_chip = place & TO_PACKET, limit = min(start + all.bytes, end);
           char *const in_memory = reinterpret_cast<char *>(address & -uintptr_t{PACKET_BYTES});
-          if (on_chip < min(start + all.bytes, end))
-            visit(on_chip, in_memory, start - on_chip, start + all.bytes - on_chip);
+          __builtin_assume(__isGlobal(in_memory));
+          if (EXACT ? on_chip >= start && on_chip + PACKET_BYTES <= limit : on_chip < limit)
+            visit(on_chip, in_memory);
           start += start_step, place += chip_step, address += memory_step;
         }
       }
+    }
+  }
+
+  // The same for the items of so many bytes that an EXACT visit leaves out.
+  template <int BYTES, class Visit>
+  __device__ void each_loose_item(uint32_t thread, uint32_t threads, Visit visit) const {
+    constexpr uint32_t SLOTS = 2 * PACKET_BYTES / BYTES; // a packet's at each end of a span
+    const Spans all = find_spans();
+    if (rows == 0 || (all.first | all.bytes | all.pitch) % PACKET_BYTES == 0) return;
+#pragma unroll 1
+    for (uint32_t i = thread; i < all.count * SLOTS; i += threads) {
+      const uint32_t span = i / SLOTS, start = all.first + span * all.pitch;
+      const uint32_t head = min(-start % PACKET_BYTES, all.bytes), slot = i % SLOTS * BYTES;
+      const uint32_t tail = all.bytes - (all.bytes - head) % PACKET_BYTES;
+      const uint32_t offset = slot < PACKET_BYTES ? slot : tail + slot - PACKET_BYTES;
+      if (offset < (slot < PACKET_BYTES ? head : all.bytes))
+        visit(start + offset, lowest + span * all.stride + offset);
     }
   }
 
@@ -116,12 +136,12 @@ private:
   }
 
   struct Spans {
-    uint32_t count, bytes, pitch;
+    uint32_t first, count, bytes, pitch;
     uint64_t stride;
   };
   __device__ Spans find_spans() const {
     const int extents[] = {box.outers, rows, box.columns};
-    Spans all = {1, static_cast<uint32_t>(spans.size), 0, 0};
+    Spans all = {spans.offset + lead_of(lowest), 1, static_cast<uint32_t>(spans.size), 0, 0};
 #pragma unroll
     for (int axis = 0; axis < DS_AXES; axis++) {
       if (axis == spans.across)

@@ -35,7 +35,7 @@ private:
 
 // From a float sum, whose types and conversions it keeps.
 template <class Sum> struct Certified : Sum {
-  static constexpr bool HEAVY = true, CERTIFIES = true;
+  static constexpr bool HEAVY = true, CERTIFIES = true, IS_SHORT = sizeof(typename Sum::Out) < sizeof(double);
   using Acc = Bounded;
   using typename Sum::In, typename Sum::Out;
   static_assert(sizeof(Acc) == DS_BOUNDED_BYTES, "as the host has it");
@@ -70,8 +70,7 @@ template <class Sum> struct Certified : Sum {
     return !isfinite(sum.rounded) | are_same(Sum::to_output(sum.upper(IS_SHORT)), to_output(sum));
   }
 
-private:
-  static constexpr bool IS_SHORT = sizeof(Out) < sizeof(double);
+  __device__ static Out nearest(double value) { return Sum::to_output(value); }
 
   // A tiny sum may round to either zero.
   __device__ static bool are_same(Out one, Out other) {
@@ -91,6 +90,39 @@ private:
     } else {
       return __longlong_as_double(0x7FF8000000000000);
     }
+  }
+};
+
+// A short output is nearly always certain from plain bounds, without their rounding to odd.
+template <class Op, int SIZE> struct Shortcut<Op, SIZE, Bounded> {
+  static constexpr bool TOTALS = false, SCANS = sizeof(Out<Op>) < sizeof(double);
+
+  template <class Terms>
+  __device__ static Items<Out<Op>, SIZE> scan(Bounded &running, Terms terms, Doubt<Op> &doubt) {
+    Items<Out<Op>, SIZE> results;
+    Bounded sum = running;
+    bool is_certain = true;
+#pragma unroll
+    for (int i = 0; i < SIZE; i++) {
+      sum = Op::step(sum, {}, terms[i], false);
+      const Out<Op> upper = Op::nearest(__dadd_ru(sum.rounded, -sum.least));
+      is_certain &= Op::are_same(upper, Op::nearest(__dadd_rd(sum.rounded, -sum.most)));
+      results.set(i, upper);
+    }
+    if (is_certain && isfinite(sum.rounded)) {
+      running = sum;
+    } else if (isnan(running.rounded)) {
+#pragma unroll
+      for (int i = 0; i < SIZE; i++) results.set(i, Op::quiet_nan());
+    } else {
+#pragma unroll
+      for (int i = 0; i < SIZE; i++) {
+        running = Op::step(running, {}, terms[i], false);
+        results.set(i, Op::to_output(running));
+        doubt.see(running);
+      }
+    }
+    return results;
   }
 };
 

@@ -11,7 +11,8 @@ namespace ds {
 
 template <class Op> class LineRun {
 public:
-  static constexpr int SIZE = DS_BOX_PACKET_ROWS(sizeof(Out<Op>));
+  // A certified sum has no registers for more than the widest output has.
+  static constexpr int SIZE = DS_BOX_PACKET_ROWS(Op::CERTIFIES ? 8 : sizeof(Out<Op>));
   using Results = Items<Out<Op>, SIZE>;
 
   struct Place {
@@ -38,23 +39,34 @@ public:
   }
 
   __device__ int packets() const { return (rows + SIZE - 1) / SIZE; }
-  __device__ bool is_padded() const { return true; }
+  __device__ int quick_packets() const {
+    const bool is_plain = !converts<Op>(params) && (!Op::RECURS || boxes.has_plain_coeffs);
+    return is_plain ? inputs / SIZE : 0;
+  }
   __device__ bool may_restart() const { return Op::RESTARTS; }
   __device__ bool holds_end() const { return rows > 0 && row() + rows == ds_rows_of(&params); }
   __device__ const ds_carry *seed() const {
     return row() == 0 && rows > 0 ? ds_seed_of(&params, scan()) : nullptr;
   }
 
-  class Reader {
+  // A quick one loads each packet a turn ahead.
+  template <bool QUICK> class Reader {
   public:
     struct Some {
       Items<In<Op>, SIZE> terms;
-      Items<Coeff<Op>, SIZE> coeffs;
+      Items<Select<QUICK, Out<Op>, Coeff<Op>>, SIZE> coeffs;
       uint32_t heads;
-      __device__ Coeff<Op> coeff(int i) const { return coeffs[i]; }
+      __device__ Coeff<Op> coeff(int i) const {
+        if constexpr (QUICK)
+          return Op::to_coeff(coeffs[i]);
+        else
+          return coeffs[i];
+      }
     };
 
-    __device__ Reader(const LineRun &run, int packet) : run(run), params(run.params) {
+    __device__ Reader(const LineRun &run, int packet)
+        : run(run), params(run.params), target(run.out + packet * SIZE * run.boxes.out_step) {
+      if constexpr (QUICK) load(packet * SIZE);
       const uint64_t row = run.row() + packet * SIZE;
       if (!Op::RESTARTS || packet * SIZE >= run.inputs) return;
       to_period = ds_rows_to_period(&params, row);
@@ -63,10 +75,29 @@ public:
 
     __device__ Some take(int packet) {
       const int k = packet * SIZE;
-      return {run.terms(k), run.coeffs(k), Op::RESTARTS && k < run.inputs ? heads(k) : 0};
+      const uint32_t found = Op::RESTARTS && k < run.inputs ? heads(k) : 0;
+      if constexpr (QUICK) {
+        const Some own = {next.terms, next.coeffs, found};
+        load(min(k + SIZE, run.inputs - SIZE));
+        return own;
+      } else {
+        return {run.terms(k), run.coeffs(k), found};
+      }
+    }
+
+    __device__ void put(int packet, const Results &results) {
+      const int left = params.out ? run.rows - packet * SIZE : 0;
+#pragma unroll
+      for (int i = 0; i < SIZE; i++, target += run.boxes.out_step)
+        if (QUICK || i < left) *reinterpret_cast<Out<Op> *>(target) = results[i];
     }
 
   private:
+    __device__ void load(int k) {
+      next.terms = run.template read_whole<In<Op>>(DS_TERMS, k);
+      if constexpr (Op::RECURS) next.coeffs = run.template read_whole<Out<Op>>(DS_FACTORS, k);
+    }
+
     __device__ uint32_t heads(int k) {
       uint32_t found = 0;
       if (params.keys.values)
@@ -85,24 +116,11 @@ public:
 
     const LineRun &run;
     const ds_params &params;
+    char *target;
+    Some next = {};
     uint64_t to_period = 0, earlier = 0;
   };
-  template <bool> __device__ Reader reader(int packet) const { return {*this, packet}; }
-
-  __device__ void put(int packet, const Results &results) const {
-    if (!params.out) return;
-    const int k = packet * SIZE;
-    char *target = out + k * boxes.out_step;
-    if (rows - k >= SIZE) {
-#pragma unroll
-      for (int i = 0; i < SIZE; i++, target += boxes.out_step)
-        *reinterpret_cast<Out<Op> *>(target) = results[i];
-    } else {
-#pragma unroll
-      for (int i = 0; i < SIZE - 1; i++, target += boxes.out_step)
-        if (i < rows - k) *reinterpret_cast<Out<Op> *>(target) = results[i];
-    }
-  }
+  template <bool QUICK> __device__ Reader<QUICK> reader(int packet) const { return {*this, packet}; }
 
   __device__ bool shows_after(int k) const {
     const uint64_t next = row() + k + 1;
@@ -139,19 +157,27 @@ private:
                      (outer() * params.count + in_memory) * params.batch.inner + column());
   }
 
-  // From its kth row on. Those that it does not have are `absent`.
-  template <class T> __device__ Items<T, SIZE> read(int array, int k, T absent = 0) const {
-    const int step = boxes.staged[array].row_step;
-    const unsigned char *source = first[array] + k * step;
+  template <class T> __device__ T item(int array, int k) const {
+    return *reinterpret_cast<const T *>(first[array] + k * boxes.staged[array].row_step);
+  }
+
+  // Both from its kth row on. Rows that it does not have are `absent`.
+  template <class T> __device__ Items<T, SIZE> read_whole(int array, int k) const {
     Items<T, SIZE> some;
-    if (inputs - k >= SIZE) {
 #pragma unroll
-      for (int i = 0; i < SIZE; i++) some.set(i, *reinterpret_cast<const T *>(source + i * step));
-    } else {
+    for (int i = 0; i < SIZE; i++) some.set(i, item<T>(array, k + i));
+    return some;
+  }
+  template <class T> __device__ Items<T, SIZE> read(int array, int k, T absent = 0) const {
+    if (inputs - k >= SIZE) return read_whole<T>(array, k);
+    Items<T, SIZE> some;
 #pragma unroll
-      for (int i = 0; i < SIZE; i++)
-        some.set(i, i < SIZE - 1 && i < inputs - k ? *reinterpret_cast<const T *>(source + i * step)
-                                                   : absent);
+    for (int i = 0; i < SIZE; i++) some.set(i, absent);
+    if (inputs <= k) return some; // only an extra row
+#pragma unroll
+    for (int i = 0; i < SIZE - 1; i++) {
+      const T nearest = item<T>(array, min(k + i, inputs - 1));
+      some.set(i, k + i < inputs ? nearest : absent);
     }
     return some;
   }

@@ -13,6 +13,7 @@ public:
   using Op = Algebra;
   using Note = Site;
   struct Part {};
+  static constexpr int WARPS = DS_BOX_LOADERS; // one alone would set the pace
   static constexpr int NOTE_BYTES = DS_BOX_NOTE_BYTES,
                        PART_BYTES = 0; // the arrays follow the parts
 
@@ -20,7 +21,7 @@ public:
       : launch(launch), boxes(launch.boxes), by_lines(boxes.lines),
         by_columns(boxes.extents[DS_COLUMN]) {}
 
-  // ---- For the loader ----
+  // ---- For a loader ----
 
   template <class At> __device__ void look_ahead(const At &, uint32_t) {}
   __device__ bool looks_ahead() const { return false; }
@@ -87,19 +88,15 @@ private:
 
   __device__ static void request(const Patch &patch, const ds_spans &spans, unsigned char *stage) {
     using Bytes = Packet<uint32_t>;
-    const auto copy = [&](int on_chip, const char *in_memory, int, int) {
+    const auto copy = [&](uint32_t on_chip, const char *in_memory) {
       copy_async(reinterpret_cast<Bytes *>(stage + on_chip),
                  reinterpret_cast<const Bytes *>(in_memory));
     };
-    if (!patch.is_at_an_end()) return patch.each_packet<4>(lane_id(), LANES, copy);
-    patch.each_packet<1>(lane_id(), LANES,
-                         [&](int on_chip, const char *in_memory, int from, int to) {
-                           if (in_memory >= spans.begin && spans.end - in_memory >= PACKET_BYTES)
-                             return copy(on_chip, in_memory, from, to);
-#pragma unroll 1
-                           for (int i = max(from, 0); i < min(to, PACKET_BYTES); i++)
-                             stage[on_chip + i] = in_memory[i];
-                         });
+    if (!patch.is_at_an_end()) return patch.each_packet<false>(lane_id(), LANES, copy);
+    patch.each_packet<true>(lane_id(), LANES, copy);
+    patch.each_loose_item<1>(lane_id(), LANES, [&](uint32_t on_chip, const char *in_memory) {
+      stage[on_chip] = *in_memory;
+    });
   }
 
   const ds_cuda_launch &launch;

@@ -12,7 +12,7 @@ namespace ds {
 template <class Algebra, int PACKET_COUNT> class Contiguous {
 public:
   using Op = Algebra;
-  static constexpr int PACKETS = PACKET_COUNT, ITEMS = Slice<Op, PACKETS>::ITEMS;
+  static constexpr int WARPS = 1, PACKETS = PACKET_COUNT, ITEMS = Slice<Op, PACKETS>::ITEMS;
 
   // What a stage keeps for the load: once, and for each slice.
   struct Note {};

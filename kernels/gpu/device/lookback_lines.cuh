@@ -20,7 +20,7 @@ namespace ds {
 template <class Algebra> class LineLookBack {
 public:
   using Carry = Acc<Algebra>;
-  static constexpr int WARPS = DS_BOX_HELPER_WARPS - 1, MOST_SLICES = DS_BOX_SLICES;
+  static constexpr int WARPS = DS_BOX_HELPER_WARPS - DS_BOX_LOADERS, MOST_SLICES = DS_BOX_SLICES;
 
   struct Note {
     Barrier reduced;

@@ -25,8 +25,8 @@
 namespace ds {
 
 template <class Load, class Algebra, class Store, class Chain, class Mover> class Pipeline {
-  // The loader is first, then the chain's warps, then a reducer and a scanner for each slice.
-  static constexpr int LOADER_WARP = 0, HELPER_WARPS = 1 + Chain::WARPS;
+  // The loaders are first, then the chain's warps, then a reducer and a scanner for each slice.
+  static constexpr int HELPER_WARPS = Load::WARPS + Chain::WARPS;
 
 public:
   static constexpr bool EXISTS = Mover::EXISTS;
@@ -36,14 +36,14 @@ public:
     if (Algebra::is_idle(launch.params)) return;
     __shared__ Ticket first;
     const Tickets tickets(launch.scratch, gridDim.x + (draws_again(launch) ? launch.tiles : 0));
-    if (warp_id() == LOADER_WARP) tickets.draw(first);
-    if (warp_id() == LOADER_WARP + 1) open_ring(launch);
+    if (warp_id() == 0) tickets.draw(first);
+    if (warp_id() == 1) open_ring(launch);
     __syncthreads();
 
     const At start(launch, first.number);
     const Chain chain(launch, first.launch);
     const int worker = warp_id() - HELPER_WARPS;
-    if (warp_id() == LOADER_WARP)
+    if (warp_id() < Load::WARPS)
       run_loader(launch, start, tickets);
     else if (worker < 0)
       run_look_back(launch, start, chain);
@@ -86,7 +86,7 @@ private:
   }
 
   // A ticket is drawn as late as can be, since later tiles wait for its own. Only for a load that
-  // looks ahead does the loader hold one more.
+  // looks ahead does the loader hold one more. Several loaders take the tiles in turn.
   __device__ static void run_loader(const ds_cuda_launch &launch, At at, Tickets tickets) {
     if (!at.valid()) return;
     Load load(launch);
@@ -97,24 +97,32 @@ private:
     At oldest = at;
     for (int issued = 0; at.valid(); at.advance(), issued++) {
       Header &header = at.header();
-      barrier_wait(header.drained, at.parity ^ 1);
+      const bool is_own = Load::WARPS == 1 || issued % Load::WARPS == warp_id();
+      if (is_own) barrier_wait(header.drained, at.parity ^ 1);
       if (issued >= launch.ring.loads) {
-        barrier_wait(oldest.header().loaded, oldest.parity);
+        if (is_own) barrier_wait(oldest.header().loaded, oldest.parity);
         oldest.advance();
+      }
+      if (!is_own) {
+        at.learn_next_tile();
+        continue;
       }
       // No lane may still be waiting on a barrier that this load moves to its next phase.
       __syncwarp();
       const bool draws = held < launch.tiles;
       const uint64_t answer = tickets.ask(draws);
+      const auto assign = [&] {
+        const uint32_t drawn = draws ? tickets.take_number(answer) : held;
+        at.next_tile = holds_one ? held : drawn;
+        held = drawn;
+        if (lane_id() == 0) header.next_tile = at.next_tile;
+        warp_arrive(header.assigned);
+      };
       if (holds_one) load.look_ahead(at, held);
+      if (Load::WARPS > 1) assign(); // the next loader is waiting
       load.request(at, Mover{});
       warp_arrive(header.loaded);
-
-      const uint32_t drawn = draws ? tickets.take_number(answer) : held;
-      at.next_tile = holds_one ? held : drawn;
-      held = drawn;
-      if (lane_id() == 0) header.next_tile = at.next_tile;
-      warp_arrive(header.assigned);
+      if (Load::WARPS == 1) assign();
     }
   }
 
@@ -133,7 +141,7 @@ private:
   }
 
   __device__ static void run_look_back(const ds_cuda_launch &launch, At at, Chain chain) {
-    chain.begin(warp_id() - 1);
+    chain.begin(warp_id() - Load::WARPS);
     for (; at.valid(); at.advance()) {
       Header &header = at.header();
       barrier_wait(header.loaded, at.parity); // to poll sooner is waste

@@ -49,8 +49,12 @@ __device__ inline uint16_t ds_to_bfloat16(double value) {
 #endif
 }
 
-// ---- One instruction each, for operands that are neither subnormal nor huge ----
+// ---- One instruction each. They take subnormal operands and results as 0. ----
 
+__device__ inline float ds_quick_exp2(float value) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
 __device__ inline float ds_quick_log2(float value) {
   asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(value));
   return value;

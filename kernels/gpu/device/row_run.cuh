@@ -25,13 +25,13 @@ template <class Op, class Run> struct RowRun : Run {
   const Mask<ITEMS> heads;
 
   __device__ static constexpr int packets() { return Run::PACKETS; }
-  __device__ bool is_padded() const { return this->slice_is_whole(); }
+  __device__ int quick_packets() const { return !Op::RECURS || this->slice_is_whole() ? packets() : 0; }
   __device__ bool may_restart() const { return __any_sync(ALL_LANES, heads != 0); }
   __device__ bool holds_end() const { return rows().end > 0 && rows().end <= ITEMS; }
   __device__ static const ds_carry *seed() { return nullptr; }
 
   // Loads each packet a turn ahead.
-  template <bool PADDED> class Reader {
+  template <bool QUICK> class Reader {
     struct Loaded {
       InPacket<Op> terms;
       OutPacket<Op> coeffs;
@@ -42,7 +42,7 @@ template <class Op, class Run> struct RowRun : Run {
       uint32_t heads, present;
       Coeff<Op> constant;
       __device__ Coeff<Op> coeff(int i) const {
-        if (!PADDED && !(present >> i & 1)) return 1;
+        if (!QUICK && !(present >> i & 1)) return 1;
         return Op::HAS_CONSTANT ? constant : Op::to_coeff(this->coeffs[i]);
       }
     };
@@ -60,6 +60,8 @@ template <class Op, class Run> struct RowRun : Run {
       return own;
     }
 
+    __device__ void put(int packet, const Results &results) const { run.put(packet, results); }
+
   private:
     __device__ Loaded load(int packet) const {
       packet = min(packet, Run::PACKETS - 1);
@@ -70,7 +72,7 @@ template <class Op, class Run> struct RowRun : Run {
     const Mask<ITEMS> present;
     Loaded next;
   };
-  template <bool PADDED> __device__ Reader<PADDED> reader(int packet) const {
+  template <bool QUICK> __device__ Reader<QUICK> reader(int packet) const {
     return {*this, packet};
   }
 

@@ -105,12 +105,12 @@ public:
   // Both give the element's output.
   __device__ Out<Op> step(Coeff<Op> coeff, In<Op> term, bool whole) {
     running = Op::step(running, coeff, term, whole);
-    return show(running);
+    doubt.see(running);
+    return show(Op::to_output(running));
   }
-  __device__ Out<Op> show(Acc<Op> result) {
+  __device__ Out<Op> show(Out<Op> inclusive) {
     const Out<Op> before = shown;
-    shown = Op::to_output(result);
-    doubt.see(result);
+    shown = inclusive;
     return exclusive ? before : shown;
   }
 

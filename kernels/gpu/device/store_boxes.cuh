@@ -15,14 +15,13 @@ template <class Op> struct WriteBoxes {
     const Box box = at.header().load.box;
     const Patch patch(launch, box, launch.boxes.out);
     sync_team(SCANNERS, threads);
-    patch.each_packet<2>(
-        slice * LANES + lane_id(), threads, [&](int on_chip, char *in_memory, int from, int to) {
-          if (from <= 0 && to >= PACKET_BYTES)
-            return copy<Packet<uint32_t>>(in_memory, room + on_chip);
-#pragma unroll 1
-          for (int i = max(from, 0); i < min(to, PACKET_BYTES); i += sizeof(Out<Op>))
-            copy<Out<Op>>(in_memory + i, room + on_chip + i);
-        });
+    const int self = slice * LANES + lane_id();
+    patch.each_packet<true>(self, threads, [&](uint32_t on_chip, char *in_memory) {
+      copy<Packet<uint32_t>>(in_memory, room + on_chip);
+    });
+    patch.each_loose_item<sizeof(Out<Op>)>(self, threads, [&](uint32_t on_chip, char *in_memory) {
+      copy<Out<Op>>(in_memory, room + on_chip);
+    });
     sync_team(SCANNERS, threads);
   }
 

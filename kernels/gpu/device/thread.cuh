@@ -32,8 +32,8 @@ __device__ inline int items_present(const ds_params &params, uint64_t first, int
 }
 
 template <class Op, int ITEMS, class Item> __device__ Acc<Op> reduce_items(Item item) {
-  if constexpr (Shortcut<Acc<Op>, ITEMS>::EXISTS)
-    return Shortcut<Acc<Op>, ITEMS>::total([&](int i) { return Op::from_input(item(i)); });
+  if constexpr (Shortcut<Op, ITEMS>::TOTALS)
+    return Shortcut<Op, ITEMS>::total([&](int i) { return Op::from_input(item(i)); });
   Acc<Op> total = Op::from_input(item(0));
 #pragma unroll
   for (int i = 1; i < ITEMS; i++) total = Op::step(total, {}, item(i), true);
@@ -115,10 +115,10 @@ public:
   __device__ OutPacket<Op> scan(const InPacket<Op> packet, uint32_t position) {
     Acc<Op> before[SIZE];
     OutPacket<Op> inclusive;
-    if constexpr (Shortcut<Acc<Op>, SIZE>::EXISTS) {
-      Shortcut<Acc<Op>, SIZE>::scan(
-          running, [&](int i) { return Op::from_input(packet[i]); },
-          [&](int i, Acc<Op> result) { inclusive.set(i, Op::to_output(result)); });
+    if constexpr (Shortcut<Op, SIZE>::SCANS) {
+      const auto results = Shortcut<Op, SIZE>::scan(running, packet, doubt);
+#pragma unroll
+      for (int i = 0; i < SIZE; i++) inclusive.set(i, results[i]);
     } else {
 #pragma unroll
       for (int i = 0; i < SIZE; i++) {

@@ -22,7 +22,7 @@ static int64_t parts_of(int64_t count, int64_t each) { return (count + each - 1)
 // shared memory has fewer, and fewer warps.
 void ds_fit_boxes(const ds_worker *worker, ds_kernel *kernel) {
   const bool is_roomy = worker->device->block_shared_bytes >= 128 << 10;
-  kernel->ring = is_roomy ? (ds_ring){.slices = DS_BOX_SLICES, .stages = 6, .loads = 2}
+  kernel->ring = is_roomy ? (ds_ring){.slices = DS_BOX_SLICES, .stages = 5, .loads = 2}
                           : (ds_ring){.slices = DS_BOX_SLICES / 2, .stages = 4, .loads = 2};
   kernel->threads = (DS_BOX_HELPER_WARPS + 2 * kernel->ring.slices) * worker->device->sm.lanes;
   kernel->tile_items = 1;
@@ -48,7 +48,7 @@ static ds_ring ring_for(cutter *c, bool at_launch) {
     boxes->staged[i].offset = (int)bytes;
     if (boxes->staged[i].size) bytes += ds_lay_out_spans(&boxes->staged[i], boxes, at_launch);
   }
-  boxes->stages_output = columns * boxes->out.size < knob("K_DIRECT", 2 * SECTOR_BYTES);
+  boxes->stages_output = columns * boxes->out.size < knob("K_DIRECT", SECTOR_BYTES);
   if (boxes->stages_output) room = ds_lay_out_spans(&boxes->out, boxes, at_launch);
   const int64_t stage = DS_ROUND_UP(fixed + bytes, LINE_BYTES);
   const int64_t stages = smaller((c->kernel->dynamic_bytes - room) / stage, DS_MAX_STAGES);
@@ -57,7 +57,7 @@ static ds_ring ring_for(cutter *c, bool at_launch) {
   return (ds_ring){.slices = c->kernel->ring.slices,
                    .stages = (int)stages,
                    .stage_bytes = (int)stage,
-                   .loads = (int)larger(smaller(loads, stages / 2), 1),
+                   .loads = (int)larger(smaller(loads, (stages + 1) / 2), 1),
                    .room_bytes = (int)parts_of(room, c->kernel->ring.slices)};
 }
 
@@ -128,10 +128,10 @@ static void widen(cutter *c) {
 static void cut_rows(cutter *c, int most) {
   ds_boxes *boxes = &c->boxes;
   const int64_t rows = c->extents[DS_ROW];
-  const int odd = boxes->lines < c->lanes && boxes->runs > 1;
+  const int odd = boxes->lines < knob("K_ODD", c->lanes / 4) && boxes->runs > 1;
   const int packet = DS_BOX_PACKET_ROWS(boxes->out.size);
   if (rows > (int64_t)most * boxes->runs) {
-    if (most > packet && most % packet <= most / 8) most -= most % packet;
+    if (most > packet && most % packet <= most / 4) most -= most % packet;
     if (odd && most > 1) most -= 1 - most % 2;
   }
   const int64_t depth = parts_of(rows, (int64_t)most * boxes->runs);

@@ -30,7 +30,7 @@ int ds_slice_items(const ds_worker *worker) {
 // Tuned on an H100, for tiles of 26 KiB. Heavy work trades stages for more warps on each.
 static ds_shape default_shape(const ds_worker *worker) {
   ds_shape shape = {320, 8, 2};
-  if (DS_HAS(worker->op->traits, DS_HEAVY) || worker->method.exact) shape = (ds_shape){448, 5, 2};
+  if (DS_HAS(worker->op->traits, DS_HEAVY) || worker->method.exact) shape = (ds_shape){512, 5, 2};
   if (has_heads(worker)) shape = (ds_shape){512, 5, 2};
   if (getenv("K_THREADS")) shape.threads = atoi(getenv("K_THREADS")); // TUNING
   if (getenv("K_RING")) shape.stages = atoi(getenv("K_RING"));        // TUNING
@@ -61,7 +61,7 @@ static ds_ring ring_for(const ds_worker *worker, const ds_kernel *kernel) {
 static int stages_before_warps(const ds_worker *worker) {
   if (worker->method.shape.threads) return 2;
   if (getenv("K_BEFORE")) return atoi(getenv("K_BEFORE")); // TUNING
-  return worker->op->traits & DS_RECURS && !worker->method.key_size ? 5 : 4;
+  return worker->op->traits & DS_RECURS && !worker->method.key_size ? 3 : 4;
 }
 
 distscan_status ds_fit_ring(const ds_worker *worker, ds_kernel *kernel) {

@@ -27,6 +27,7 @@ void ds_describe_arrays(const ds_worker *worker, const ds_params *params, ds_box
   staged[DS_TERMS] = describe(params->in, worker->op->in_size, &params->in_view, batch, count);
   staged[DS_FACTORS] = describe(params->coeffs, coeff_size, &params->coeff_view, batch, count);
   staged[DS_HEAD_KEYS] = describe(params->keys.values, params->keys.size, NULL, batch, count);
+  boxes->has_plain_coeffs = coeff_size && params->coeff_dtype == params->exact.out_dtype;
   boxes->out = describe(params->out, worker->op->out_size, NULL, batch, count + batch->extra_row);
 }
 
@@ -69,7 +70,7 @@ static arrangement arrange(const ds_spans *spans, const int *box, int across, bo
   int64_t pitch = DS_ROUND_UP(span + lead, DS_PACKET_BYTES);
   if (across == NO_AXIS) return (arrangement){across, 0, pitch, pitch * crowding};
   pitch += spans->strides[across] % DS_PACKET_BYTES;
-  if (across != DS_ROW && pitch % (2 * DS_PACKET_BYTES) == 0) pitch += DS_PACKET_BYTES;
+  if (across != DS_ROW && pitch % (INT64_C(2) * DS_PACKET_BYTES) == 0) pitch += DS_PACKET_BYTES;
   const int64_t bytes = DS_ROUND_UP(box[across] * pitch + lead, DS_PACKET_BYTES);
   return (arrangement){across, pitch, bytes, bytes * crowding};
 }

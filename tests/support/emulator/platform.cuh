@@ -55,6 +55,8 @@ inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selector) {
   return chosen;
 }
 
+inline float ds_quick_exp2(float value) { return exp2f(value); }
+
 // ---- Directed rounding ----
 
 inline double add_rounding(double left, double right, int direction) {
