@@ -38,8 +38,8 @@ typedef struct ds_boxes {
   uint32_t radix; // of the look-back
   ds_spans staged[DS_STAGED_ARRAYS], out;
   bool has_plain_coeffs; // an array of the output's type
-  bool stages_output; // in the ring's room
-  int64_t out_step;   // from a row to the next, there or in memory
+  bool stages_output;    // in the ring's room
+  int64_t out_step;      // from a row to the next, there or in memory
 } ds_boxes;
 
 // The one argument of every kernel that takes ds_params.

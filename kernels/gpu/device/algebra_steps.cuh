@@ -100,7 +100,8 @@ private:
     const auto add = [&](auto &reader, int packet) {
       const auto own = reader.take(packet);
       if constexpr (!HAS_HEADS && Shortcut<Op, Run::SIZE>::TOTALS) {
-        total = Op::combine(total, reduce_items<Op, Run::SIZE>([&](int i) { return own.terms[i]; }));
+        total =
+            Op::combine(total, reduce_items<Op, Run::SIZE>([&](int i) { return own.terms[i]; }));
       } else {
         if (HAS_HEADS) heads |= own.heads;
 #pragma unroll

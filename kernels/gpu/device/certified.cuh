@@ -35,7 +35,8 @@ private:
 
 // From a float sum, whose types and conversions it keeps.
 template <class Sum> struct Certified : Sum {
-  static constexpr bool HEAVY = true, CERTIFIES = true, IS_SHORT = sizeof(typename Sum::Out) < sizeof(double);
+  static constexpr bool HEAVY = true, CERTIFIES = true,
+                        IS_SHORT = sizeof(typename Sum::Out) < sizeof(double);
   using Acc = Bounded;
   using typename Sum::In, typename Sum::Out;
   static_assert(sizeof(Acc) == DS_BOUNDED_BYTES, "as the host has it");

@@ -120,7 +120,9 @@ public:
     Some next = {};
     uint64_t to_period = 0, earlier = 0;
   };
-  template <bool QUICK> __device__ Reader<QUICK> reader(int packet) const { return {*this, packet}; }
+  template <bool QUICK> __device__ Reader<QUICK> reader(int packet) const {
+    return {*this, packet};
+  }
 
   __device__ bool shows_after(int k) const {
     const uint64_t next = row() + k + 1;

@@ -25,7 +25,9 @@ template <class Op, class Run> struct RowRun : Run {
   const Mask<ITEMS> heads;
 
   __device__ static constexpr int packets() { return Run::PACKETS; }
-  __device__ int quick_packets() const { return !Op::RECURS || this->slice_is_whole() ? packets() : 0; }
+  __device__ int quick_packets() const {
+    return !Op::RECURS || this->slice_is_whole() ? packets() : 0;
+  }
   __device__ bool may_restart() const { return __any_sync(ALL_LANES, heads != 0); }
   __device__ bool holds_end() const { return rows().end > 0 && rows().end <= ITEMS; }
   __device__ static const ds_carry *seed() { return nullptr; }
