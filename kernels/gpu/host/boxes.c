@@ -112,10 +112,10 @@ static int width_for(const cutter *c, int64_t lines) {
 static void widen(cutter *c) {
   int *box = c->boxes.extents;
   const int least = box[DS_COLUMN];
-  const int warps = grow(c, DS_COLUMN, least < c->lanes ? least : c->lanes);
+  grow(c, DS_COLUMN, least < c->lanes ? least : c->lanes);
   if (!fits(c)) box[DS_COLUMN] = least;
   if (box[DS_COLUMN] < c->extents[DS_COLUMN]) {
-    if (warps * c->lanes > c->threads) box[DS_COLUMN] -= box[DS_COLUMN] % c->threads;
+    if (box[DS_COLUMN] > c->threads) box[DS_COLUMN] -= box[DS_COLUMN] % c->threads;
     return;
   }
   const int lines = grow(c, DS_OUTER, 1) * box[DS_COLUMN];
