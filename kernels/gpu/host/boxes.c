@@ -1,29 +1,21 @@
 #include "kernels/gpu/host/boxes.h"
 
-#include <stdlib.h>
-
 #include "kernels/gpu/host/ring.h"
 #include "kernels/gpu/host/spans.h"
 
-static int knob(const char *name, int usual) { // TUNING
-  const char *value = getenv(name);
-  return value ? atoi(value) : usual;
-}
-
 enum { LINE_BYTES = 128, SECTOR_BYTES = 32 };
 enum { MOST_OUTPUT_BYTES = 1 << 16, BYTES_IN_FLIGHT = 56 << 10 };
-enum { TILES_IN_TWO_WAVES = 256 };
+enum { TILES_IN_TWO_WAVES = 256, STAGES_OF_SHALLOW_BOXES = 6 };
 
 static int64_t smaller(int64_t left, int64_t right) { return left < right ? left : right; }
 static int64_t larger(int64_t left, int64_t right) { return left > right ? left : right; }
 static int64_t parts_of(int64_t count, int64_t each) { return (count + each - 1) / each; }
 
-// Two stages load, two wait for their prefixes, one is reduced and one scanned. A GPU with little
-// shared memory has fewer, and fewer warps.
+// Much of a box's cost is the same at any size, so large ones in few stages are fastest. A GPU with
+// little shared memory has fewer warps.
 void ds_fit_boxes(const ds_worker *worker, ds_kernel *kernel) {
   const bool is_roomy = worker->device->block_shared_bytes >= 128 << 10;
-  kernel->ring = is_roomy ? (ds_ring){.slices = DS_BOX_SLICES, .stages = 5, .loads = 2}
-                          : (ds_ring){.slices = DS_BOX_SLICES / 2, .stages = 4, .loads = 2};
+  kernel->ring = (ds_ring){.slices = DS_BOX_SLICES / (is_roomy ? 1 : 2), .stages = 4, .loads = 2};
   kernel->threads = (DS_BOX_HELPER_WARPS + 2 * kernel->ring.slices) * worker->device->sm.lanes;
   kernel->tile_items = 1;
   kernel->dynamic_bytes = worker->device->block_shared_bytes - kernel->shared_bytes;
@@ -37,10 +29,15 @@ typedef struct cutter {
   ds_boxes boxes;
 } cutter;
 
+// Whether the output's rows start within sectors. Stores to a part of one are slow, but less so
+// from wide boxes that are not deep.
+static bool splits_sectors(const cutter *c) {
+  return c->extents[DS_COLUMN] > 1 && c->boxes.out.strides[DS_ROW] % SECTOR_BYTES != 0;
+}
+
 // Lays the box out on the chip, with as many stages as fit. Only the launch minds the addresses.
 static ds_ring ring_for(cutter *c, bool at_launch) {
   ds_boxes *boxes = &c->boxes;
-  const int64_t columns = boxes->extents[DS_COLUMN];
   const int fixed = DS_STAGE_HEADER_BYTES(DS_BOX_NOTE_BYTES + DS_LINE_NOTE_BYTES(c->carry_bytes)) +
                     c->threads * c->carry_bytes;
   int64_t bytes = 0, room = 0;
@@ -48,12 +45,12 @@ static ds_ring ring_for(cutter *c, bool at_launch) {
     boxes->staged[i].offset = (int)bytes;
     if (boxes->staged[i].size) bytes += ds_lay_out_spans(&boxes->staged[i], boxes, at_launch);
   }
-  boxes->stages_output = columns * boxes->out.size < knob("K_DIRECT", SECTOR_BYTES);
+  boxes->stages_output = (int64_t)boxes->extents[DS_COLUMN] * boxes->out.size < SECTOR_BYTES;
   if (boxes->stages_output) room = ds_lay_out_spans(&boxes->out, boxes, at_launch);
   const int64_t stage = DS_ROUND_UP(fixed + bytes, LINE_BYTES);
   const int64_t stages = smaller((c->kernel->dynamic_bytes - room) / stage, DS_MAX_STAGES);
   if (stages < 1) return (ds_ring){0};
-  const int64_t loads = parts_of(knob("K_FLIGHT", BYTES_IN_FLIGHT), larger(bytes, 1));
+  const int64_t loads = parts_of(BYTES_IN_FLIGHT, larger(bytes, 1));
   return (ds_ring){.slices = c->kernel->ring.slices,
                    .stages = (int)stages,
                    .stage_bytes = (int)stage,
@@ -64,8 +61,10 @@ static ds_ring ring_for(cutter *c, bool at_launch) {
 static bool fits(cutter *c) {
   const int *box = c->boxes.extents;
   const int64_t items = (int64_t)box[DS_OUTER] * box[DS_ROW] * box[DS_COLUMN];
-  return items <= MOST_OUTPUT_BYTES / larger(c->boxes.out.size, 2) &&
-         ring_for(c, false).stages >= knob("K_STAGES", c->kernel->ring.stages);
+  if (items > MOST_OUTPUT_BYTES / larger(c->boxes.out.size, 2)) return false;
+  const int stages = ring_for(c, false).stages;
+  const bool is_shallow = splits_sectors(c) && !c->boxes.stages_output;
+  return stages >= (is_shallow ? STAGES_OF_SHALLOW_BOXES : c->kernel->ring.stages);
 }
 
 // Gives the box as many `unit`s along an axis as fit, up to the whole axis. It has at least what it
@@ -96,14 +95,14 @@ static ds_axis lane_axis(const cutter *c) {
   return DS_COLUMN;
 }
 
-// A line of memory wide, since a wider box is shorter and has more totals to publish. A few lines
-// are not cut at all, and others evenly, in whole sectors.
+// A line of memory wide, since a wider box is shorter and has more totals to publish. More lines
+// than that are cut evenly, in whole sectors.
 static int width_for(const cutter *c, int64_t lines) {
   const int size = (int)larger(c->boxes.staged[DS_TERMS].size, c->boxes.out.size);
   const int most = (int)smaller(DS_CHAINED_LINES(c->carry_bytes), c->threads);
-  if (lines <= smaller(most, knob("K_WHOLE", 64))) return (int)lines;
   const int64_t usual =
-      smaller(larger(knob("K_LINE", LINE_BYTES) / size, knob("K_LANES", c->lanes)), most);
+      splits_sectors(c) ? most : smaller(larger(LINE_BYTES / size, c->lanes), most);
+  if (lines <= usual) return (int)lines;
   const int64_t unit = smaller(SECTOR_BYTES / c->boxes.staged[DS_TERMS].size, usual);
   return (int)(parts_of(parts_of(lines, parts_of(lines, usual)), unit) * unit);
 }
@@ -128,7 +127,7 @@ static void widen(cutter *c) {
 static void cut_rows(cutter *c, int most) {
   ds_boxes *boxes = &c->boxes;
   const int64_t rows = c->extents[DS_ROW];
-  const int odd = boxes->lines < knob("K_ODD", c->lanes / 4) && boxes->runs > 1;
+  const int odd = boxes->lines < c->lanes / 2 && boxes->runs > 1;
   const int packet = DS_BOX_PACKET_ROWS(boxes->out.size);
   if (rows > (int64_t)most * boxes->runs) {
     if (most > packet && most % packet <= most / 4) most -= most % packet;
@@ -173,9 +172,7 @@ ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *param
   for (int axis = 0; axis < DS_AXES; axis++)
     boxes->counts[axis] = (uint32_t)parts_of(c.extents[axis], boxes->extents[axis]);
   boxes->abreast = boxes->counts[DS_OUTER] * boxes->counts[DS_COLUMN];
-  while (boxes->radix * boxes->radix * boxes->abreast <
-         (uint32_t)knob("K_WAVES", TILES_IN_TWO_WAVES))
-    boxes->radix *= 2;
+  while (boxes->radix * boxes->radix * boxes->abreast < TILES_IN_TWO_WAVES) boxes->radix *= 2;
 
   const ds_ring ring = ring_for(&c, true);
   const int direction = params->reverse ? -1 : 1;

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "kernels/gpu/exact.h"
-#include <stdlib.h> // TUNING
 
 static int or_else(int chosen, int otherwise) { return chosen ? chosen : otherwise; }
 static int smaller(int left, int right) { return left < right ? left : right; }
@@ -30,11 +29,11 @@ int ds_slice_items(const ds_worker *worker) {
 // Tuned on an H100, for tiles of 26 KiB. Heavy work trades stages for more warps on each.
 static ds_shape default_shape(const ds_worker *worker) {
   ds_shape shape = {320, 8, 2};
-  if (DS_HAS(worker->op->traits, DS_HEAVY) || worker->method.exact) shape = (ds_shape){512, 5, 2};
-  if (has_heads(worker)) shape = (ds_shape){512, 5, 2};
-  if (getenv("K_THREADS")) shape.threads = atoi(getenv("K_THREADS")); // TUNING
-  if (getenv("K_RING")) shape.stages = atoi(getenv("K_RING"));        // TUNING
-  if (getenv("K_LOADS")) shape.loads = atoi(getenv("K_LOADS"));       // TUNING
+  const int traits = worker->op->traits;
+  const bool is_logsumexp = (traits & (DS_NEEDS_SEED | DS_MULTIPLIES)) == DS_NEEDS_SEED;
+  const bool is_short_exact = worker->method.exact && worker->op->out_size < sizeof(double);
+  if (traits & DS_HEAVY || worker->method.exact) shape = (ds_shape){448, 5, 2};
+  if (has_heads(worker) || is_logsumexp || is_short_exact) shape = (ds_shape){512, 5, 2};
   // A widening scan's loads are smaller, and one more in flight gains it 1.4%.
   if (worker->op->in_size < worker->op->out_size) shape.loads++;
   return shape;
@@ -60,8 +59,9 @@ static ds_ring ring_for(const ds_worker *worker, const ds_kernel *kernel) {
 // stages gain more than warps do.
 static int stages_before_warps(const ds_worker *worker) {
   if (worker->method.shape.threads) return 2;
-  if (getenv("K_BEFORE")) return atoi(getenv("K_BEFORE")); // TUNING
-  return worker->op->traits & DS_RECURS && !worker->method.key_size ? 3 : 4;
+  if (!(worker->op->traits & DS_RECURS) || worker->method.key_size) return 4;
+  // Rows hardly wait for their prefixes, and narrow types have twice the arithmetic.
+  return worker->method.many_offsets || worker->op->out_size < 4 ? 3 : 5;
 }
 
 distscan_status ds_fit_ring(const ds_worker *worker, ds_kernel *kernel) {
