@@ -37,8 +37,9 @@ class Resume(CommandTest):
         self.sums = np.load("x.npy").cumsum()
 
     def run_until(self, job, step, turn, ranks=None, rank=0, how=signal.SIGKILL):
+        """The rigged command has no real GPU, so a GPU resumes what the CPU began."""
         fault = {"DISTSCAN_FAULT": f"{step} {rank} {turn} {how:d}"}
-        return self.launch(self.words(f"{job} --resume --quiet", ranks, command=RIGGED), env=fault)
+        return self.launch(self.words(f"{job} --resume --quiet", ranks, "cpu", RIGGED), env=fault)
 
     def interrupt(self, job, step="write", turn=5):
         self.assertEqual(self.run_until(job, step, turn).returncode, -signal.SIGKILL)
