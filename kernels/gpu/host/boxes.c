@@ -135,7 +135,7 @@ static void cut_rows(cutter *c, int most) {
   }
   const int64_t depth = parts_of(rows, (int64_t)most * boxes->runs);
   boxes->run_rows = (int)parts_of(rows, depth * boxes->runs);
-  if (depth > 1) boxes->run_rows = (int)smaller(DS_ROUND_UP(boxes->run_rows, packet), most);
+  if (depth > 1) boxes->run_rows = (int)smaller(parts_of(boxes->run_rows, packet) * packet, most);
   if (odd && (depth == 1 || boxes->run_rows < most)) boxes->run_rows |= 1;
   boxes->extents[DS_ROW] = (int)smaller((int64_t)boxes->runs * boxes->run_rows, rows);
   boxes->runs = (int)parts_of(boxes->extents[DS_ROW], boxes->run_rows);
