@@ -71,9 +71,10 @@ distscan_status ds_choose_method(distscan_plan *plan) {
   const distscan_description *d = &plan->description.given;
   ds_method *method = &plan->worker.method;
   plan->needs_totals = needs_totals(plan);
-  plan->joins_lines = !needs_whole_batch(plan) && can_join_lines(plan);
-  const bool in_columns = needs_whole_batch(plan) || ds_kernel_lines(plan) > 1 ||
-                          ds_has_extra_rows(&plan->description, arguments);
+  const bool is_whole = needs_whole_batch(plan);
+  plan->joins_lines = !is_whole && can_join_lines(plan);
+  const bool in_columns =
+      is_whole || ds_kernel_lines(plan) > 1 || ds_has_extra_rows(&plan->description, arguments);
   if (plan->is_fitted && method->many_offsets == arguments->many_offsets &&
       method->in_columns == in_columns)
     return DISTSCAN_SUCCESS;
