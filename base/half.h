@@ -21,12 +21,31 @@ DS_INLINE float ds_from_bfloat16(uint16_t bits) { return ds_float_of_bits((uint3
 #ifdef __CUDACC__ // a GPU has instructions for these, which its platform.cuh gives
 
 __device__ inline float ds_from_float16(uint16_t bits);
+__device__ inline double ds_widen_float16(uint16_t bits);
+__device__ inline double ds_widen_bfloat16(uint16_t bits);
 __device__ inline uint16_t ds_to_float16(float value);
 __device__ inline uint16_t ds_to_float16(double value);
 __device__ inline uint16_t ds_to_bfloat16(float value);
 __device__ inline uint16_t ds_to_bfloat16(double value);
 
+// Each becomes a float or a double, whichever its taker wants, in one instruction.
+struct ds_float16_number {
+  __device__ explicit ds_float16_number(uint16_t bits) : bits(bits) {}
+  __device__ operator float() const { return ds_from_float16(bits); }
+  __device__ operator double() const { return ds_widen_float16(bits); }
+  const uint16_t bits;
+};
+struct ds_bfloat16_number {
+  __device__ explicit ds_bfloat16_number(uint16_t bits) : bits(bits) {}
+  __device__ operator float() const { return ds_from_bfloat16(bits); }
+  __device__ operator double() const { return ds_widen_bfloat16(bits); }
+  const uint16_t bits;
+};
+
 #else
+
+#define ds_float16_number ds_from_float16
+#define ds_bfloat16_number ds_from_bfloat16
 
 DS_INLINE float ds_from_float16(uint16_t bits) {
   const uint32_t moved = (bits & 0x8000U) << 16 | (bits & 0x7FFFU) << 13;

@@ -175,7 +175,8 @@ def prepare(torch: Any, case: Case) -> Work:
             2 * x.nbytes,
             expected,
             tolerance,
-            recurrence_peers(case, coeff, x),
+            {"float32_carry": lambda: scan(x, "linear", axis, coeff=coeff, float32_carry=True)}
+            | recurrence_peers(case, coeff, x),
         )
     if case.op == "keys":
         places = torch.arange(len(x), device="cuda")

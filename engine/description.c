@@ -152,7 +152,7 @@ distscan_status ds_read_description(const distscan_description *given, const ds_
   if (op)
     description->op = *op;
   else if (!status)
-    status = ds_find_operator(d->op, d->skip_nan, d->dtype, d->out_dtype, &description->op);
+    status = ds_find_operator(d->op, ds_variants_of(d), d->dtype, d->out_dtype, &description->op);
   if (!status) status = check_closed_form(d, description->op.traits);
   if (status) return status;
 

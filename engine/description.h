@@ -24,6 +24,10 @@ distscan_status ds_read_description(const distscan_description *given, const ds_
 // Local. Fails unless the description can serve segments or a batch, which have no one offset.
 distscan_status ds_check_many_offsets(const ds_description *description);
 
+static inline int ds_variants_of(const distscan_description *d) {
+  return (d->skip_nan ? DS_SKIPS_NAN : 0) | (d->float32_carry ? DS_FLOAT32_CARRY : 0);
+}
+
 static inline bool ds_marks_segments(const ds_description *description) {
   return description->key_size || description->given.segment_length;
 }

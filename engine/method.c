@@ -82,7 +82,8 @@ distscan_status ds_choose_method(distscan_plan *plan) {
   distscan_status status = DISTSCAN_SUCCESS;
   plan->op = plan->description.op;
   if (arguments->many_offsets || in_columns || plan->description.exact)
-    status = ds_find_converting_operator(d->op, d->skip_nan, d->dtype, d->out_dtype, &plan->op);
+    status =
+        ds_find_converting_operator(d->op, ds_variants_of(d), d->dtype, d->out_dtype, &plan->op);
   *method = method_for(plan, in_columns);
   if (!status) status = plan->backend->prepare(&plan->worker);
   plan->is_fitted = !status;

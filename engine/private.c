@@ -6,7 +6,8 @@
 
 int ds_traits_of(const distscan_options *scan) {
   ds_operator found = {0};
-  ds_find_operator(scan->op, scan->skip_nan, scan->dtype, scan->out_dtype, &found);
+  ds_find_operator(scan->op, scan->skip_nan ? DS_SKIPS_NAN : 0, scan->dtype, scan->out_dtype,
+                   &found);
   return found.traits;
 }
 

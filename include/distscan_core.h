@@ -169,6 +169,9 @@ typedef struct distscan_description {
   /* The type of either; default out_dtype. For a float scan it may be any float, and the
    * coefficients are used as they are, never rounded to out_dtype. */
   distscan_dtype coeff_dtype;
+  /* Non-zero: LINEAR into float16, bfloat16 or float32 works in float32, not float64, coefficients
+   * included. That is faster on a GPU. No product of consecutive coefficients may overflow. */
+  int float32_carry;
 
   /* Non-zero: distscan_start only enqueues on the stream, may be called again with no wait between,
    * and may be captured in a CUDA graph. On a GPU that needs device memory, and NCCL or one rank.

@@ -13,7 +13,7 @@ DS_PLAIN_OPERATORS(DEFINE_PLAIN_HOST_CODE)
 DS_LINEAR_OPERATORS(DEFINE_HOST_CODE)
 
 #define ROW(row, op, in, out, portable, avx2)                                                      \
-  {{DS_PUBLIC_OP(op), DS_SKIPS_NAN(op), DISTSCAN_##in, DISTSCAN_##out},                            \
+  {{DS_PUBLIC_OP(op), DS_VARIANT(op), DISTSCAN_##in, DISTSCAN_##out},                              \
    {.name = #row,                                                                                  \
     .in_size = sizeof(row##_in),                                                                   \
     .out_size = sizeof(row##_out),                                                                 \
@@ -35,7 +35,7 @@ DS_LINEAR_OPERATORS(DEFINE_HOST_CODE)
 
 typedef struct row_key {
   distscan_op op;
-  bool skips_nan;
+  int variant;
   distscan_dtype dtype, out_dtype;
 } row_key;
 
@@ -103,11 +103,12 @@ static distscan_dtype without_sign(distscan_dtype dtype) {
 }
 
 // Of the row that reads and writes the output's type.
-static row_key key_of(distscan_op op, bool skips_nan, distscan_dtype type) {
+static row_key key_of(distscan_op op, int variants, distscan_dtype type) {
   const bool is_extreme = op == DISTSCAN_MIN || op == DISTSCAN_MAX;
   if (type == DISTSCAN_BOOL && (op == DISTSCAN_MIN || op == DISTSCAN_PROD)) op = DISTSCAN_AND;
   if (type == DISTSCAN_BOOL && op != DISTSCAN_AND) type = DISTSCAN_UINT8;
-  return (row_key){op, skips_nan && is_extreme, type, type};
+  if (!is_extreme || !ds_is_float(type)) variants &= ~DS_SKIPS_NAN;
+  return (row_key){op, variants, type, type};
 }
 
 static bool serves(distscan_dtype of_row, distscan_dtype wanted) {
@@ -118,7 +119,7 @@ static bool serves(distscan_dtype of_row, distscan_dtype wanted) {
 static const ds_operator *find_row(row_key wanted) {
   for (size_t i = 0; i < DS_LENGTH(rows); i++) {
     const row_key *key = &rows[i].key;
-    if (key->op == wanted.op && key->skips_nan == wanted.skips_nan &&
+    if (key->op == wanted.op && key->variant == wanted.variant &&
         serves(key->dtype, wanted.dtype) && serves(key->out_dtype, wanted.out_dtype))
       return &rows[i].functions;
   }
@@ -127,7 +128,7 @@ static const ds_operator *find_row(row_key wanted) {
 
 static distscan_status refuse_type(distscan_op op, distscan_dtype dtype) {
   const char *name = distscan_op_name(op), *type = distscan_dtype_name(dtype);
-  if (!ds_is_float(dtype) && !find_row(key_of(op, false, DISTSCAN_INT64)))
+  if (!ds_is_float(dtype) && !find_row(key_of(op, 0, DISTSCAN_INT64)))
     return DS_BAD_ARGUMENT("'%s' works on floats, not on %s", name, type);
   return DS_BAD_ARGUMENT("'%s' does not work on %s", name, type);
 }
@@ -142,27 +143,31 @@ static void convert_input(ds_operator *op, distscan_dtype from, bool skips_nan) 
                                    .skips_nan = skips_nan};
 }
 
-distscan_status ds_find_converting_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
+distscan_status ds_find_converting_operator(distscan_op op, int variants, distscan_dtype dtype,
                                             distscan_dtype out_dtype, ds_operator *found) {
   const distscan_status status = check_meaning(op, dtype, out_dtype);
   if (status) return status;
-  const ds_operator *row = find_row(key_of(op, skip_nan && ds_is_float(dtype), out_dtype));
+  const ds_operator *row = find_row(key_of(op, variants, out_dtype));
+  if (!row && variants & DS_FLOAT32_CARRY)
+    return DS_BAD_ARGUMENT("float32_carry is for 'linear' into float16, bfloat16 or float32, not "
+                           "for '%s' into %s",
+                           distscan_op_name(op), distscan_dtype_name(out_dtype));
   if (!row) return refuse_type(op, dtype);
   *found = *row;
 #if DS_HAVE_AVX2
   if (ds_is_bitwise(op) && found->out_size == 4) found->avx2_loops = &ds_bitwise32_avx2_loops[op];
 #endif
-  const bool replaces_nan = skip_nan && DS_HAS(found->traits, DS_ROUNDS);
+  const bool replaces_nan = variants & DS_SKIPS_NAN && DS_HAS(found->traits, DS_ROUNDS);
   if (dtype != out_dtype || dtype == DISTSCAN_BOOL || replaces_nan)
     convert_input(found, dtype, replaces_nan);
   return DISTSCAN_SUCCESS;
 }
 
-distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
+distscan_status ds_find_operator(distscan_op op, int variants, distscan_dtype dtype,
                                  distscan_dtype out_dtype, ds_operator *found) {
-  const distscan_status status = ds_find_converting_operator(op, skip_nan, dtype, out_dtype, found);
+  const distscan_status status = ds_find_converting_operator(op, variants, dtype, out_dtype, found);
   if (status || dtype == out_dtype || found->conversion.skips_nan) return status;
-  row_key key = key_of(op, skip_nan && ds_is_float(dtype), out_dtype);
+  row_key key = key_of(op, variants, out_dtype);
   key.dtype = dtype;
   const ds_operator *widening = find_row(key);
   if (widening) *found = *widening;

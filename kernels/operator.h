@@ -32,11 +32,11 @@ typedef struct ds_operator {
   const ds_cpu_loops *avx2_loops;     // NULL if there are none
 } ds_operator;
 
-// Fails, with the reason, if no operator serves these.
-distscan_status ds_find_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
+// Fails, with the reason, if no operator serves these. `variants` is a set of ds_variant.
+distscan_status ds_find_operator(distscan_op op, int variants, distscan_dtype dtype,
                                  distscan_dtype out_dtype, ds_operator *found);
 // The same, among those that the kernels for segments take: these all widen by conversion.
-distscan_status ds_find_converting_operator(distscan_op op, bool skip_nan, distscan_dtype dtype,
+distscan_status ds_find_converting_operator(distscan_op op, int variants, distscan_dtype dtype,
                                             distscan_dtype out_dtype, ds_operator *found);
 
 // For integers: a carry as a number, of which only the output's bits count, and back.

@@ -29,14 +29,13 @@ static void add_operator(filling *f, const ds_operator *op) {
 // Segments widen by conversion, so they may take another row than one plain scan does.
 static distscan_status add_types(filling *f, distscan_op op, distscan_dtype dtype,
                                  distscan_dtype out_dtype) {
-  distscan_status status = DISTSCAN_SUCCESS;
-  for (int form = 0; form < 4 && !status; form++) {
-    ds_operator found;
-    status = (form & 1 ? ds_find_converting_operator : ds_find_operator)(op, form & 2, dtype,
-                                                                         out_dtype, &found);
-    if (!status) add_operator(f, &found);
+  ds_operator found;
+  for (int variants = 0; variants <= (DS_SKIPS_NAN | DS_FLOAT32_CARRY); variants++) {
+    if (!ds_find_operator(op, variants, dtype, out_dtype, &found)) add_operator(f, &found);
+    if (!ds_find_converting_operator(op, variants, dtype, out_dtype, &found))
+      add_operator(f, &found);
   }
-  return status;
+  return ds_find_operator(op, 0, dtype, out_dtype, &found);
 }
 
 static distscan_status choose_operators(const options *o, filling *f) {

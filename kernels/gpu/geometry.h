@@ -3,7 +3,8 @@
 #ifndef DS_KERNELS_GPU_GEOMETRY_H
 #define DS_KERNELS_GPU_GEOMETRY_H
 
-enum { DS_PACKET_BYTES = 16 }; // the widest access that a thread can make
+enum { DS_PACKET_BYTES = 16 };                      // the widest access that a thread can make
+enum { DS_SECTOR_BYTES = 32, DS_LINE_BYTES = 128 }; // of the caches
 
 #define DS_ROUND_UP(bytes, unit) (((bytes) + (unit)-1) / (unit) * (unit))
 
@@ -14,7 +15,11 @@ enum { DS_HELPER_WARPS = 2, DS_MAX_SLICES = 7 }; // each slice has two warps mor
 // In a lane's run. For a plain scan, 11 to 15 are within 0.5% of each other. Segments need a bit
 // for each element.
 enum { DS_PLAIN_PACKETS = 13 };
-#define DS_SEGMENT_PACKETS(traits, out_bytes) ((out_bytes) < 4 ? 7 : (traits)&DS_RECURS ? 13 : 11)
+#define DS_SEGMENT_PACKETS(traits, out_bytes)                                                      \
+  ((out_bytes) == 1     ? 7                                                                        \
+   : (out_bytes) == 2   ? ((traits)&DS_RECURS ? 9 : 11)                                            \
+   : (traits)&DS_RECURS ? 13                                                                       \
+                        : 11)
 
 enum { DS_KEY_MARGIN = 128 }; // each side of a slice's keys
 
@@ -24,7 +29,9 @@ enum { DS_KEY_MARGIN = 128 }; // each side of a slice's keys
 
 // ---- The pipeline, in boxes ----
 
-enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_LOADERS = 2, DS_BOX_SLICES = 8, DS_BOX_NOTE_BYTES = 64 };
+enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_LOADERS = 2, DS_BOX_SLICES = 8, DS_BOX_NOTE_BYTES = 96 };
+
+enum { DS_SHORT_LINES = 4 }; // that a thread takes abreast, where a box has that many for each
 
 // The rows that a run reads at once; and the most lines of a box that does not hold whole scans.
 #define DS_BOX_PACKET_ROWS(out_bytes) ((out_bytes) < 8 ? 8 : 4)

@@ -10,10 +10,11 @@
 
 // A scan's ring of tiles in shared memory, as the host has fitted it to the device.
 typedef struct ds_ring {
-  int slices; // in a tile
+  int slices;   // in a tile
+  int scanners; // as many; or twice, if they take the reducers' places
   int stages, stage_bytes;
   int loads;      // in flight
-  int room_bytes; // for each slice, after the stages
+  int room_bytes; // of each room after the stages
 } ds_ring;
 
 // One array of a batch, and how a box's part of it lies on the chip: in spans of memory.
@@ -32,14 +33,17 @@ enum { DS_TERMS, DS_FACTORS, DS_HEAD_KEYS, DS_STAGED_ARRAYS };
 // How a batch is cut into tiles. Each thread takes a run of one line of a box.
 typedef struct ds_boxes {
   int extents[DS_AXES];     // of a box
+  int column_step;          // to the next box, which may begin within this one
   uint32_t counts[DS_AXES]; // of boxes
   uint32_t abreast;         // the boxes at one depth of the scans
   int lines, runs, run_rows;
   uint32_t radix; // of the look-back
   ds_spans staged[DS_STAGED_ARRAYS], out;
   bool has_plain_coeffs; // an array of the output's type
-  bool stages_output;    // in the ring's room
-  int64_t out_step;      // from a row to the next, there or in memory
+  bool shares_columns;   // both boxes scan those that they have in common, and not just the later
+  bool stages_output;    // in the ring's rooms
+  int out_pitches[DS_AXES]; // there or in memory; that of rows is apart
+  int64_t out_step;
 } ds_boxes;
 
 // The one argument of every kernel that takes ds_params.

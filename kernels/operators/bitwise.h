@@ -4,9 +4,9 @@
 
 #include "kernels/operators/define.h"
 
-#define DS_OP_AND DISTSCAN_AND, false, 0
-#define DS_OP_OR DISTSCAN_OR, false, 0
-#define DS_OP_XOR DISTSCAN_XOR, false, 0
+#define DS_OP_AND DISTSCAN_AND, 0, 0
+#define DS_OP_OR DISTSCAN_OR, 0, 0
+#define DS_OP_XOR DISTSCAN_XOR, 0, 0
 #define DS_AND(left, right) ((left) & (right))
 #define DS_OR(left, right) ((left) | (right))
 #define DS_XOR(left, right) ((left) ^ (right))

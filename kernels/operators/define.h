@@ -40,6 +40,9 @@ typedef enum ds_trait {
   DS_RECURS = 1 << 10 // its step takes a coefficient, so only the kernels for segments serve it
 } ds_trait;
 
+// The other forms that a scan may ask of its operator.
+typedef enum ds_variant { DS_SKIPS_NAN = 1 << 0, DS_FLOAT32_CARRY = 1 << 1 } ds_variant;
+
 #define DS_HAS(traits, wanted) (((traits) & (wanted)) == (wanted))
 #define DS_CAN_OVERFLOW(traits)                                                                    \
   (((traits)&DS_INTEGERS) && ((traits) & (DS_ADDS | DS_MULTIPLIES | DS_RECURS)))
@@ -52,7 +55,7 @@ typedef enum ds_trait {
 // A row is X(name, op, in, acc, out, combine, identity, start). No acc is under 4 bytes, the least
 // that lanes can exchange.
 //
-// DS_OP_<op> is the public operator, whether this is its form for skip_nan, and its traits at most.
+// DS_OP_<op> is the public operator, the ds_variant that this is or 0, and its traits at most.
 // DS_TYPE_<type> is the type in C, then the ways from a number and to one.
 // clang-format off
 #define DS_TYPE_BOOL     uint8_t,     (uint8_t),      DS_AS_IS
@@ -64,8 +67,8 @@ typedef enum ds_trait {
 #define DS_TYPE_UINT16   uint16_t,    (uint16_t),     DS_AS_IS
 #define DS_TYPE_UINT32   uint32_t,    (uint32_t),     DS_AS_IS
 #define DS_TYPE_UINT64   uint64_t,    (uint64_t),     DS_AS_IS
-#define DS_TYPE_FLOAT16  uint16_t,    ds_to_float16,  ds_from_float16
-#define DS_TYPE_BFLOAT16 uint16_t,    ds_to_bfloat16, ds_from_bfloat16
+#define DS_TYPE_FLOAT16  uint16_t,    ds_to_float16,  ds_float16_number
+#define DS_TYPE_BFLOAT16 uint16_t,    ds_to_bfloat16, ds_bfloat16_number
 #define DS_TYPE_FLOAT32  float,       (float),        DS_AS_IS
 #define DS_TYPE_FLOAT64  double,      (double),       DS_AS_IS
 #define DS_AS_IS(value) (value)
@@ -89,7 +92,7 @@ typedef enum ds_trait {
 // clang-format on
 
 #define DS_PUBLIC_OP(op) DS_APPLY(DS_FIRST, DS_OP_##op)
-#define DS_SKIPS_NAN(op) DS_APPLY(DS_SECOND, DS_OP_##op)
+#define DS_VARIANT(op) DS_APPLY(DS_SECOND, DS_OP_##op)
 #define DS_C_TYPE(type) DS_APPLY(DS_FIRST, DS_TYPE_##type)
 #define DS_MAKE(type, number) DS_APPLY(DS_SECOND, DS_TYPE_##type)(number)
 #define DS_NUMBER(type, value) DS_APPLY(DS_THIRD, DS_TYPE_##type)(value)

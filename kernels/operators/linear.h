@@ -11,31 +11,32 @@
 #include "kernels/operators/define.h"
 #include "kernels/operators/scaled.h"
 
-// ---- Integers, which wrap ----
+// ---- Plain maps: of integers, which wrap, and of floats, for a float32 carry ----
 
-#define DS_DEFINE_INTEGER_MAP(bits)                                                                \
-  typedef struct ds_map##bits {                                                                    \
-    uint##bits##_t slope, value;                                                                   \
-  } ds_map##bits;                                                                                  \
-  DS_INLINE ds_map##bits ds_to_map##bits(uint##bits##_t value) {                                   \
-    const ds_map##bits map = {1, value};                                                           \
+#define DS_DEFINE_PLAIN_MAP(name, number)                                                          \
+  typedef struct ds_##name {                                                                       \
+    number slope, value;                                                                           \
+  } ds_##name;                                                                                     \
+  DS_INLINE ds_##name ds_to_##name(number value) {                                                 \
+    const ds_##name map = {1, value};                                                              \
     return map;                                                                                    \
   }                                                                                                \
-  DS_INLINE uint##bits##_t ds_from_map##bits(ds_map##bits map) { return map.value; }               \
-  DS_INLINE ds_map##bits ds_map##bits##_compose_step(ds_map##bits map, uint##bits##_t coeff,       \
-                                                     uint##bits##_t term, bool whole) {            \
+  DS_INLINE number ds_from_##name(ds_##name map) { return map.value; }                             \
+  DS_INLINE ds_##name ds_##name##_compose_step(ds_##name map, number coeff, number term,           \
+                                               bool whole) {                                       \
     if (whole) map.slope *= coeff;                                                                 \
     map.value = coeff * map.value + term;                                                          \
     return map;                                                                                    \
   }                                                                                                \
-  DS_INLINE ds_map##bits ds_map##bits##_compose(ds_map##bits left, ds_map##bits right) {           \
-    return ds_map##bits##_compose_step(left, right.slope, right.value, true);                      \
+  DS_INLINE ds_##name ds_##name##_compose(ds_##name left, ds_##name right) {                       \
+    return ds_##name##_compose_step(left, right.slope, right.value, true);                         \
   }
 
-DS_DEFINE_INTEGER_MAP(32)
-DS_DEFINE_INTEGER_MAP(64)
+DS_DEFINE_PLAIN_MAP(map32, uint32_t)
+DS_DEFINE_PLAIN_MAP(map64, uint64_t)
+DS_DEFINE_PLAIN_MAP(float_map, float)
 
-// ---- Floats ----
+// ---- Floats, carried in float64 ----
 
 // The slope is a ds_scaled. The value is a plain double, and a ds_scaled only while it is too large
 // for one: so a zero coefficient after an overflow gives 0, not NaN.
@@ -128,22 +129,31 @@ DS_INLINE ds_real_map ds_real_map_compose_step(ds_real_map map, double coeff, do
 
 // ---- The operators ----
 
-#define DS_OP_LINEAR DISTSCAN_LINEAR, false, DS_RECURS | DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
+#define DS_LINEAR_TRAITS (DS_RECURS | DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY)
+#define DS_OP_LINEAR DISTSCAN_LINEAR, 0, DS_LINEAR_TRAITS
+#define DS_OP_LINEAR32 DISTSCAN_LINEAR, DS_FLOAT32_CARRY, DS_LINEAR_TRAITS
 #define DS_TYPE_MAP32 ds_map32, ds_to_map32, ds_from_map32
 #define DS_TYPE_MAP64 ds_map64, ds_to_map64, ds_from_map64
+#define DS_TYPE_FLOAT_MAP ds_float_map, ds_to_float_map, ds_from_float_map
 #define DS_TYPE_REAL32 ds_real_map, ds_to_real_map, ds_from_real_map
 #define DS_TYPE_REAL64 DS_TYPE_REAL32
-#define DS_COEFF_OF_MAP32(out) out
-#define DS_COEFF_OF_MAP64(out) out
-#define DS_COEFF_OF_REAL32(out) double
-#define DS_COEFF_OF_REAL64(out) double
+
+// The type that a step is given its coefficient in, and the one that it works in.
+#define DS_STEP_OF_MAP32(out) out, uint32_t,
+#define DS_STEP_OF_MAP64(out) out, uint64_t,
+#define DS_STEP_OF_FLOAT_MAP(out) double, float,
+#define DS_STEP_OF_REAL32(out) double, double,
+#define DS_STEP_OF_REAL64(out) double, double,
 
 #define DS_DEFINE_LINEAR_STEP(name, op, in, acc, out, combine, ...)                                \
-  typedef DS_COEFF_OF_##acc(name##_out) name##_coeff;                                              \
-  DS_INLINE name##_coeff name##_to_coeff(name##_out stored) { return DS_NUMBER(out, stored); }     \
+  typedef DS_APPLY(DS_FIRST, DS_STEP_OF_##acc(name##_out)) name##_coeff;                           \
+  typedef DS_APPLY(DS_SECOND, DS_STEP_OF_##acc(name##_out)) name##_number;                         \
+  DS_INLINE name##_coeff name##_to_coeff(name##_out stored) {                                      \
+    return (name##_coeff)(name##_number)DS_NUMBER(out, stored);                                    \
+  }                                                                                                \
   DS_INLINE name##_acc name##_step(name##_acc before, name##_coeff coeff, name##_in term,          \
                                    bool whole) {                                                   \
-    return combine##_step(before, coeff, DS_NUMBER(in, term), whole);                              \
+    return combine##_step(before, (name##_number)coeff, DS_NUMBER(in, term), whole);               \
   }
 
 // clang-format off
@@ -152,7 +162,9 @@ DS_INLINE ds_real_map ds_real_map_compose_step(ds_real_map map, double coeff, do
   X(linear_u16, LINEAR, UINT16, MAP32, UINT16, ds_map32_compose, 0, 0)                         \
   X(linear_u32, LINEAR, UINT32, MAP32, UINT32, ds_map32_compose, 0, 0)                         \
   X(linear_u64, LINEAR, UINT64, MAP64, UINT64, ds_map64_compose, 0, 0)                         \
-  DS_FLOAT_ROWS(X, linear, LINEAR, REAL, ds_real_map_compose, ds_real_map_compose, -0.0F, 0.F)
+  DS_FLOAT_ROWS(X, linear, LINEAR, REAL, ds_real_map_compose, ds_real_map_compose, -0.0F, 0.F) \
+  DS_HALF_ROWS(X, linear32, LINEAR32, FLOAT_MAP, ds_float_map_compose, -0.0F, 0.F)             \
+  X(linear32_f32, LINEAR32, FLOAT32, FLOAT_MAP, FLOAT32, ds_float_map_compose, -0.0F, 0.F)
 // clang-format on
 
 DS_LINEAR_OPERATORS(DS_DEFINE_OPERATOR)

@@ -94,7 +94,7 @@ DS_INLINE double ds_decay64(double gap) { return ds_exp64(-gap); }
 DS_DEFINE_LOGSUM(32, float, ds_log1p32)
 DS_DEFINE_LOGSUM(64, double, ds_log1p64)
 
-#define DS_OP_LOGSUMEXP DISTSCAN_LOGSUMEXP, false, DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
+#define DS_OP_LOGSUMEXP DISTSCAN_LOGSUMEXP, 0, DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
 #define DS_TYPE_LOGSUM32 ds_logsum32, ds_to_logsum32, ds_from_logsum32
 #define DS_TYPE_LOGSUM64 ds_logsum64, ds_to_logsum64, ds_from_logsum64
 

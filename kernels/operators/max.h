@@ -4,7 +4,7 @@
 
 #include "kernels/operators/define.h"
 
-#define DS_OP_MAX DISTSCAN_MAX, false, DS_SCHEDULES
+#define DS_OP_MAX DISTSCAN_MAX, 0, DS_SCHEDULES
 #define DS_MAX(left, right) ((left) >= (right) ? (left) : (right))
 #define DS_FMAX(left, right) ((left) >= (right) || isnan(left) ? (left) : (right))
 

@@ -4,7 +4,7 @@
 
 #include "kernels/operators/define.h"
 
-#define DS_OP_MIN DISTSCAN_MIN, false, DS_SCHEDULES
+#define DS_OP_MIN DISTSCAN_MIN, 0, DS_SCHEDULES
 #define DS_MIN(left, right) ((left) <= (right) ? (left) : (right))
 #define DS_FMIN(left, right) ((left) <= (right) || isnan(left) ? (left) : (right))
 

@@ -5,7 +5,7 @@
 #include "kernels/operators/define.h"
 #include "kernels/operators/scaled.h"
 
-#define DS_OP_PROD DISTSCAN_PROD, false, DS_MULTIPLIES | DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
+#define DS_OP_PROD DISTSCAN_PROD, 0, DS_MULTIPLIES | DS_ROUNDS | DS_NEEDS_SEED | DS_HEAVY
 #define DS_TYPE_SCALED32 ds_scaled, ds_to_scaled32, ds_from_scaled32
 #define DS_TYPE_SCALED64 ds_scaled, ds_to_scaled64, ds_from_scaled64
 #define DS_MULTIPLY(left, right) ((left) * (right))

@@ -4,9 +4,9 @@
 
 #include "kernels/operators/define.h"
 
-#define DS_OP_FILL DISTSCAN_FILL, false, 0
-#define DS_OP_NANMIN DISTSCAN_MIN, true, 0
-#define DS_OP_NANMAX DISTSCAN_MAX, true, 0
+#define DS_OP_FILL DISTSCAN_FILL, 0, 0
+#define DS_OP_NANMIN DISTSCAN_MIN, DS_SKIPS_NAN, 0
+#define DS_OP_NANMAX DISTSCAN_MAX, DS_SKIPS_NAN, 0
 #define DS_FILL(left, right) (isnan(right) ? (left) : (right))
 #define DS_NANMIN(left, right) ((left) <= (right) || isnan(right) ? (left) : (right))
 #define DS_NANMAX(left, right) ((left) >= (right) || isnan(right) ? (left) : (right))

@@ -4,7 +4,7 @@
 
 #include "kernels/operators/define.h"
 
-#define DS_OP_SUM DISTSCAN_SUM, false, DS_ADDS | DS_ROUNDS | DS_SCHEDULES
+#define DS_OP_SUM DISTSCAN_SUM, 0, DS_ADDS | DS_ROUNDS | DS_SCHEDULES
 #define DS_ADD(left, right) ((left) + (right))
 
 // clang-format off

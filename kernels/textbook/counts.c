@@ -27,8 +27,7 @@ distscan_status ds_count_schedule(ds_tiling tiling, size_t carry_bytes, ds_count
                     .slots = calloc((size_t)slots + 1, sizeof *tally.slots)};
   ds_carry *memory = calloc(ds_machine_carries(tiling), sizeof *memory);
   ds_operator sum;
-  distscan_status status =
-      ds_find_operator(DISTSCAN_SUM, false, DISTSCAN_INT32, DISTSCAN_INT32, &sum);
+  distscan_status status = ds_find_operator(DISTSCAN_SUM, 0, DISTSCAN_INT32, DISTSCAN_INT32, &sum);
   if (!memory || !tally.slots) status = DS_OUT_OF_MEMORY();
   if (!status) {
     ds_machine m = ds_machine_in(memory, &sum, tiling);

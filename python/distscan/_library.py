@@ -35,7 +35,7 @@ class Description(Sized):
         *fields(c_int, "reverse skip_nan check_overflow exact key_dtype flag_dtype"),
         ("segment_length", c_uint64),
         ("constant_coeff", c_char_p),
-        *fields(c_int, "coeff_dtype enqueue_only"),
+        *fields(c_int, "coeff_dtype float32_carry enqueue_only"),
     )
 
 

@@ -35,10 +35,11 @@ class Options(TypedDict, total=False):
     flags: Any  # start again at each of these that is not zero
     segment: int | None  # start again every so many elements
     coeff: Any  # the a of "linear": a number or an array
+    float32_carry: bool  # "linear" works in float32, not float64
 
 
 KEYWORDS = frozenset(Options.__annotations__)
-SWITCHES = "reverse", "skip_nan", "exact", "check_overflow"
+SWITCHES = "reverse", "skip_nan", "exact", "check_overflow", "float32_carry"
 
 
 def is_scalar(value: Any) -> bool:

@@ -14,6 +14,8 @@ static const struct shape {
     {{1, 170000, 2}, {0}},          // one deep strip, through the room
     {{1, 3000, 61}, {0}},           // one that is wider than a warp
     {{3, 700, 70}, {0}},            // several, the last of them narrow
+    {{1, 500, 333}, {0}},           // which overlap, for any size of element
+    {{1, 60, 777}, {0}},            // also with whole scans
     {{70, 100, 33}, {0}},           // so many abreast that each waits only for one
     {{1, 3, 9001}, {0}},            // several turns of lines in a box
     {{2001, 2, 5}, {0}},            // and of outers
@@ -53,6 +55,7 @@ typedef struct batch {
   uint64_t outer, rows, inner;
   int64_t steps[DS_AXES];
   array in, coeffs, keys, out;
+  bool is_in_place;
 } batch;
 
 static bool expect_line(const batch *b, uint64_t outer, uint64_t column) {
@@ -89,7 +92,7 @@ static void scan(const fixture *f, const batch *b, bool is_view) {
                                         .dimensions = DS_AXES,
                                         .axis = DS_ROW,
                                         .shape = (uint64_t[]){b->outer, b->rows, b->inner},
-                                        .in = b->in.device,
+                                        .in = b->is_in_place ? b->out.device : b->in.device,
                                         .out = b->out.device,
                                         .keys = d->key_dtype ? b->keys.device : NULL,
                                         .coeffs = d->op ? b->coeffs.device : NULL,
@@ -121,6 +124,8 @@ static void check(const fixture *f, const struct shape *shape, distscan_descript
   b.keys = open_array(f, 1, lines * b.rows);
   b.out = open_array(f, ds_size_of(d.out_dtype ? d.out_dtype : d.dtype),
                      lines * (b.rows + (d.form == DISTSCAN_OFFSETS)));
+  b.is_in_place = !is_view && b.in.bytes == b.out.bytes && one_in(2);
+  if (b.is_in_place) memcpy(b.out.host, b.in.host, b.in.bytes);
   for (uint64_t i = 0; i < lines * b.rows; i++) b.keys.host[i] = (char)one_in(900);
   const array *arrays[] = {&b.in, &b.coeffs, &b.keys, &b.out};
   for (size_t i = 0; i < DS_LENGTH(arrays); i++)

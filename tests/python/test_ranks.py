@@ -44,6 +44,8 @@ def test_communicators_come_and_go(kind):
         ({"init": np.ones(3)}, TypeError, r"init must be one number, not an array of the shape"),
         ({"op": "linear", "coeff": [1, 2]}, ValueError, r"coeff has the shape \(2,\)"),
         ({"op": "linear", "coeff": "half"}, TypeError, "coeff must be real numbers"),
+        ({"float32_carry": True}, ValueError, "float32_carry is for .*, not for 'sum'"),
+        ({"op": "linear", "coeff": 0.5, "float32_carry": True}, ValueError, "into float64"),
         ({"segment": 0}, ValueError, "segment cannot be 0"),
         ({"out": [0, 0, 0]}, TypeError, "out must be an array"),
         ({"x": np.ma.ones(3)}, TypeError, "mask"),
@@ -66,6 +68,8 @@ def test_ranks_that_disagree(kind):
     for arguments in {"reverse": True}, {"op": "max"}, {"axis": 1}, {"x": x.reshape(2, 3, 2)}:
         with pytest.raises(ValueError, match=f"rank {WORLD.size - 1}: .* differs"):
             distscan.scan(**{"x": x, "axis": 0} | (arguments if IS_LAST else {}))
+    with pytest.raises(ValueError, match="float32_carry differs"):
+        distscan.scan(x, "linear", dtype="float32", coeff=0.5, float32_carry=IS_LAST)
 
 
 def test_overflow(kind):

@@ -100,6 +100,25 @@ def test_segments_and_recurrences(kind, random, part):
     assert_allclose(kind.read(distscan.scan(x, "linear", coeff=coeffs[mine])), recur(coeffs))
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize(("shape", "axis"), [((COUNT,), 0), ((7, 4001), 1), ((4001, 70), 0)])
+@pytest.mark.parametrize("form", [{}, {"reverse": True, "exclusive": True}, {"segment": 50}])
+def test_a_float32_carry_gives_small_integers_exactly(kind, random, part, dtype, shape, axis, form):
+    whole = random.integers(-2, 3, shape).astype(dtype)
+    coeffs = random.choice([-1, 0, 1], shape, p=[0.4995, 0.001, 0.4995]).astype(dtype)
+    mine = (slice(None),) * axis + (part(shape[axis]),)
+    x, keywords = kind.make(whole[mine]), {"coeff": kind.make(coeffs[mine]), "init": 5} | form
+    result = distscan.scan(x, "linear", axis, float32_carry=True, **keywords)
+    assert_array_equal(kind.read(result), kind.read(distscan.scan(x, "linear", axis, **keywords)))
+
+
+def test_a_float32_carry_rounds_its_coefficients(kind, part):
+    x, coeff = kind.make(np.zeros(COUNT, "float32")[part(COUNT)]), 1 + 2**-26
+    for is_short, used in (True, 1.0), (False, coeff):
+        result = distscan.scan(x, "linear", coeff=coeff, init=1, float32_carry=is_short)
+        assert_allclose(kind.read(result), used ** np.arange(1, COUNT + 1)[part(COUNT)], rtol=1e-7)
+
+
 @pytest.mark.parametrize("dtype", ["int8", "int32", "float32", "float64"])
 def test_dtype_casts_as_numpy_does(kind, random, part, dtype):
     whole = random.integers(-99, 99, 999, "int16")

@@ -11,7 +11,8 @@ static const ds_operator *draw_operator(ds_kind kind, ds_operator *op) {
   for (;;) {
     const distscan_dtype dtype = (distscan_dtype)random_below(32);
     const distscan_dtype out_dtype = one_in(2) ? dtype : (distscan_dtype)random_below(32);
-    if (!ds_find_operator((distscan_op)random_below(32), one_in(4), dtype, out_dtype, op) &&
+    if (!ds_find_operator((distscan_op)random_below(32), (int)random_below(4), dtype, out_dtype,
+                          op) &&
         ds_kind_serves(kind, op))
       return op;
   }

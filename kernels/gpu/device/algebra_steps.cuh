@@ -68,7 +68,7 @@ template <class Carrier> struct Stepwise : Carrier {
   }
 
 private:
-  static constexpr bool IS_REAL = Op::RECURS && !Op::INTEGER;
+  static constexpr bool IS_REAL = IS_REAL_MAP<ds::Acc<Op>>;
 
   // An empty seed begins a segment.
   __device__ static Total opening(const ds_params &params, const ds_carry &seed) {
@@ -99,11 +99,13 @@ private:
     uint32_t heads = 0;
     const auto add = [&](auto &reader, int packet) {
       const auto own = reader.take(packet);
-      if constexpr (!HAS_HEADS && Shortcut<Op, Run::SIZE>::TOTALS) {
+      if (HAS_HEADS) heads |= own.heads;
+      if constexpr (Shortcut<Op, Run::SIZE>::RESTARTS) {
+        Shortcut<Op, Run::SIZE>::scan(total, own.terms, HAS_HEADS ? own.heads : 0, init);
+      } else if constexpr (!HAS_HEADS && Shortcut<Op, Run::SIZE>::TOTALS) {
         total =
             Op::combine(total, reduce_items<Op, Run::SIZE>([&](int i) { return own.terms[i]; }));
       } else {
-        if (HAS_HEADS) heads |= own.heads;
 #pragma unroll
         for (int i = 0; i < Run::SIZE; i++)
           total = Op::step(HAS_HEADS && own.heads & 1U << i ? init : total, own.coeff(i),
@@ -127,8 +129,10 @@ private:
   __device__ static int scan_quickly(const Run &run, Walk<Op> &walk, bool writes_end) {
     if constexpr (IS_REAL) {
       return walk.running.value_scale == 0 ? scan_in_doubles<HAS_HEADS>(run, walk) : 0;
-    } else if constexpr (!HAS_HEADS && Shortcut<Op, Run::SIZE>::SCANS) {
-      return writes_end ? 0 : scan_by_shortcut(run, walk); // its last output must be the end
+    } else if constexpr (HAS_HEADS ? Shortcut<Op, Run::SIZE>::RESTARTS
+                                   : Shortcut<Op, Run::SIZE>::SCANS) {
+      return writes_end ? 0
+                        : scan_by_shortcut<HAS_HEADS>(run, walk); // its last output must be the end
     } else {
       if (run.params.exclusive) return 0; // whose results each take a choice more
       const ds::Acc<Op> init = value_of<Op>(run.params.init);
@@ -148,13 +152,24 @@ private:
     }
   }
 
-  template <class Run> __device__ static int scan_by_shortcut(const Run &run, Walk<Op> &walk) {
+  template <bool HAS_HEADS, class Run>
+  __device__ static int scan_by_shortcut(const Run &run, Walk<Op> &walk) {
+    const ds::Acc<Op> init = value_of<Op>(run.params.init);
     return each_packet(run, [&](auto &reader, int packet) {
       const auto own = reader.take(packet);
+      ds::Acc<Op> running = walk.running;
+      Items<ds::Out<Op>, Run::SIZE> inclusive;
+      if constexpr (HAS_HEADS)
+        inclusive = Shortcut<Op, Run::SIZE>::scan(running, own.terms, own.heads, init);
+      else
+        inclusive = Shortcut<Op, Run::SIZE>::scan(running, own.terms, walk.doubt);
       typename Run::Results scanned;
-      const auto inclusive = Shortcut<Op, Run::SIZE>::scan(walk.running, own.terms, walk.doubt);
 #pragma unroll
-      for (int i = 0; i < Run::SIZE; i++) scanned.set(i, walk.show(inclusive[i]));
+      for (int i = 0; i < Run::SIZE; i++) {
+        walk.begin_segment(HAS_HEADS && own.heads & 1U << i);
+        scanned.set(i, walk.show(inclusive[i]));
+      }
+      walk.running = running;
       reader.put(packet, scanned);
       return true;
     });
@@ -213,13 +228,18 @@ private:
     each_packet(run, [&](auto &reader, int packet) {
       const auto own = reader.take(packet);
       if (HAS_HEADS) heads |= own.heads;
+      // No product of four floats leaves a double's range.
+      constexpr int GROUP = decltype(own)::HAS_SHORT_COEFFS ? 4 : 1;
+      double factor = 1;
 #pragma unroll
       for (int i = 0; i < Run::SIZE; i++) {
         const double coeff = own.coeff(i), term = Op::from_input(own.terms[i]).value;
         value = coeff * (HAS_HEADS && own.heads & 1U << i ? init : value) + term;
-        slope *= coeff;
+        factor = i % GROUP ? factor * coeff : coeff;
+        if ((i + 1) % GROUP) continue;
+        slope *= factor;
         is_normal &= fabs(slope) >= DBL_MIN;
-        forgets |= coeff == 0;
+        forgets |= factor == 0;
       }
       return true;
     });

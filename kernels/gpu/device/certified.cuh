@@ -15,6 +15,8 @@ struct Bounded {
   double rounded;
   double least, most; // by which that exceeds the true sum; to subtract +0 keeps a sum of -0
 
+  __device__ static Bounded of_nothing() { return {-0.0, 0, 0}; }
+
   // To the nearest double; or to odd, for a narrower type to round from.
   __device__ double lower(bool to_odd) const { return less(most, to_odd); }
   __device__ double upper(bool to_odd) const { return less(least, to_odd); }
@@ -46,7 +48,7 @@ template <class Sum> struct Certified : Sum {
   }
   __device__ static bool has_results(const ds_params &params) { return !params.exact.only_totals; }
 
-  __device__ static Acc identity() { return {-0.0, 0, 0}; }
+  __device__ static Acc identity() { return Bounded::of_nothing(); }
   __device__ static Acc combine(Acc left, Acc right) {
     return Acc{left.rounded, __dadd_rd(left.least, right.least), __dadd_ru(left.most, right.most)}
         .plus(right.rounded);
@@ -96,7 +98,7 @@ template <class Sum> struct Certified : Sum {
 
 // A short output is nearly always certain from plain bounds, without their rounding to odd.
 template <class Op, int SIZE> struct Shortcut<Op, SIZE, Bounded> {
-  static constexpr bool TOTALS = false, SCANS = sizeof(Out<Op>) < sizeof(double);
+  static constexpr bool TOTALS = false, SCANS = sizeof(Out<Op>) < sizeof(double), RESTARTS = false;
 
   template <class Terms>
   __device__ static Items<Out<Op>, SIZE> scan(Bounded &running, Terms terms, Doubt<Op> &doubt) {

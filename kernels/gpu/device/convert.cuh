@@ -64,6 +64,18 @@ template <class Op, class Stored> __device__ In<Op> convert(const ds_params &par
   }
 }
 
+// So many terms, from `read(bits)`, which gives them as they are stored, in the type of `bits`.
+template <class Op, int SIZE, class Read>
+__device__ Items<In<Op>, SIZE> converted_terms(const ds_params &params, Read read) {
+  Items<In<Op>, SIZE> terms = {};
+  with_stored_type<Op>(params, [&](auto bits) {
+    const auto stored = read(bits);
+#pragma unroll
+    for (int i = 0; i < SIZE; i++) terms.set(i, convert<Op>(params, stored[i]));
+  });
+  return terms;
+}
+
 template <class Op> __device__ In<Op> element_at(const ds_params &params, uint64_t index) {
   if (is_plain<Op>(params)) return static_cast<const In<Op> *>(params.in)[index];
   In<Op> value = {};

@@ -10,12 +10,12 @@ namespace ds::exact {
 // Any of them, since all have the same carry.
 struct AnyCertified {
   using Acc = Bounded;
-  __device__ static Acc identity() { return {-0.0, 0, 0}; }
+  __device__ static Acc identity() { return Bounded::of_nothing(); }
 };
 
 // Uses the sum up.
 __device__ inline Bounded bound(ds_exact_sum &sum) {
-  if (!sum.header.seen) return AnyCertified::identity();
+  if (!sum.header.seen) return Bounded::of_nothing();
   const double rounded = ds_exact_round(&sum, false);
   if (!sum.header.present || sum.header.seen & DS_SEEN_NAN) return {rounded, 0, 0};
   if (fabs(rounded) >= DS_HUGE_TERM) return {0, NAN, NAN};

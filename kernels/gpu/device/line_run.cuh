@@ -21,7 +21,7 @@ public:
 
   __device__ LineRun(const ds_cuda_launch &launch, const Site &site, Place place,
                      const unsigned char *stage, unsigned char *room)
-      : params(launch.params), boxes(launch.boxes), site(site), place(place) {
+      : params(launch.params), launch(launch), boxes(launch.boxes), site(site), place(place) {
     const bool exists = place.outer < site.box.outers && place.column < site.box.columns;
     rows = exists ? min(site.rows - place.row, boxes.run_rows) : 0;
     inputs = min(rows, site.inputs - place.row);
@@ -31,11 +31,8 @@ public:
       first[array] = stage + (site.staged[array] + place.row * spans.row_step +
                               offset_along(spans.pitches, place.outer, place.column));
     }
-    out = boxes.stages_output
-              ? reinterpret_cast<char *>(room) + site.in_room +
-                    offset_along(boxes.out.pitches, place.outer, place.column)
-              : site.out + offset_along(boxes.out.strides, place.outer, place.column);
-    out += place.row * boxes.out_step;
+    out = boxes.stages_output ? reinterpret_cast<char *>(room) + site.in_room : site.out;
+    out += place.row * boxes.out_step + offset_along(boxes.out_pitches, place.outer, place.column);
   }
 
   __device__ int packets() const { return (rows + SIZE - 1) / SIZE; }
@@ -53,6 +50,7 @@ public:
   template <bool QUICK> class Reader {
   public:
     struct Some {
+      static constexpr bool HAS_SHORT_COEFFS = QUICK && sizeof(Out<Op>) < 8;
       Items<In<Op>, SIZE> terms;
       Items<Select<QUICK, Out<Op>, Coeff<Op>>, SIZE> coeffs;
       uint32_t heads;
@@ -65,7 +63,8 @@ public:
     };
 
     __device__ Reader(const LineRun &run, int packet)
-        : run(run), params(run.params), target(run.out + packet * SIZE * run.boxes.out_step) {
+        : run(run), params(run.params), target(run.out + packet * SIZE * run.boxes.out_step),
+          stored_rows(run.stored_rows()) {
       if constexpr (QUICK) load(packet * SIZE);
       const uint64_t row = run.row() + packet * SIZE;
       if (!Op::RESTARTS || packet * SIZE >= run.inputs) return;
@@ -86,16 +85,21 @@ public:
     }
 
     __device__ void put(int packet, const Results &results) {
-      const int left = params.out ? run.rows - packet * SIZE : 0;
+      uint32_t stored = stored_rows >> packet * SIZE % 32;
+      if (!QUICK) stored &= bits_between<uint32_t>(0, params.out ? run.rows - packet * SIZE : 0);
 #pragma unroll
       for (int i = 0; i < SIZE; i++, target += run.boxes.out_step)
-        if (QUICK || i < left) *reinterpret_cast<Out<Op> *>(target) = results[i];
+        if (stored & 1U << i) *reinterpret_cast<Out<Op> *>(target) = results[i];
     }
 
   private:
     __device__ void load(int k) {
       next.terms = run.template read_whole<In<Op>>(DS_TERMS, k);
-      if constexpr (Op::RECURS) next.coeffs = run.template read_whole<Out<Op>>(DS_FACTORS, k);
+      next.terms.keep_whole();
+      if constexpr (Op::RECURS) {
+        next.coeffs = run.template read_whole<Out<Op>>(DS_FACTORS, k);
+        next.coeffs.keep_whole();
+      }
     }
 
     __device__ uint32_t heads(int k) {
@@ -117,6 +121,7 @@ public:
     const LineRun &run;
     const ds_params &params;
     char *target;
+    const uint32_t stored_rows;
     Some next = {};
     uint64_t to_period = 0, earlier = 0;
   };
@@ -153,6 +158,24 @@ private:
   __device__ uint64_t column() const { return site.box.column + place.column; }
   __device__ uint64_t scan() const { return outer() * params.batch.inner + column(); }
 
+  // Bit k says whether it stores its kth row, and every 32nd after that. Of two boxes that share a
+  // column, the one does in whose own columns the element's sector begins.
+  __device__ uint32_t stored_rows() const {
+    if (!boxes.shares_columns) return UINT32_MAX;
+    constexpr int ITEM_BYTES = sizeof(Out<Op>), PERIOD = SECTOR_BYTES / ITEM_BYTES;
+    const int least = site.box.column == 0 ? -SECTOR_BYTES : 0;
+    const int end = site.box.is_last_abreast(launch) ? INT16_MAX : boxes.column_step * ITEM_BYTES;
+    const uint32_t address = reinterpret_cast<uintptr_t>(out), step = boxes.out_step;
+    uint32_t stored = 0;
+#pragma unroll
+    for (int k = 0; k < PERIOD; k++) {
+      const uint32_t sector =
+          place.column * ITEM_BYTES - least - (address + k * step) % SECTOR_BYTES;
+      if (sector < static_cast<uint32_t>(end - least)) stored |= 1U << k;
+    }
+    return stored * (UINT32_MAX / (UINT32_MAX >> (32 - PERIOD)));
+  }
+
   __device__ uint64_t key_at(uint64_t some_row) const {
     const uint64_t in_memory = in_order(some_row, params.count, params.reverse);
     return ds_key_at(&params.keys,
@@ -165,9 +188,11 @@ private:
 
   // Both from its kth row on. Rows that it does not have are `absent`.
   template <class T> __device__ Items<T, SIZE> read_whole(int array, int k) const {
+    const int step = boxes.staged[array].row_step;
+    const unsigned char *const start = first[array] + k * step;
     Items<T, SIZE> some;
 #pragma unroll
-    for (int i = 0; i < SIZE; i++) some.set(i, item<T>(array, k + i));
+    for (int i = 0; i < SIZE; i++) some.set(i, *reinterpret_cast<const T *>(start + i * step));
     return some;
   }
   template <class T> __device__ Items<T, SIZE> read(int array, int k, T absent = 0) const {
@@ -186,15 +211,10 @@ private:
 
   __device__ Items<In<Op>, SIZE> terms(int k) const {
     if (!converts<Op>(params)) return read(DS_TERMS, k, Op::padding());
-    Items<In<Op>, SIZE> some = {};
-    with_stored_type<Op>(params, [&](auto stored) {
-      const auto bits = read<decltype(stored)>(DS_TERMS, k);
+    auto some = converted_terms<Op, SIZE>(
+        params, [&](auto stored) { return read<decltype(stored)>(DS_TERMS, k); });
 #pragma unroll
-      for (int i = 0; i < SIZE; i++) {
-        const In<Op> converted = convert<Op>(params, bits[i]);
-        some.set(i, i < inputs - k ? converted : Op::padding());
-      }
-    });
+    for (int i = 0; i < SIZE; i++) some.set(i, i < inputs - k ? some[i] : Op::padding());
     return some;
   }
 
@@ -231,6 +251,7 @@ private:
     }
   }
 
+  const ds_cuda_launch &launch;
   const ds_boxes &boxes;
   const Site &site;
   const Place place;

@@ -26,7 +26,6 @@ public:
   template <class At> __device__ void look_ahead(const At &, uint32_t) {}
   __device__ bool looks_ahead() const { return false; }
 
-  // Spans are too short for bulk copies, so each lane copies packets, whatever the mover.
   template <class At, class Mover> __device__ void request(const At &at, Mover) const {
     const Site site(launch, at.tile);
     if (lane_id() == 0) at.header().load = site;
@@ -35,7 +34,7 @@ public:
       if (!boxes.staged[array].begin) continue;
       const Patch patch(launch, site.box, boxes.staged[array]);
       if (lane_id() == 0) at.header().load.staged[array] = patch.on_chip();
-      request(patch, boxes.staged[array], arrays_of(at));
+      request<Mover>(patch, boxes.staged[array], arrays_of(at), at.header().loaded);
     }
     tie_own_copies(at.header().loaded);
   }
@@ -52,21 +51,20 @@ public:
   template <class At, class Visit>
   __device__ static void each_run(const Boxes &load, const At &at, int slice, Visit visit) {
     const ds_boxes &boxes = load.boxes;
+    const int warps = load.launch.ring.scanners;
     using Short = ShortLines<Op>;
     if constexpr (Short::EXISTS) {
-      const int threads = at.slices() * LANES;
-      if (Short::serve(load.launch, threads)) {
+      if (Short::serve(load.launch, warps * LANES)) {
+        constexpr int IN_WARP = Short::SIZE * LANES;
 #pragma unroll 1
-        for (int line = slice * LANES + lane_id(); line < boxes.lines;
-             line += Short::SIZE * threads)
-          visit(Short(load.launch, at.header().load, line, threads, load.by_columns, arrays_of(at),
-                      at.room(0)));
+        for (int line = slice * IN_WARP + lane_id(); line < boxes.lines; line += warps * IN_WARP)
+          visit(Short(load.launch, at.header().load, line, load.by_columns, arrays_of(at),
+                      at.tile_room()));
         return;
       }
     }
 #pragma unroll 1
-    for (; slice * LANES < boxes.lines * boxes.runs; slice += at.slices())
-      visit(load.run(at, slice));
+    for (; slice * LANES < boxes.lines * boxes.runs; slice += warps) visit(load.run(at, slice));
   }
 
   // Neighbouring lanes have neighbouring lines.
@@ -78,7 +76,7 @@ public:
             at.header().load,
             {outer, run * boxes.run_rows, line - outer * boxes.extents[DS_COLUMN]},
             arrays_of(at),
-            at.room(0)};
+            at.tile_room()};
   }
 
 private:
@@ -86,17 +84,44 @@ private:
     return &at.template beside<unsigned char>(0);
   }
 
-  __device__ static void request(const Patch &patch, const ds_spans &spans, unsigned char *stage) {
+  template <class Mover>
+  __device__ static void request(const Patch &patch, const ds_spans &array, unsigned char *stage,
+                                 Barrier &loaded) {
     using Bytes = Packet<uint32_t>;
+    const auto move = [&](uint32_t on_chip, const char *in_memory, uint32_t bytes) {
+      Mover::load(stage + on_chip, in_memory, bytes, loaded);
+    };
     const auto copy = [&](uint32_t on_chip, const char *in_memory) {
       copy_async(reinterpret_cast<Bytes *>(stage + on_chip),
                  reinterpret_cast<const Bytes *>(in_memory));
     };
-    if (!patch.is_at_an_end()) return patch.each_packet<false>(lane_id(), LANES, copy);
-    patch.each_packet<true>(lane_id(), LANES, copy);
-    patch.each_loose_item<1>(lane_id(), LANES, [&](uint32_t on_chip, const char *in_memory) {
-      stage[on_chip] = *in_memory;
-    });
+    const Spans spans = patch.in_spans();
+    if (!spans.are_short()) Mover::release(); // for the scanners, who have only read the stage
+    if (!patch.is_at_an_end()) return spans.share_out<false>(0, 1, move, copy);
+
+    // A packet that reaches outside the array comes byte by byte.
+    const auto is_whole = [&](const char *packet) {
+      return packet >= array.begin && packet + PACKET_BYTES <= array.end;
+    };
+    const auto copy_byte = [&](uint32_t on_chip, const char *in_memory) {
+      if (in_memory >= array.begin && in_memory < array.end) stage[on_chip] = *in_memory;
+    };
+    spans.share_out<false>(
+        0, 1,
+        [&](uint32_t on_chip, const char *in_memory, uint32_t bytes) {
+          const uint32_t last = bytes - PACKET_BYTES;
+          const uint32_t from = is_whole(in_memory) ? 0 : PACKET_BYTES;
+          const uint32_t to = is_whole(in_memory + last) ? bytes : last;
+          if (from < to) move(on_chip + from, in_memory + from, to - from);
+          if (lane_id() >= PACKET_BYTES) return;
+          if (from > 0) copy_byte(on_chip + lane_id(), in_memory + lane_id());
+          if (to < bytes) copy_byte(on_chip + last + lane_id(), in_memory + last + lane_id());
+        },
+        [&](uint32_t on_chip, const char *in_memory) {
+          if (is_whole(in_memory)) return copy(on_chip, in_memory);
+#pragma unroll 1
+          for (int i = 0; i < PACKET_BYTES; i++) copy_byte(on_chip + i, in_memory + i);
+        });
   }
 
   const ds_cuda_launch &launch;

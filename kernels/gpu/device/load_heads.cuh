@@ -139,13 +139,16 @@ private:
 
   // Adds the period's, and the seed's.
   __device__ Heads with_other_heads(Heads found, uint64_t first) const {
-    if (!params.batch.period && first > 0 && first + ITEMS < params.count) return found;
+    const bool is_inside = first > 0 && first + ITEMS < params.count;
+    if (is_inside && !params.batch.period) return found;
     const RunRows<RUN_ITEMS> rows(params, first_of_run(first));
-    const int from = max(min(-rows.origin, int64_t{RUN_ITEMS}), int64_t{0});
+    const int from = is_inside ? 0 : max(min(-rows.origin, int64_t{RUN_ITEMS}), int64_t{0});
     const uint64_t to_period = ds_rows_to_period(&params, rows.origin + from);
     if (to_period <= RUN_ITEMS - from) found |= periodic << (from + to_period);
+    found &= bits_between<Heads>(0, RUN_ITEMS + 1);
+    if (is_inside) return found;
     if (rows.origin <= 0 && !params.seed->filled) found |= Heads{1} << from;
-    return found & rows.present & bits_between<Heads>(0, RUN_ITEMS + 1);
+    return found & rows.present();
   }
 
   unsigned char *room = nullptr;

@@ -33,8 +33,6 @@ public:
 
   // ---- For the reducers together ----
 
-  __device__ bool needs_totals() const { return true; }
-
   template <class At> __device__ void share(const At &at, int slice, Carry run_total) const {
     const int place = in_order(slice, at.slices(), launch.params.reverse);
     const Prefix<Algebra> in_slice = warp_scan<Algebra>(run_total);

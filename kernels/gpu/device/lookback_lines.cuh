@@ -34,17 +34,19 @@ public:
 
   __device__ LineLookBack(const ds_cuda_launch &launch, uint32_t launch_number)
       : boxes(launch.boxes), words(published_words(launch.scratch)), launch(launch_number),
-        by_lines(boxes.lines) {}
+        by_lines(boxes.lines), parts(IS_LIGHT ? max(by_lines.quotient(LANES), 1) : 1),
+        in_part((boxes.radix + parts - 1) / parts) {}
 
   // ---- For the reducers together ----
 
-  __device__ bool needs_totals() const { return boxes.runs > 1 || is_deep(); }
-
+  // First within each warp. Then each thread joins the last of its line in a warp further back.
   template <class At> __device__ void share(const At &at, int slice, Carry total) const {
     const int self = slice * LANES + lane_id(), threads = at.slices() * LANES;
-    through(at, self) = total;
+    const int all = boxes.lines * boxes.runs, first_reach = max(boxes.lines, LANES);
+    through(at, self) = total = scan_lines_in_warp(total, min(all, LANES));
 #pragma unroll 1
-    for (int distance = boxes.lines; distance < boxes.lines * boxes.runs; distance *= 2) {
+    for (int reach = first_reach; reach < all; reach *= 2) {
+      const int distance = (by_lines.quotient(lane_id() + reach - first_reach) + 1) * boxes.lines;
       sync_team(REDUCERS, threads);
       if (self >= distance) total = Algebra::combine(through(at, self - distance), total);
       sync_team(REDUCERS, threads);
@@ -64,7 +66,7 @@ public:
     if (!is_deep()) return;
 #pragma unroll 1
     for (int first = 0; first < boxes.lines; first += LANES, turn = (turn + 1) % WARPS)
-      if (turn == 0) look_back(at, first + lane_id());
+      if (turn == 0) look_back(at, first);
   }
 
   // ---- For a scanner, after both ----
@@ -74,15 +76,18 @@ public:
     Carry in_box = Algebra::identity();
     if (boxes.runs > 1 && self >= boxes.lines) in_box = through(at, self - boxes.lines);
     if (!is_deep()) return in_box;
-    const int line = self - by_lines.quotient(self) * boxes.lines;
-    return Algebra::combine(at.header().chain.before_box[line], in_box);
+    return Algebra::combine(at.header().chain.before_box[line_of(self)], in_box);
   }
 
 private:
   using Total = PublishedTotal<Algebra, 1>;
-  static constexpr int AT_ONCE = sizeof(Carry) <= 8 ? 8 : 96 / sizeof(Carry); // in 48 registers
+  static constexpr bool IS_LIGHT = sizeof(Carry) <= 8;
+  static constexpr int AT_ONCE = IS_LIGHT ? 8 : 96 / sizeof(Carry); // in 48 registers
 
   __device__ bool is_deep() const { return boxes.counts[DS_ROW] > 1; }
+  __device__ int line_of(int thread) const {
+    return thread - by_lines.quotient(thread) * boxes.lines;
+  }
   __device__ int last_runs() const { return (boxes.runs - 1) * boxes.lines; }
   __device__ static bool is_last_of(uint32_t depth, uint32_t power_of_two) {
     return ((depth + 1) & (power_of_two - 1)) == 0;
@@ -100,27 +105,42 @@ private:
       Total::pack(total, launch).store_to(slot_of(tile, line));
   }
 
-  // The totals of `count` boxes, each `step` deeper than the one before. The last is `gap` above
-  // this tile.
-  __device__ Carry join(uint32_t tile, int line, uint32_t gap, uint32_t step, int count) const {
-    Carry joined = Algebra::identity();
+  // Over so many lanes, in which the lines take turns.
+  __device__ Carry scan_lines_in_warp(Carry own, int lanes) const {
 #pragma unroll 1
-    for (int left = count; left > 0; left -= AT_ONCE)
-      joined = Algebra::combine(
-          joined, Total::template join<Algebra, AT_ONCE>(
-                      launch, [&](int i) { return i < left; },
-                      [&](int i) {
-                        return slot_of(tile - (gap + (left - 1 - i) * step) * boxes.abreast, line);
-                      }));
-    return joined;
+    for (int distance = boxes.lines; distance < lanes; distance *= 2) {
+      const Carry earlier = from_earlier_lane(own, distance);
+      if (lane_id() >= distance) own = Algebra::combine(earlier, own);
+    }
+    return own;
   }
 
-  // A lane past the last line repeats that one's work, so that the warp stays together.
-  template <class At> __device__ void look_back(const At &at, int line) const {
+  // The totals of `count` boxes, each `step` deeper than the one before. The last is `gap` above
+  // this tile. Where a warp has several lanes for each line, they take a part each.
+  __device__ Carry join(uint32_t tile, int line, uint32_t gap, uint32_t step, int count) const {
+    const int skipped = IS_LIGHT && parts > 1 ? by_lines.quotient(lane_id()) * in_part : 0;
+    const int most = IS_LIGHT ? min(count, in_part) : count, own = min(count - skipped, most);
+    Carry joined = Algebra::identity();
+#pragma unroll 1
+    for (int k = 0; k < most; k += AT_ONCE) {
+      const auto slot = [&](int i) {
+        return slot_of(tile - (gap + (count - 1 - skipped - k - i) * step) * boxes.abreast, line);
+      };
+      joined = Algebra::combine(joined, Total::template join<Algebra, AT_ONCE>(
+                                            launch, [&](int i) { return k + i < own; }, slot));
+    }
+    if (!IS_LIGHT || parts == 1) return joined;
+    return from_lane(scan_lines_in_warp(joined, parts * boxes.lines),
+                     (parts - 1) * boxes.lines + line);
+  }
+
+  // For the lines from `first` on. A lane past the last takes another, so the warp stays together.
+  template <class At> __device__ void look_back(const At &at, int first) const {
     Note &note = at.header().chain;
     const uint32_t radix = boxes.radix, depth = at.tile / boxes.abreast;
     const int near = depth % radix, far = depth / radix % radix + (depth >= radix * radix);
-    const int polled = min(line, boxes.lines - 1);
+    const int line = first + lane_id();
+    const int polled = IS_LIGHT && parts > 1 ? line_of(line) : min(line, boxes.lines - 1);
     Carry before = Algebra::identity();
     // The last of r boxes has its total to publish before it waits for the far ones.
 #pragma unroll 1
@@ -139,6 +159,7 @@ private:
   uint64_t *const words;
   const uint32_t launch;
   const Divisor by_lines;
+  const int parts, in_part; // the lanes that poll for each line, and the most totals of each
   int turn = 0;
 };
 

@@ -2,9 +2,10 @@
 // function. Addresses and sizes are multiples of 16 bytes.
 //
 //   load(shared, global, bytes, barrier)   holds the barrier's phase open until they have landed
-//   store(global, shared, bytes)           returns once the warp may hand the stage back; the
-//                                          size may be 0
-//   release()                              lets a load overwrite what the warp has used
+//   release()                              lets a load overwrite what the warp has used, and a
+//                                          store read what it has written
+//   store(global, shared, bytes)           the size may be 0
+//   await_stores()                         returns once the warp may hand their sources back
 #pragma once
 
 #include "kernels/gpu/device/lanes.cuh"
@@ -28,8 +29,10 @@ struct BulkMover {
     if (lane_id() == 0) bulk_load(shared, global, bytes, barrier);
   }
   __device__ static void store(void *global, const void *shared, uint32_t bytes) {
-    release();
     if (lane_id() == 0 && bytes > 0) bulk_store(global, shared, bytes);
+  }
+  __device__ static void await_stores() {
+    if (lane_id() == 0) await_bulk_stores();
   }
   __device__ static void release() {
     fence_for_bulk_copies();
@@ -52,9 +55,9 @@ struct PortableMover {
     tie_own_copies(barrier);
   }
   __device__ static void store(void *global, const void *shared, uint32_t bytes) {
-    release();
     copy<STORES_AT_ONCE>(global, shared, bytes);
   }
+  __device__ static void await_stores() {}
   __device__ static void release() { __syncwarp(); }
 
 private:
@@ -76,5 +79,7 @@ private:
     }
   }
 };
+
+using FastestMover = Select<BulkMover::EXISTS, BulkMover, PortableMover>;
 
 } // namespace ds

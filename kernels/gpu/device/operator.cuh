@@ -11,9 +11,8 @@ template <int SET> struct Traits {
                         SCHEDULES = DS_HAS(SET, DS_SCHEDULES), ADDS = DS_HAS(SET, DS_ADDS),
                         RECURS = DS_HAS(SET, DS_RECURS), ROUNDS = DS_HAS(SET, DS_ROUNDS),
                         NEEDS_SEED = DS_HAS(SET, DS_NEEDS_SEED), HEAVY = DS_HAS(SET, DS_HEAVY),
-                        CAN_OVERFLOW = DS_CAN_OVERFLOW(SET), ROLLS_SHUFFLES = false,
-                        HAS_UNSCALED_FORM = false, HAS_CONSTANT = false, RESTARTS = false,
-                        CERTIFIES = false;
+                        CAN_OVERFLOW = DS_CAN_OVERFLOW(SET), HAS_UNSCALED_FORM = false,
+                        HAS_CONSTANT = false, RESTARTS = false, CERTIFIES = false;
   static constexpr int TRAITS = SET;
 
   // Whether a launch has nothing to do, and whether it needs more than its ends.

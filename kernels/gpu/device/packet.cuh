@@ -6,7 +6,8 @@
 
 namespace ds {
 
-constexpr int PACKET_BYTES = DS_PACKET_BYTES;
+constexpr int PACKET_BYTES = DS_PACKET_BYTES, SECTOR_BYTES = DS_SECTOR_BYTES,
+              LINE_BYTES = DS_LINE_BYTES;
 
 // As std::conditional_t, which NVRTC lacks.
 template <bool, class First, class> struct Selector { using Type = First; };
@@ -42,9 +43,14 @@ template <class T, int ITEMS = PACKET_BYTES / sizeof(T)> struct alignas(ITEMS * 
 
 // In place of a packet, for items that move one by one.
 template <class T, int SIZE> struct Items {
-  Select<sizeof(T) < 4, uint32_t, T> items[SIZE]; // halves of registers would cost moves
+  Select<sizeof(T) < 4, uint32_t, T> items[SIZE];
   __device__ T operator[](int i) const { return items[i]; }
   __device__ void set(int i, T item) { items[i] = item; }
+  // For items that wait a turn of a loop, where halves of registers would cost moves.
+  __device__ void keep_whole() {
+    if constexpr (sizeof(T) < 4)
+      for (uint32_t &item : items) keep_in_word(item);
+  }
 };
 
 // With `delay`, every item moves one place on, and `previous`'s last comes in first.

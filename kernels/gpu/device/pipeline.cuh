@@ -15,7 +15,8 @@
 //   scanners    scan each run, and store the results              -> drained
 //
 // The arrows name the barrier that each arrives on. Loads run ahead while a tile waits in the ring
-// for its prefix, so the chain's latency never leaves the memory system idle.
+// for its prefix, so the chain's latency never leaves the memory system idle. Where every run is a
+// whole scan there is nothing to total, and the host makes scanners of the reducers.
 #pragma once
 
 #include "kernels/gpu/device/movers.cuh"
@@ -47,10 +48,10 @@ public:
       run_loader(launch, start, tickets);
     else if (worker < 0)
       run_look_back(launch, start, chain);
-    else if (worker < start.slices())
+    else if (worker < reducers(launch))
       run_reducer(launch, start, chain, worker);
     else
-      run_scanner(launch, start, chain, worker - start.slices());
+      run_scanner(launch, start, chain, worker - reducers(launch));
   }
 
 private:
@@ -67,6 +68,10 @@ private:
                     sizeof(Part) == Load::PART_BYTES + LANES * sizeof(Acc<Algebra>),
                 "as the host has it");
 
+  __device__ static int reducers(const ds_cuda_launch &launch) {
+    return 2 * launch.ring.slices - launch.ring.scanners;
+  }
+
   // A block draws until it gets a ticket past the last tile. But with a block for every tile it
   // draws once, or those that start first would take the work of the others.
   __device__ static bool draws_again(const ds_cuda_launch &launch) {
@@ -78,8 +83,8 @@ private:
       Header &header = At(launch, 0).header_of(lane_id());
       expect_warps(header.assigned, 1);
       expect_warps(header.loaded, 1);
-      expect_warps(header.prefixed, launch.ring.slices + Chain::WARPS);
-      expect_warps(header.drained, launch.ring.slices);
+      expect_warps(header.prefixed, reducers(launch) + Chain::WARPS);
+      expect_warps(header.drained, launch.ring.scanners);
       Chain::open(header.chain, launch.ring.slices);
     }
     Mover::release();
@@ -134,7 +139,7 @@ private:
       load.prepare(at, slice, Mover{});
       barrier_wait(header.loaded, at.parity);
       load.complete(at, slice);
-      if (chain.needs_totals()) chain.share(at, slice, Algebra::reduce(load.run(at, slice)));
+      chain.share(at, slice, Algebra::reduce(load.run(at, slice)));
       at.learn_next_tile();
       warp_arrive(header.prefixed);
     }

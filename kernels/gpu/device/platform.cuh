@@ -18,6 +18,20 @@ __device__ inline float ds_from_float16(uint16_t bits) {
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
   return value;
 }
+__device__ inline double ds_widen_float16(uint16_t bits) {
+  double value;
+  asm("cvt.f64.f16 %0, %1;" : "=d"(value) : "h"(bits));
+  return value;
+}
+__device__ inline double ds_widen_bfloat16(uint16_t bits) {
+#if DS_ARCH >= 900
+  double value;
+  asm("cvt.f64.bf16 %0, %1;" : "=d"(value) : "h"(bits));
+  return value;
+#else
+  return __uint_as_float(uint32_t{bits} << 16);
+#endif
+}
 __device__ inline uint16_t ds_to_float16(float value) {
   uint16_t bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
@@ -70,6 +84,9 @@ namespace ds {
 constexpr int LANES = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 constexpr bool HAS_BULK_COPIES = DS_ARCH >= 900;
+
+// Keeps the compiler from narrowing it.
+__device__ inline void keep_in_word(uint32_t &word) { asm("" : "+r"(word)); }
 
 // ---- Between blocks ----
 
@@ -224,13 +241,15 @@ __device__ inline void bulk_load(void *shared, const void *global, uint32_t byte
                "l"(global), "r"(bytes), "r"(shared_address(&barrier))
                : "memory");
 }
-// Returns as soon as the source may be overwritten.
 __device__ inline void bulk_store(void *global, const void *shared, uint32_t bytes) {
   asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
-               "cp.async.bulk.commit_group;"
-               "cp.async.bulk.wait_group.read 0;" ::"l"(global),
+               "cp.async.bulk.commit_group;" ::"l"(global),
                "r"(shared_address(shared)), "r"(bytes)
                : "memory");
+}
+// Returns as soon as the sources of this thread's stores may be overwritten.
+__device__ inline void await_bulk_stores() {
+  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
 
 } // namespace ds

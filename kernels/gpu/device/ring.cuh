@@ -1,8 +1,8 @@
 // The ring of stages in shared memory that holds a block's tiles.
 //
 // A stage is a Header, a Part for each slice, and whatever else the load keeps for each. After the
-// last stage, the load may have one more room for each slice. The launch says how many slices and
-// stages there are, so one kernel serves every block size.
+// last stage, the load or the store may have rooms. The launch says how many slices and stages
+// there are, so one kernel serves every block size.
 #pragma once
 
 #include "kernels/gpu/device/lanes.cuh"
@@ -24,9 +24,13 @@ public:
   template <class T> __device__ T &beside(int slice) const {
     return reinterpret_cast<T *>(&part(slices()))[slice];
   }
-  __device__ unsigned char *room(int slice) const {
+  __device__ unsigned char *room(int number) const {
     return reinterpret_cast<unsigned char *>(&header_of(launch.ring.stages)) +
-           slice * launch.ring.room_bytes;
+           number * launch.ring.room_bytes;
+  }
+  // The block's tiles take the first two in turn.
+  __device__ unsigned char *tile_room() const {
+    return room((slot + parity * launch.ring.stages) % 2);
   }
   __device__ int slices() const { return launch.ring.slices; }
   __device__ int tile_items() const { return slices() * Part::ITEMS; }

@@ -10,12 +10,12 @@ namespace ds {
 // Where a lane's run lies in the shard, in the order of the scan.
 template <int ITEMS> struct RunRows {
   __device__ RunRows(const ds_params &params, uint64_t first)
-      : origin(origin_of(params, first, ITEMS)), end(params.count - origin),
-        present(bits_between<Mask<ITEMS>>(-origin, end)) {}
+      : origin(origin_of(params, first, ITEMS)), end(params.count - origin) {}
+
+  __device__ Mask<ITEMS> present() const { return bits_between<Mask<ITEMS>>(-origin, end); }
 
   const int64_t origin; // the row of its first element; below 0 for padding
   const int64_t end;    // where the shard does, from there
-  const Mask<ITEMS> present;
 };
 
 template <class Op, class Run> struct RowRun : Run {
@@ -41,6 +41,7 @@ template <class Op, class Run> struct RowRun : Run {
 
   public:
     struct Some : Loaded {
+      static constexpr bool HAS_SHORT_COEFFS = sizeof(Out<Op>) < 8 && !Op::HAS_CONSTANT;
       uint32_t heads, present;
       Coeff<Op> constant;
       __device__ Coeff<Op> coeff(int i) const {
@@ -50,7 +51,7 @@ template <class Op, class Run> struct RowRun : Run {
     };
 
     __device__ Reader(const RowRun &run, int packet)
-        : run(run), present(run.rows().present), next(load(packet)) {}
+        : run(run), present(run.rows().present()), next(load(packet)) {}
 
     __device__ Some take(int packet) {
       const bool reverse = run.params.reverse;

@@ -38,7 +38,7 @@ using SegmentScan = Writing<WithHeads<WithCoeffs<SegmentLoad<Op>>>, Mover>;
 
 template <class Algebra>
 using InBoxes =
-    Pipeline<Boxes<Algebra>, Algebra, WriteBoxes<Algebra>, LineLookBack<Algebra>, PortableMover>;
+    Pipeline<Boxes<Algebra>, Algebra, WriteBoxes<Algebra>, LineLookBack<Algebra>, FastestMover>;
 
 template <class Op> using LineScan = InBoxes<Stepwise<Unbroken<Op>>>;
 template <class Op> using LineSegmentScan = InBoxes<Stepwise<Segmented<Op>>>;

@@ -7,15 +7,19 @@
 
 namespace ds {
 
-template <class Value> struct alignas(8) Stretch { // the look-back moves words in pairs
-  Value value;                                     // of its last segment
-  uint32_t restarts;                               // whether one begins in it
+// The look-back moves words in pairs. Padding would be copied byte by byte.
+template <class Value> struct alignas(8) Stretch {
+  Value value;                                                 // of its last segment
+  Select<sizeof(Value) % 8 == 0, uint64_t, uint32_t> restarts; // whether one begins in it
 };
 
 template <class Value>
 __device__ Stretch<Value> follow(Stretch<Value> left, Stretch<Value> right, Value joined) {
   return {right.restarts ? right.value : joined, left.restarts | right.restarts};
 }
+
+template <class Carry> constexpr bool IS_REAL_MAP = false;
+template <> constexpr bool IS_REAL_MAP<ds_real_map> = true;
 
 // In place of Segmented, where there are no heads.
 template <class Op> struct Unbroken : Op {
@@ -29,10 +33,8 @@ template <class Op> struct Unbroken : Op {
 template <class Op> struct Segmented : Op {
   using Base = Op;
   static constexpr bool HEAVY = true, RESTARTS = true;
-  static constexpr bool HAS_UNSCALED_FORM = Op::RECURS && !Op::INTEGER;
+  static constexpr bool HAS_UNSCALED_FORM = IS_REAL_MAP<typename Op::Acc>;
   using Acc = Stretch<typename Op::Acc>;
-  // Unrolled, a wide carry's steps would crowd the other warps out of the instruction cache.
-  static constexpr bool ROLLS_SHUFFLES = sizeof(Acc) > 16;
   static_assert(sizeof(Acc) == DS_SEGMENTED_BYTES(sizeof(typename Op::Acc)), "as the host has it");
   struct Unscaled;
 
@@ -49,9 +51,14 @@ template <class Op> struct Segmented : Op {
 // A warp scans a float recurrence with this first, and again with care only if it does not hold.
 template <class Op> struct Segmented<Op>::Unscaled : Segmented<Op> {
   static constexpr bool HAS_UNSCALED_FORM = false;
+  struct Base : Op {
+    __device__ static ds::Acc<Op> combine(ds::Acc<Op> left, ds::Acc<Op> right) {
+      return ds_compose_unscaled(left, right);
+    }
+  };
 
   __device__ static Acc combine(Acc left, Acc right) {
-    return follow(left, right, ds_compose_unscaled(left.value, right.value));
+    return follow(left, right, Base::combine(left.value, right.value));
   }
   __device__ static bool holds(Acc result) {
     return __all_sync(ALL_LANES, result.value.value_scale == 0);

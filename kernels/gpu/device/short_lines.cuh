@@ -9,7 +9,7 @@ namespace ds {
 
 template <class Op> class ShortLines {
 public:
-  static constexpr int SIZE = 4;
+  static constexpr int SIZE = DS_SHORT_LINES;
   // Each thread has registers for so many carries, and they have no heads.
   static constexpr bool EXISTS = sizeof(Acc<Op>) <= 8 && !Op::RESTARTS && !Op::RECURS;
 
@@ -20,43 +20,36 @@ public:
            !params.batch.extra_row && params.check == DS_CHECK_NONE;
   }
 
-  // Lines `first`, `first` + `step` and so on of the box.
-  __device__ ShortLines(const ds_cuda_launch &launch, const Site &site, int first, int step,
+  // Line `first` of the box, and those a warp's width after it: so one warp fills most sectors.
+  __device__ ShortLines(const ds_cuda_launch &launch, const Site &site, int first,
                         Divisor by_columns, const unsigned char *stage, unsigned char *room)
       : params(launch.params), rows(site.rows), boxes(launch.boxes),
         in(stage + site.staged[DS_TERMS]),
         out(boxes.stages_output ? reinterpret_cast<char *>(room) + site.in_room : site.out) {
+    const int outers = site.box.outers, columns = site.box.columns;
 #pragma unroll
     for (int i = 0; i < SIZE; i++) {
-      const int line = first + i * step, outer = by_columns.quotient(line);
+      const int line = first + i * LANES, outer = by_columns.quotient(line);
       const int column = line - outer * boxes.extents[DS_COLUMN];
       from[i] = offset_along(boxes.staged[DS_TERMS].pitches, outer, column);
-      // A box has several outers only where they are small.
-      to[i] = boxes.stages_output
-                  ? offset_along(boxes.out.pitches, outer, column)
-                  : static_cast<int>(offset_along(boxes.out.strides, outer, column));
-      if (outer < site.box.outers && column < site.box.columns) continue;
+      to[i] = offset_along(boxes.out_pitches, outer, column);
       // Past the box it does the first line again, which costs less than to ask at each row.
-      from[i] = from[0], to[i] = to[0];
-      if (i == 0) rows = 0;
+      const bool exists = (outer < outers) & (column < columns);
+      from[i] = exists ? from[i] : from[0], to[i] = exists ? to[i] : to[0];
+      if (i == 0 && !exists) rows = 0;
     }
   }
 
   __device__ Items<In<Op>, SIZE> terms(int row) const {
     const unsigned char *source = in + row * boxes.staged[DS_TERMS].row_step;
-    Items<In<Op>, SIZE> some = {};
-    const auto read = [&](auto stored, auto convert) {
+    const auto read = [&](auto stored) {
+      Items<decltype(stored), SIZE> some;
 #pragma unroll
       for (int i = 0; i < SIZE; i++)
-        some.set(i, convert(*reinterpret_cast<const decltype(stored) *>(source + from[i])));
+        some.set(i, *reinterpret_cast<const decltype(stored) *>(source + from[i]));
+      return some;
     };
-    if (converts<Op>(params))
-      with_stored_type<Op>(params, [&](auto stored) {
-        read(stored, [&](auto bits) { return convert<Op>(params, bits); });
-      });
-    else
-      read(In<Op>{}, [](In<Op> term) { return term; });
-    return some;
+    return converts<Op>(params) ? converted_terms<Op, SIZE>(params, read) : read(In<Op>{});
   }
 
   __device__ void put(int row, int i, Out<Op> result) const {

@@ -15,8 +15,6 @@ public:
   }
 
 private:
-  static constexpr int LINE_BYTES = 128;
-
   template <class Op, int PACKETS, class Mover>
   __device__ static void store_slice(const ds_params &params, Slice<Op, PACKETS> &slice,
                                      uint64_t first, Mover) {
@@ -33,7 +31,9 @@ private:
       target += store_ends(slice, target);
       bytes -= LINE_BYTES;
     }
+    Mover::release();
     Mover::store(target, slice.out, bytes);
+    Mover::await_stores();
   }
 
   // The warp starts on a line of memory, so that its stores fill whole sectors.

@@ -1,5 +1,6 @@
 // The store of a batch. Where neighbouring lines lie side by side in the output, their runs have
-// written straight to it. Else they have written to the room, which the scanners empty together.
+// written straight to it. Else they have written to one of two rooms, which empties while they fill
+// the other.
 #pragma once
 
 #include "kernels/gpu/device/box.cuh"
@@ -8,21 +9,26 @@ namespace ds {
 
 template <class Op> struct WriteBoxes {
   template <class At, class Mover>
-  __device__ static void store(const ds_cuda_launch &launch, const At &at, int slice, Mover) {
+  __device__ static void store(const ds_cuda_launch &launch, const At &at, int warp, Mover) {
     if (!launch.boxes.stages_output) return;
-    const int threads = at.slices() * LANES;
-    const unsigned char *room = at.room(0);
-    const Box box = at.header().load.box;
-    const Patch patch(launch, box, launch.boxes.out);
-    sync_team(SCANNERS, threads);
-    const int self = slice * LANES + lane_id();
-    patch.each_packet<true>(self, threads, [&](uint32_t on_chip, char *in_memory) {
-      copy<Packet<uint32_t>>(in_memory, room + on_chip);
-    });
-    patch.each_loose_item<sizeof(Out<Op>)>(self, threads, [&](uint32_t on_chip, char *in_memory) {
-      copy<Out<Op>>(in_memory, room + on_chip);
-    });
-    sync_team(SCANNERS, threads);
+    const int warps = launch.ring.scanners;
+    const unsigned char *room = at.tile_room();
+    const Spans spans = at.header().load.staged_output;
+    Mover::release();
+    Mover::await_stores();
+    sync_team(SCANNERS, warps * LANES);
+    spans.share_out<true>(
+        warp, warps,
+        [&](uint32_t on_chip, char *in_memory, uint32_t bytes) {
+          Mover::store(in_memory, room + on_chip, bytes);
+        },
+        [&](uint32_t on_chip, char *in_memory) {
+          copy<Packet<uint32_t>>(in_memory, room + on_chip);
+        });
+    spans.each_loose_item<sizeof(Out<Op>)>(
+        warp * LANES + lane_id(), warps * LANES,
+        [&](uint32_t on_chip, char *in_memory) { copy<Out<Op>>(in_memory, room + on_chip); });
+    if (!at.has_next()) Mover::await_stores();
   }
 
 private:

@@ -3,16 +3,14 @@
 #include "kernels/gpu/host/ring.h"
 #include "kernels/gpu/host/spans.h"
 
-enum { LINE_BYTES = 128, SECTOR_BYTES = 32 };
-enum { MOST_OUTPUT_BYTES = 1 << 16, BYTES_IN_FLIGHT = 56 << 10 };
-enum { TILES_IN_TWO_WAVES = 256, STAGES_OF_SHALLOW_BOXES = 6 };
+enum { MOST_OUTPUT_BYTES = 1 << 16, BYTES_IN_FLIGHT = 56 << 10, FAR_BYTES = 1 << 20 };
+enum { TILES_IN_TWO_WAVES = 256, STAGES_FOR_WHOLE_SCANS = 3, FEW_LINES = 1024 };
 
 static int64_t smaller(int64_t left, int64_t right) { return left < right ? left : right; }
 static int64_t larger(int64_t left, int64_t right) { return left > right ? left : right; }
 static int64_t parts_of(int64_t count, int64_t each) { return (count + each - 1) / each; }
 
-// Much of a box's cost is the same at any size, so large ones in few stages are fastest. A GPU with
-// little shared memory has fewer warps.
+// A GPU with little shared memory has fewer warps. Each launch fits the ring to its boxes.
 void ds_fit_boxes(const ds_worker *worker, ds_kernel *kernel) {
   const bool is_roomy = worker->device->block_shared_bytes >= 128 << 10;
   kernel->ring = (ds_ring){.slices = DS_BOX_SLICES / (is_roomy ? 1 : 2), .stages = 4, .loads = 2};
@@ -23,16 +21,32 @@ void ds_fit_boxes(const ds_worker *worker, ds_kernel *kernel) {
 
 typedef struct cutter {
   const ds_kernel *kernel;
-  int lanes, threads; // the latter of one team
-  int carry_bytes;
+  int lanes, threads;       // the latter of one team
+  int carry_bytes, stages;  // the latter at least
   int64_t extents[DS_AXES]; // of the output
   ds_boxes boxes;
 } cutter;
 
-// Whether the output's rows start within sectors. Stores to a part of one are slow, but less so
-// from wide boxes that are not deep.
+static bool is_light(const cutter *c) { return c->carry_bytes <= 8; }
+
+// Whether the output's rows start within sectors, to a part of which it is slow to store.
 static bool splits_sectors(const cutter *c) {
-  return c->extents[DS_COLUMN] > 1 && c->boxes.out.strides[DS_ROW] % SECTOR_BYTES != 0;
+  return c->extents[DS_COLUMN] * c->boxes.out.size % DS_SECTOR_BYTES != 0;
+}
+
+// It is slowest if two blocks each store a part. So a box also scans the columns that may complete
+// its last sector. These are the ones that a box of this width has in common with the next.
+static int overlap_of(const cutter *c, int64_t width) {
+  const int in_sector = DS_SECTOR_BYTES / c->boxes.out.size;
+  const bool is_cut = width < c->extents[DS_COLUMN] && width >= 2 * in_sector;
+  return splits_sectors(c) && is_cut && width <= 2 * c->threads ? in_sector : 0;
+}
+
+// A warp stores to several runs of rows this short, and so to parts of many sectors.
+static bool stages_output(const cutter *c) {
+  const int width = c->boxes.extents[DS_COLUMN];
+  const bool has_long_runs = width == c->extents[DS_COLUMN] && c->extents[DS_ROW] >= c->lanes;
+  return width * c->boxes.out.size < (splits_sectors(c) && has_long_runs ? 2 : 1) * DS_SECTOR_BYTES;
 }
 
 // Lays the box out on the chip, with as many stages as fit. Only the launch minds the addresses.
@@ -40,31 +54,32 @@ static ds_ring ring_for(cutter *c, bool at_launch) {
   ds_boxes *boxes = &c->boxes;
   const int fixed = DS_STAGE_HEADER_BYTES(DS_BOX_NOTE_BYTES + DS_LINE_NOTE_BYTES(c->carry_bytes)) +
                     c->threads * c->carry_bytes;
+  boxes->column_step = boxes->extents[DS_COLUMN] - overlap_of(c, boxes->extents[DS_COLUMN]);
   int64_t bytes = 0, room = 0;
   for (int i = 0; i < DS_STAGED_ARRAYS; i++) {
     boxes->staged[i].offset = (int)bytes;
     if (boxes->staged[i].size) bytes += ds_lay_out_spans(&boxes->staged[i], boxes, at_launch);
   }
-  boxes->stages_output = (int64_t)boxes->extents[DS_COLUMN] * boxes->out.size < SECTOR_BYTES;
+  boxes->stages_output = stages_output(c);
   if (boxes->stages_output) room = ds_lay_out_spans(&boxes->out, boxes, at_launch);
-  const int64_t stage = DS_ROUND_UP(fixed + bytes, LINE_BYTES);
-  const int64_t stages = smaller((c->kernel->dynamic_bytes - room) / stage, DS_MAX_STAGES);
+  const int64_t stage = DS_ROUND_UP(fixed + bytes, DS_LINE_BYTES);
+  const int64_t stages = smaller((c->kernel->dynamic_bytes - 2 * room) / stage, DS_MAX_STAGES);
   if (stages < 1) return (ds_ring){0};
-  const int64_t loads = parts_of(BYTES_IN_FLIGHT, larger(bytes, 1));
+  const int64_t loads = larger(parts_of(BYTES_IN_FLIGHT, larger(bytes, 1)), DS_BOX_LOADERS);
+  const bool needs_totals = boxes->runs > 1 || boxes->extents[DS_ROW] < c->extents[DS_ROW];
   return (ds_ring){.slices = c->kernel->ring.slices,
+                   .scanners = c->kernel->ring.slices * (needs_totals ? 1 : 2),
                    .stages = (int)stages,
                    .stage_bytes = (int)stage,
-                   .loads = (int)larger(smaller(loads, (stages + 1) / 2), 1),
-                   .room_bytes = (int)parts_of(room, c->kernel->ring.slices)};
+                   .loads = (int)smaller(loads, (stages + 1) / 2),
+                   .room_bytes = (int)room};
 }
 
 static bool fits(cutter *c) {
   const int *box = c->boxes.extents;
   const int64_t items = (int64_t)box[DS_OUTER] * box[DS_ROW] * box[DS_COLUMN];
   if (items > MOST_OUTPUT_BYTES / larger(c->boxes.out.size, 2)) return false;
-  const int stages = ring_for(c, false).stages;
-  const bool is_shallow = splits_sectors(c) && !c->boxes.stages_output;
-  return stages >= (is_shallow ? STAGES_OF_SHALLOW_BOXES : c->kernel->ring.stages);
+  return ring_for(c, false).stages >= c->stages;
 }
 
 // Gives the box as many `unit`s along an axis as fit, up to the whole axis. It has at least what it
@@ -95,16 +110,31 @@ static ds_axis lane_axis(const cutter *c) {
   return DS_COLUMN;
 }
 
-// A line of memory wide, since a wider box is shorter and has more totals to publish. More lines
-// than that are cut evenly, in whole sectors.
+// A line of memory wide, since a wider box is shorter and has more totals to publish. It is twice
+// that if its overlap would be large, or if its rows are so far apart that it touches many pages.
+// More lines than that are cut evenly, in whole sectors.
 static int width_for(const cutter *c, int64_t lines) {
-  const int size = (int)larger(c->boxes.staged[DS_TERMS].size, c->boxes.out.size);
-  const int most = (int)smaller(DS_CHAINED_LINES(c->carry_bytes), c->threads);
-  const int64_t usual =
-      splits_sectors(c) ? most : smaller(larger(LINE_BYTES / size, c->lanes), most);
-  if (lines <= usual) return (int)lines;
-  const int64_t unit = smaller(SECTOR_BYTES / c->boxes.staged[DS_TERMS].size, usual);
-  return (int)(parts_of(parts_of(lines, parts_of(lines, usual)), unit) * unit);
+  const ds_spans *out = &c->boxes.out;
+  const int size = (int)larger(c->boxes.staged[DS_TERMS].size, out->size);
+  const int64_t most = smaller(DS_CHAINED_LINES(c->carry_bytes), c->threads);
+  const bool splits = splits_sectors(c) && c->extents[DS_COLUMN] > 1;
+  const bool is_wide = (splits && size < 8) || (out->strides[DS_ROW] >= FAR_BYTES && is_light(c));
+  const int64_t usual = smaller((is_wide ? 2 : 1) * larger(DS_LINE_BYTES / size, c->lanes), most);
+  if (lines <= (splits ? most : usual)) return (int)lines;
+  const int overlap = overlap_of(c, usual);
+  const int64_t unit =
+      overlap ? overlap : smaller(DS_SECTOR_BYTES / c->boxes.staged[DS_TERMS].size, usual);
+  const int64_t boxes = parts_of(lines - overlap, usual - overlap);
+  return (int)(parts_of(parts_of(lines - overlap, boxes), unit) * unit) + overlap;
+}
+
+// The most of so many whole scans that leave few threads idle. In a turn, both teams take several
+// each, or one; or one team takes one each, or half of one.
+static int in_whole_turns(const cutter *c, int lines) {
+  const int turns[] = {DS_SHORT_LINES * 2 * c->threads, 2 * c->threads, c->threads, c->threads / 2};
+  for (size_t i = 0; i < DS_LENGTH(turns); i++)
+    if (lines >= turns[i] * 3 / 4) return lines < turns[i] ? lines : lines - lines % turns[i];
+  return lines;
 }
 
 // A box that holds whole scans takes more of them, up to whole turns of the threads.
@@ -114,12 +144,12 @@ static void widen(cutter *c) {
   grow(c, DS_COLUMN, least < c->lanes ? least : c->lanes);
   if (!fits(c)) box[DS_COLUMN] = least;
   if (box[DS_COLUMN] < c->extents[DS_COLUMN]) {
-    if (box[DS_COLUMN] > c->threads) box[DS_COLUMN] -= box[DS_COLUMN] % c->threads;
+    box[DS_COLUMN] = in_whole_turns(c, box[DS_COLUMN]);
     return;
   }
   const int lines = grow(c, DS_OUTER, 1) * box[DS_COLUMN];
-  if (lines > c->threads && box[DS_OUTER] < c->extents[DS_OUTER])
-    box[DS_OUTER] = (int)larger((lines - lines % c->threads) / box[DS_COLUMN], 1);
+  if (box[DS_OUTER] < c->extents[DS_OUTER])
+    box[DS_OUTER] = (int)larger(in_whole_turns(c, lines) / box[DS_COLUMN], 1);
 }
 
 // Cuts the rows evenly, into runs of up to `most`. Where a warp has several runs of one line, an
@@ -130,7 +160,7 @@ static void cut_rows(cutter *c, int most) {
   const int odd = boxes->lines < c->lanes / 2 && boxes->runs > 1;
   const int packet = DS_BOX_PACKET_ROWS(boxes->out.size);
   if (rows > (int64_t)most * boxes->runs) {
-    if (most > packet && most % packet <= most / 4) most -= most % packet;
+    if (!odd && most > packet && most % packet <= most / 4) most -= most % packet;
     if (odd && most > 1) most -= 1 - most % 2;
   }
   const int64_t depth = parts_of(rows, (int64_t)most * boxes->runs);
@@ -141,18 +171,38 @@ static void cut_rows(cutter *c, int most) {
   boxes->runs = (int)parts_of(boxes->extents[DS_ROW], boxes->run_rows);
 }
 
+// Much of a box's cost is the same at any size, so large ones in few stages are fastest. But one
+// that has part of a scan waits for its prefix, and longer if there are few abreast.
+static int stages_for_parts(const cutter *c) {
+  const bool are_few = c->extents[DS_OUTER] * c->extents[DS_COLUMN] <= FEW_LINES;
+  return are_few && is_light(c) && !overlap_of(c, c->boxes.extents[DS_COLUMN]) ? 5 : 4;
+}
+
 static void choose_box(cutter *c) {
   ds_boxes *boxes = &c->boxes;
   int *box = boxes->extents;
   const ds_axis across = lane_axis(c);
-  box[DS_OUTER] = box[DS_ROW] = box[DS_COLUMN] = 1;
+  box[DS_OUTER] = box[DS_COLUMN] = 1;
   box[across] = width_for(c, c->extents[across]);
-  int most = grow(c, DS_ROW, c->threads / box[across]);
-  const bool has_whole_scans = box[DS_ROW] == c->extents[DS_ROW];
-  if (has_whole_scans) widen(c), most = box[DS_ROW];
+  int most = box[DS_ROW] = (int)smaller(c->extents[DS_ROW], INT32_MAX);
+  c->stages = STAGES_FOR_WHOLE_SCANS;
+  if (fits(c)) {
+    widen(c);
+  } else {
+    c->stages = stages_for_parts(c), box[DS_ROW] = 1;
+    most = grow(c, DS_ROW, c->threads / box[across]);
+  }
   boxes->lines = box[DS_OUTER] * box[DS_COLUMN];
   boxes->runs = (int)larger(c->threads / boxes->lines, 1);
   cut_rows(c, most);
+}
+
+static bool overwrites_input(const ds_boxes *boxes) {
+  for (int i = 0; i < DS_STAGED_ARRAYS; i++)
+    if ((uintptr_t)boxes->staged[i].begin < (uintptr_t)boxes->out.end &&
+        (uintptr_t)boxes->out.begin < (uintptr_t)boxes->staged[i].end)
+      return true;
+  return false;
 }
 
 ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *params) {
@@ -164,22 +214,31 @@ ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *param
       lanes,
       kernel->ring.slices * lanes,
       ds_tile_carry_bytes(worker),
+      0,
       {(int64_t)batch->outer, (int64_t)(params->count + batch->extra_row), (int64_t)batch->inner},
       {.radix = 1}};
   ds_boxes *boxes = &c.boxes;
   ds_describe_arrays(worker, params, boxes);
   choose_box(&c);
-  for (int axis = 0; axis < DS_AXES; axis++)
+  const ds_ring ring = ring_for(&c, true);
+  const int overlap = boxes->extents[DS_COLUMN] - boxes->column_step;
+  for (int axis = 0; axis < DS_COLUMN; axis++)
     boxes->counts[axis] = (uint32_t)parts_of(c.extents[axis], boxes->extents[axis]);
+  boxes->counts[DS_COLUMN] = (uint32_t)parts_of(c.extents[DS_COLUMN] - overlap, boxes->column_step);
+  boxes->shares_columns = overlap > 0 && !overwrites_input(boxes);
   boxes->abreast = boxes->counts[DS_OUTER] * boxes->counts[DS_COLUMN];
   while (boxes->radix * boxes->radix * boxes->abreast < TILES_IN_TWO_WAVES) boxes->radix *= 2;
 
-  const ds_ring ring = ring_for(&c, true);
   const int direction = params->reverse ? -1 : 1;
   for (int i = 0; i < DS_STAGED_ARRAYS; i++)
     boxes->staged[i].row_step = direction * boxes->staged[i].pitches[DS_ROW];
-  boxes->out_step =
-      direction * (boxes->stages_output ? boxes->out.pitches[DS_ROW] : boxes->out.strides[DS_ROW]);
+  for (int axis = 0; axis < DS_AXES; axis++) {
+    const int64_t step = boxes->stages_output ? boxes->out.pitches[axis] : boxes->out.strides[axis];
+    if (axis == DS_ROW)
+      boxes->out_step = direction * step;
+    else if (boxes->extents[axis] > 1) // a box has several outers only where they are small
+      boxes->out_pitches[axis] = (int)step;
+  }
   return (ds_cuda_launch){.params = *params,
                           .scratch = worker->look_back,
                           .tiles = boxes->abreast * boxes->counts[DS_ROW],

@@ -60,8 +60,9 @@ static ds_ring ring_for(const ds_worker *worker, const ds_kernel *kernel) {
 static int stages_before_warps(const ds_worker *worker) {
   if (worker->method.shape.threads) return 2;
   if (!(worker->op->traits & DS_RECURS) || worker->method.key_size) return 4;
-  // Rows hardly wait for their prefixes, and narrow types have twice the arithmetic.
-  return worker->method.many_offsets || worker->op->out_size < 4 ? 3 : 5;
+  if (worker->method.many_offsets) return 3; // rows hardly wait for their prefixes
+  // A narrow type in a wide carry has twice the arithmetic.
+  return worker->op->out_size < 4 && worker->op->carry->size > 16 ? 4 : 5;
 }
 
 distscan_status ds_fit_ring(const ds_worker *worker, ds_kernel *kernel) {
@@ -76,6 +77,7 @@ distscan_status ds_fit_ring(const ds_worker *worker, ds_kernel *kernel) {
                    "%s has too little shared memory for %s in blocks of %d threads",
                    worker->device->name, kernel->name, kernel->threads);
   ring.stages = smaller(ring.stages, or_else(wanted.stages, usual.stages));
+  ring.scanners = ring.slices;
   ring.loads = smaller(or_else(wanted.loads, usual.loads), ring.stages - 1);
   kernel->ring = ring;
   kernel->tile_items = ring.slices * ds_slice_items(worker);

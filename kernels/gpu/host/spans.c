@@ -27,7 +27,7 @@ void ds_describe_arrays(const ds_worker *worker, const ds_params *params, ds_box
   staged[DS_TERMS] = describe(params->in, worker->op->in_size, &params->in_view, batch, count);
   staged[DS_FACTORS] = describe(params->coeffs, coeff_size, &params->coeff_view, batch, count);
   staged[DS_HEAD_KEYS] = describe(params->keys.values, params->keys.size, NULL, batch, count);
-  boxes->has_plain_coeffs = coeff_size && params->coeff_dtype == params->exact.out_dtype;
+  boxes->has_plain_coeffs = coeff_size && params->coeff_dtype == worker->carry->out_dtype;
   boxes->out = describe(params->out, worker->op->out_size, NULL, batch, count + batch->extra_row);
 }
 
@@ -40,9 +40,10 @@ static bool conflicts(const ds_spans *spans, const int *box, int axis) {
 }
 
 // Whether every span of every box starts a whole number of packets after the first.
-static bool keeps_alignment(const ds_spans *spans, const int *box, int across) {
+static bool keeps_alignment(const ds_spans *spans, const ds_boxes *boxes, int across) {
+  const int to_next[DS_AXES] = {boxes->extents[DS_OUTER], 1, boxes->column_step};
   for (int axis = 0; axis < DS_AXES; axis++) {
-    const int64_t step = spans->strides[axis] * (axis == DS_ROW || axis == across ? 1 : box[axis]);
+    const int64_t step = spans->strides[axis] * (axis == across ? 1 : to_next[axis]);
     if (step % DS_PACKET_BYTES) return false;
   }
   return true;
@@ -55,18 +56,18 @@ typedef struct arrangement {
 
 // A span keeps its place within a packet, so that whole packets can move. It takes in any gaps
 // between its elements, which only an input may have.
-static arrangement arrange(const ds_spans *spans, const int *box, int across, bool is_aligned,
-                           bool is_output) {
+static arrangement arrange(const ds_spans *spans, const ds_boxes *boxes, const int *box, int across,
+                           bool is_aligned) {
   int64_t span = spans->size, payload = spans->size, crowding = 1;
   for (int axis = 0; axis < DS_AXES; axis++) {
     if (axis == across) continue;
     span += (box[axis] - 1) * spans->strides[axis], payload *= box[axis];
     if (conflicts(spans, box, axis)) crowding = 2;
   }
-  if (span > INT32_MAX || (is_output && span != payload))
+  if (span > INT32_MAX || (spans == &boxes->out && span != payload))
     return (arrangement){across, 0, INT32_MAX, INT64_MAX};
 
-  const int lead = is_aligned && keeps_alignment(spans, box, across) ? 0 : DS_PACKET_BYTES - 1;
+  const int lead = is_aligned && keeps_alignment(spans, boxes, across) ? 0 : DS_PACKET_BYTES - 1;
   int64_t pitch = DS_ROUND_UP(span + lead, DS_PACKET_BYTES);
   if (across == NO_AXIS) return (arrangement){across, 0, pitch, pitch * crowding};
   pitch += spans->strides[across] % DS_PACKET_BYTES;
@@ -79,14 +80,13 @@ int64_t ds_lay_out_spans(ds_spans *spans, const ds_boxes *boxes, bool minds_addr
   int box[DS_AXES];
   memcpy(box, boxes->extents, sizeof box);
   if ((uint64_t)box[DS_ROW] > spans->rows) box[DS_ROW] = spans->rows ? (int)spans->rows : 1;
-  const bool is_output = spans == &boxes->out;
-  arrangement best = arrange(spans, box, NO_AXIS, true, is_output);
+  arrangement best = arrange(spans, boxes, box, NO_AXIS, true);
   for (int axis = 0; axis < DS_AXES; axis++) {
-    const arrangement tried = arrange(spans, box, axis, true, is_output);
+    const arrangement tried = arrange(spans, boxes, box, axis, true);
     if (box[axis] > 1 && tried.cost < best.cost) best = tried;
   }
   if (minds_address && (uintptr_t)spans->begin % DS_PACKET_BYTES)
-    best = arrange(spans, box, best.across, false, is_output);
+    best = arrange(spans, boxes, box, best.across, false);
   spans->across = best.across;
   for (int axis = 0; axis < DS_AXES; axis++)
     spans->pitches[axis] =

@@ -33,6 +33,7 @@ inline float __uint_as_float(uint32_t bits) { return __builtin_bit_cast(float, b
 inline double __longlong_as_double(uint64_t bits) { return __builtin_bit_cast(double, bits); }
 inline uint32_t __float_as_uint(float value) { return __builtin_bit_cast(uint32_t, value); }
 inline int __double2loint(double value) { return __builtin_bit_cast(uint64_t, value); }
+inline int __clz(uint32_t bits) { return bits ? __builtin_clz(bits) : 32; }
 inline int __ffs(uint32_t bits) { return __builtin_ffs(bits); }
 inline int __ffsll(uint64_t bits) { return __builtin_ffsll(bits); }
 inline uint32_t __umulhi(uint32_t left, uint32_t right) { return uint64_t{left} * right >> 32; }
@@ -105,6 +106,8 @@ constexpr int LANES = EMULATED_LANES;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 constexpr bool HAS_ASYNC_COPIES = DS_ARCH >= 800, HAS_BULK_COPIES = DS_ARCH >= 900;
 
+inline void keep_in_word(uint32_t &) {}
+
 // Others may see one word of a pair without the other.
 inline void store_relaxed(uint64_t *address, uint64_t word) { *address = word, emulator_yield(); }
 inline void store_relaxed(uint64_t *address, uint64_t low, uint64_t high) {
@@ -147,9 +150,9 @@ inline void bulk_load(void *shared, const void *global, uint32_t bytes, Barrier 
 }
 inline void bulk_store(void *global, const void *shared, uint32_t bytes) {
   check_bulk(global, shared, bytes);
-  emulator_yield();
-  memcpy(global, shared, bytes);
+  emulator_store(global, shared, bytes);
 }
+inline void await_bulk_stores() { emulator_await_stores(); }
 
 } // namespace ds
 

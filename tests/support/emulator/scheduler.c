@@ -27,7 +27,7 @@ typedef struct lane {
   bool exists, has_ended;
   const uint8_t *flag; // it waits while this is `unwanted`
   uint8_t unwanted;
-  copy *copies;
+  copy *copies, *stores;
 } lane;
 
 // Its generation changes when all have arrived.
@@ -130,10 +130,14 @@ void emulator_wait(const emulated_barrier *barrier, uint32_t parity) {
   wait_while(&barrier->phase, (uint8_t)parity);
 }
 
-void emulator_copy(void *shared, const void *global, size_t bytes) {
+static void add_copy(copy **list, void *to, const void *from, size_t bytes) {
   copy *added = must(malloc(sizeof *added), "no memory");
-  *added = (copy){own_lane()->copies, shared, global, bytes, NULL};
-  own_lane()->copies = added;
+  *added = (copy){*list, to, from, bytes, NULL};
+  *list = added;
+}
+
+void emulator_copy(void *shared, const void *global, size_t bytes) {
+  add_copy(&own_lane()->copies, shared, global, bytes);
   memset(shared, 0xAB, bytes); // for any who still read the old, or already the new
 }
 
@@ -145,6 +149,15 @@ static void land(copy **list) {
     if (first->barrier) first->barrier->copies--, complete_phase(first->barrier);
     free(first);
   }
+}
+
+void emulator_store(void *global, const void *shared, size_t bytes) {
+  add_copy(&own_lane()->stores, global, shared, bytes);
+}
+
+void emulator_await_stores(void) {
+  emulator_yield();
+  land(&own_lane()->stores);
 }
 
 void emulator_tie_copies(emulated_barrier *barrier) {

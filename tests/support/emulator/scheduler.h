@@ -54,6 +54,10 @@ void emulator_wait(const emulated_barrier *barrier, uint32_t parity);
 void emulator_copy(void *shared, const void *global, size_t bytes);
 void emulator_tie_copies(emulated_barrier *barrier);
 
+// Its stores read their sources only when it awaits them, and never if it does not.
+void emulator_store(void *global, const void *shared, size_t bytes);
+void emulator_await_stores(void);
+
 #ifdef __cplusplus
 }
 #endif
