@@ -36,7 +36,7 @@ static bool splits_sectors(const cutter *c) {
 
 // It is slowest if two blocks each store a part. So a box also scans the columns that may complete
 // its last sector. These are the ones that a box of this width has in common with the next.
-static int overlap_of(const cutter *c, int64_t width) {
+static int overlap_of(const cutter *c, int width) {
   const int in_sector = DS_SECTOR_BYTES / c->boxes.out.size;
   const bool is_cut = width < c->extents[DS_COLUMN] && width >= 2 * in_sector;
   return splits_sectors(c) && is_cut && width <= 2 * c->threads ? in_sector : 0;
@@ -121,7 +121,7 @@ static int width_for(const cutter *c, int64_t lines) {
   const bool is_wide = (splits && size < 8) || (out->strides[DS_ROW] >= FAR_BYTES && is_light(c));
   const int64_t usual = smaller((is_wide ? 2 : 1) * larger(DS_LINE_BYTES / size, c->lanes), most);
   if (lines <= (splits ? most : usual)) return (int)lines;
-  const int overlap = overlap_of(c, usual);
+  const int overlap = overlap_of(c, (int)usual);
   const int64_t unit =
       overlap ? overlap : smaller(DS_SECTOR_BYTES / c->boxes.staged[DS_TERMS].size, usual);
   const int64_t boxes = parts_of(lines - overlap, usual - overlap);
