@@ -84,7 +84,8 @@ set(test_environment
   OMPI_MCA_btl=^ofi,uct OMPI_MCA_btl_tcp_if_include=lo
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0
-  MPIR_CVAR_CH4_PROGRESS_THROTTLE=1) # MPICH would spin on a core that another rank needs
+  # A rank that waits would spin on a core that another needs.
+  OMPI_MCA_mpi_yield_when_idle=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE=1)
 list(APPEND test_environment DISTSCAN_TUNING=none DISTSCAN_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
 if(DISTSCAN_SANITIZE)
   list(APPEND test_environment
