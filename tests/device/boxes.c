@@ -105,6 +105,14 @@ static void scan(const fixture *f, const batch *b, bool is_view) {
   distscan_plan_destroy(plan);
 }
 
+static void upload(const fixture *f, const array *a) {
+  EXPECT_SUCCESS(ds_device_copy(f->context, a->device, a->host, a->bytes));
+}
+
+static void close_array(const fixture *f, const array *a) {
+  free(a->host), ds_device_release(f->context, a->allocated);
+}
+
 static void check(const fixture *f, const struct shape *shape, distscan_description d) {
   const uint64_t *extents = shape->extents;
   d.size = sizeof d, d.reverse = one_in(2);
@@ -128,14 +136,32 @@ static void check(const fixture *f, const struct shape *shape, distscan_descript
   if (b.is_in_place) memcpy(b.out.host, b.in.host, b.in.bytes);
   for (uint64_t i = 0; i < lines * b.rows; i++) b.keys.host[i] = (char)one_in(900);
   const array *arrays[] = {&b.in, &b.coeffs, &b.keys, &b.out};
-  for (size_t i = 0; i < DS_LENGTH(arrays); i++)
-    EXPECT_SUCCESS(
-        ds_device_copy(f->context, arrays[i]->device, arrays[i]->host, arrays[i]->bytes));
+  for (size_t i = 0; i < DS_LENGTH(arrays); i++) upload(f, arrays[i]);
   scan(f, &b, is_view);
   EXPECT_SUCCESS(ds_device_copy(f->context, b.out.host, b.out.device, b.out.bytes));
   for (uint64_t line = 0; line < lines && expect_line(&b, line / b.inner, line % b.inner);) line++;
-  for (size_t i = 0; i < DS_LENGTH(arrays); i++)
-    free(arrays[i]->host), ds_device_release(f->context, arrays[i]->allocated);
+  for (size_t i = 0; i < DS_LENGTH(arrays); i++) close_array(f, arrays[i]);
+}
+
+// Two boxes store a column that they share, but in place only one does. So the bits are the same
+// only if both round it alike, which they must, as both write its end.
+static void expect_shared_columns_alike(const fixture *f, uint64_t columns) {
+  now_testing("float64 in %" PRIu64 " columns, in place and not", columns);
+  batch b = {
+      .description = {.size = sizeof b.description, .dtype = DISTSCAN_FLOAT64}, 1, 400, columns};
+  b.steps[DS_ROW] = (int64_t)columns, b.steps[DS_COLUMN] = 1;
+  b.in = open_array(f, sizeof(double), b.rows * columns);
+  b.out = open_array(f, sizeof(double), b.rows * columns);
+  for (uint64_t i = 0; i < b.rows * columns; i++) ((double *)b.in.host)[i] = (double)random_bits();
+  memcpy(b.out.host, b.in.host, b.in.bytes);
+  upload(f, &b.in);
+  scan(f, &b, false);
+  EXPECT_SUCCESS(ds_device_copy(f->context, b.in.host, b.out.device, b.out.bytes));
+  upload(f, &b.out), b.is_in_place = true;
+  scan(f, &b, false);
+  EXPECT_SUCCESS(ds_device_copy(f->context, b.out.host, b.out.device, b.out.bytes));
+  EXPECT(memcmp(b.in.host, b.out.host, b.out.bytes) == 0, "the bits differ");
+  close_array(f, &b.in), close_array(f, &b.out);
 }
 
 // On one rank. A real GPU has larger tiles and more of them at once, and so gets longer scans too.
@@ -146,4 +172,5 @@ void test_boxes(const fixture *f) {
       shape.extents[shape.extents[DS_ROW] < 50 ? DS_OUTER : DS_ROW] *= 40;
     check(f, &shape, works[draw / DS_LENGTH(shapes) % DS_LENGTH(works)]);
   }
+  for (uint64_t columns = 65; columns < 130; columns += 10) expect_shared_columns_alike(f, columns);
 }

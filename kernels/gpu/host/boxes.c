@@ -35,10 +35,11 @@ static bool splits_sectors(const cutter *c) {
 }
 
 // It is slowest if two blocks each store a part. So a box also scans the columns that may complete
-// its last sector. These are the ones that a box of this width has in common with the next.
+// its last sector. These are the ones that a box of this width has in common with the next. Both
+// write such a column's end, and round it alike only if they are at least a warp wide.
 static int overlap_of(const cutter *c, int width) {
   const int in_sector = DS_SECTOR_BYTES / c->boxes.out.size;
-  const bool is_cut = width < c->extents[DS_COLUMN] && width >= 2 * in_sector;
+  const bool is_cut = width < c->extents[DS_COLUMN] && width >= 2 * in_sector && width >= c->lanes;
   return splits_sectors(c) && is_cut && width <= 2 * c->threads ? in_sector : 0;
 }
 
@@ -125,7 +126,8 @@ static int width_for(const cutter *c, int64_t lines) {
   const int64_t unit =
       overlap ? overlap : smaller(DS_SECTOR_BYTES / c->boxes.staged[DS_TERMS].size, usual);
   const int64_t boxes = parts_of(lines - overlap, usual - overlap);
-  return (int)(parts_of(parts_of(lines - overlap, boxes), unit) * unit) + overlap;
+  const int64_t even = parts_of(parts_of(lines - overlap, boxes), unit) * unit + overlap;
+  return (int)(overlap ? larger(even, c->lanes) : even);
 }
 
 // The most of so many whole scans that leave few threads idle. In a turn, both teams take several
