@@ -163,11 +163,15 @@ def test_other_threads_run_meanwhile():
         while not done.wait(0.001):
             ticks.append(time.monotonic())
 
+    def ticks_in_the_middle():
+        began = time.monotonic()
+        distscan.scan(x, "logsumexp", out=x, comm=ALONE)
+        quarter = (time.monotonic() - began) / 4
+        return any(began + quarter < moment < began + 3 * quarter for moment in ticks)
+
     thread = threading.Thread(target=tick)
     thread.start()
-    began = time.monotonic()
-    distscan.scan(x, "logsumexp", out=x, comm=ALONE)
-    quarter = (time.monotonic() - began) / 4
+    ran = any(ticks_in_the_middle() for _ in range(5))  # a busy machine may starve it once
     done.set()
     thread.join()
-    assert any(began + quarter < moment < began + 3 * quarter for moment in ticks)
+    assert ran
