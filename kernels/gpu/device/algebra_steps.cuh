@@ -101,7 +101,7 @@ private:
       const auto own = reader.take(packet);
       if (HAS_HEADS) heads |= own.heads;
       if constexpr (Shortcut<Op, Run::SIZE>::RESTARTS) {
-        Shortcut<Op, Run::SIZE>::scan(total, own.terms, HAS_HEADS ? own.heads : 0, init);
+        scan_from_heads<Op, Run::SIZE>(total, own.terms, HAS_HEADS ? own.heads : 0, init);
       } else if constexpr (!HAS_HEADS && Shortcut<Op, Run::SIZE>::TOTALS) {
         total =
             Op::combine(total, reduce_items<Op, Run::SIZE>([&](int i) { return own.terms[i]; }));
@@ -160,7 +160,7 @@ private:
       ds::Acc<Op> running = walk.running;
       Items<ds::Out<Op>, Run::SIZE> inclusive;
       if constexpr (HAS_HEADS)
-        inclusive = Shortcut<Op, Run::SIZE>::scan(running, own.terms, own.heads, init);
+        inclusive = scan_from_heads<Op, Run::SIZE>(running, own.terms, own.heads, init);
       else
         inclusive = Shortcut<Op, Run::SIZE>::scan(running, own.terms, walk.doubt);
       typename Run::Results scanned;

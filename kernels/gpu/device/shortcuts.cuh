@@ -16,6 +16,13 @@ template <class Op, int SIZE, class Carry = typename Op::Acc> struct Shortcut {
   static constexpr bool TOTALS = false, SCANS = false, RESTARTS = false;
 };
 
+// For a lambda. There nvcc 12.0 looks for a member even in a branch that is discarded.
+template <class Op, int SIZE, class Carry, class Terms>
+__device__ Items<typename Op::Out, SIZE> scan_from_heads(Carry &running, Terms terms,
+                                                         uint32_t heads, Carry init) {
+  return Shortcut<Op, SIZE>::scan(running, terms, heads, init);
+}
+
 // Four floats cannot take a product's mantissa out of a double's range, so it is rescaled only
 // after so many. Until then one factor undoes its scale, as far as a float can tell.
 template <class Op, int SIZE> struct Shortcut<Op, SIZE, ds_scaled> {
