@@ -29,11 +29,12 @@ include(cmake/Kernels.cmake)
 # ---- The core, compiled once for every form of the library. It sees no MPI. ----
 
 set(engine_sources
-  engine/agreement.c engine/arguments.c engine/buffers.c engine/carries.c engine/closed_form.c
-  engine/context.c engine/description.c engine/exchange.c engine/layout.c engine/memory.c
-  engine/method.c engine/options.c engine/outcome.c engine/params.c engine/plan.c engine/planning.c
+  engine/agreement.c engine/arguments.c engine/associativity.c engine/buffers.c engine/carries.c
+  engine/closed_form.c engine/compact.c engine/context.c engine/description.c engine/exchange.c
+  engine/groups.c engine/layout.c engine/memory.c engine/method.c engine/numbering.c engine/options.c
+  engine/outcome.c engine/params.c engine/partition.c engine/plan.c engine/planning.c
   engine/private.c engine/run.c engine/scan.c engine/settings.c engine/sized.c engine/stored_carry.c
-  engine/workspace.c)
+  engine/user_code.c engine/workspace.c)
 # GCC clears a struct with `rep stos`, whose slow start adds 0.2 us to a small scan.
 include(CheckCCompilerFlag)
 check_c_compiler_flag(-mstringop-strategy=libcall have_stringop_strategy)
@@ -46,7 +47,8 @@ add_library(distscan_objects OBJECT
   kernels/carry_type.c kernels/operator.c
   kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/columns.c
   kernels/cpu/convert.c kernels/cpu/dispatch.c kernels/cpu/exact.c kernels/cpu/fold.c
-  kernels/cpu/overflow.c kernels/cpu/pack.c kernels/cpu/reverse.c
+  kernels/cpu/generic.c kernels/cpu/overflow.c kernels/cpu/pack.c kernels/cpu/reverse.c
+  kernels/cpu/select.c
   kernels/textbook/counts.c kernels/textbook/scheduled.c kernels/textbook/tally.c
   kernels/textbook/three_phase.c
   kernels/gpu/host/cache.c kernels/gpu/host/occupancy.c kernels/gpu/host/source.c
@@ -69,8 +71,8 @@ if(have_cuda)
   target_sources(distscan_objects PRIVATE
     kernels/gpu/host/backend.c kernels/gpu/host/boxes.c kernels/gpu/host/check.c
     kernels/gpu/host/choose.c kernels/gpu/host/code.c kernels/gpu/host/driver.c
-    kernels/gpu/host/fit.c kernels/gpu/host/launch.c kernels/gpu/host/pieces.c
-    kernels/gpu/host/ring.c kernels/gpu/host/spans.c)
+    kernels/gpu/host/fit.c kernels/gpu/host/generic.c kernels/gpu/host/launch.c
+    kernels/gpu/host/pieces.c kernels/gpu/host/ring.c kernels/gpu/host/spans.c)
   # The static runtime opens the driver only when asked, so the build starts on a host without one.
   list(APPEND system_libraries CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()

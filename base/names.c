@@ -10,7 +10,8 @@ const char *distscan_dtype_name(distscan_dtype dtype) {
       [DISTSCAN_UINT16] = "uint16",     [DISTSCAN_UINT32] = "uint32",
       [DISTSCAN_UINT64] = "uint64",     [DISTSCAN_FLOAT16] = "float16",
       [DISTSCAN_BFLOAT16] = "bfloat16", [DISTSCAN_FLOAT32] = "float32",
-      [DISTSCAN_FLOAT64] = "float64"};
+      [DISTSCAN_FLOAT64] = "float64",   [DISTSCAN_COMPLEX64] = "complex64",
+      [DISTSCAN_COMPLEX128] = "complex128"};
   return (size_t)dtype < DS_LENGTH(names) ? names[dtype] : NULL;
 }
 

@@ -8,7 +8,7 @@
 
 #define DS_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
-// Expands CASE(dtype) for every type.
+// Expands CASE(dtype) for every real type.
 // clang-format off
 #define DS_DTYPES(CASE)                                                                            \
   CASE(DISTSCAN_BOOL)                                                                              \
@@ -23,6 +23,10 @@
    (dtype) == DISTSCAN_FLOAT64)
 
 static inline bool ds_is_float(distscan_dtype dtype) { return DS_IS_FLOAT(dtype); }
+
+static inline bool ds_is_complex(distscan_dtype dtype) {
+  return dtype == DISTSCAN_COMPLEX64 || dtype == DISTSCAN_COMPLEX128;
+}
 
 static inline bool ds_is_signed_integer(distscan_dtype dtype) {
   return dtype == DISTSCAN_INT8 || dtype == DISTSCAN_INT16 || dtype == DISTSCAN_INT32 ||
@@ -44,9 +48,22 @@ static inline size_t ds_size_of(distscan_dtype dtype) {
   case DISTSCAN_FLOAT32: return 4;
   case DISTSCAN_INT64:
   case DISTSCAN_UINT64:
-  case DISTSCAN_FLOAT64: return 8;
+  case DISTSCAN_FLOAT64:
+  case DISTSCAN_COMPLEX64: return 8;
+  case DISTSCAN_COMPLEX128: return 16;
   default: return 0;
   }
+}
+
+// The type of each of a complex type's two parts; any other is its own.
+static inline distscan_dtype ds_part_of(distscan_dtype dtype) {
+  if (!ds_is_complex(dtype)) return dtype;
+  return dtype == DISTSCAN_COMPLEX64 ? DISTSCAN_FLOAT32 : DISTSCAN_FLOAT64;
+}
+
+// Or bool.
+static inline bool ds_is_integer(distscan_dtype dtype) {
+  return ds_size_of(dtype) && !ds_is_float(dtype) && !ds_is_complex(dtype);
 }
 
 // Of an integer type, or bool.
@@ -68,6 +85,15 @@ static inline int ds_significand_bits(distscan_dtype dtype) {
 
 static inline bool ds_is_bitwise(distscan_op op) {
   return op == DISTSCAN_AND || op == DISTSCAN_OR || op == DISTSCAN_XOR;
+}
+
+// Whether it gives indexes, and not values.
+static inline bool ds_locates(distscan_op op) {
+  return op == DISTSCAN_ARGMIN || op == DISTSCAN_ARGMAX;
+}
+
+static inline distscan_dtype ds_default_out_dtype(distscan_op op, distscan_dtype dtype) {
+  return ds_locates(op) ? DISTSCAN_INT64 : dtype;
 }
 
 // As opposed to choosing among its inputs, or their bits.

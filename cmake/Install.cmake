@@ -36,7 +36,8 @@ function(distscan_install_library target exported pc_cflags pc_libs)
 endfunction()
 
 distscan_install_library(distscan_core core "" "")
-install(FILES include/distscan_core.h include/distscan_types.h TYPE INCLUDE)
+install(FILES include/distscan_core.h include/distscan_functions.h include/distscan_types.h
+  TYPE INCLUDE)
 install(DIRECTORY docs/ TYPE DOC PATTERN *.in EXCLUDE)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/distscan)
 configure_file(cmake/distscanConfig.cmake.in package/distscanConfig.cmake @ONLY)

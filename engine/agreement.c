@@ -2,12 +2,13 @@
 
 #include "engine/settings.h"
 
-// The shard's length can travel with one total. A period, and starts, need its place to reduce it.
+// The shard's length can travel with one total. A period, starts and indexes need its place to
+// reduce it.
 bool ds_can_agree_with_total(const distscan_plan *plan) {
   const distscan_description *d = &plan->description.given;
   return ds_plan_exchanges(plan) && !plan->context->nccl && !d->enqueue_only &&
          d->strategy == DISTSCAN_STRATEGY_SEEDED && plan->arguments.scans == 1 &&
-         !d->segment_length && !plan->arguments.given.starts;
+         !d->segment_length && !ds_locates(d->op) && !plan->arguments.given.starts;
 }
 
 // ---- The agreement ----
@@ -56,7 +57,7 @@ static void join_agreements(const void *left, void *right, const void *state) {
 static bool can_foresee_outcome(const distscan_plan *plan) {
   return ds_is_plain(plan) && plan->context->device.ordinal < 0 &&
          plan->description.check == DS_CHECK_NONE && !DS_HAS(plan->op.traits, DS_ROUNDS) &&
-         plan->op.carry->size <= sizeof(uint64_t);
+         plan->op.acc_size <= sizeof(uint64_t);
 }
 
 distscan_status ds_agree_to_scan(distscan_plan *plan, distscan_status status, const void *total) {
@@ -133,7 +134,7 @@ distscan_status ds_place_shard(distscan_plan *plan, const void *total, void *bef
   const ds_carry_type *type = &plan->description.carry;
   ds_shard *shard = &plan->shard;
   record_format format = {plan, 0, shard->run_end - shard->run_first <= UINT16_MAX};
-  if (total) format.total_bytes = ds_is_plain(plan) ? type->plain->size : type->bytes;
+  if (total) format.total_bytes = ds_is_plain(plan) ? type->op->acc_size : type->bytes;
   const size_t bytes = format.total_bytes + (format.is_short ? sizeof(uint16_t) : sizeof(uint64_t));
   char mine[MAX_RECORD_BYTES], earlier[MAX_RECORD_BYTES];
   write_record(&format, total, plan->arguments.count, mine);

@@ -38,6 +38,10 @@ static distscan_status read_shape(ds_arguments *arguments) {
   if (elements > MAX_ELEMENTS)
     return DS_BAD_ARGUMENT("a shard of %.0f elements is over the limit of 2^40", elements);
   arguments->scans = ds_lines_of(arguments);
+  if (!arguments->groups) return DISTSCAN_SUCCESS;
+  if ((double)arguments->scans * arguments->group_count > MAX_ELEMENTS)
+    return DS_BAD_ARGUMENT("the groups of all lines are over the limit of 2^40");
+  arguments->scans *= arguments->group_count;
   return DISTSCAN_SUCCESS;
 }
 
@@ -62,15 +66,32 @@ static distscan_status read_starts(const ds_description *description, ds_argumen
   return DISTSCAN_SUCCESS;
 }
 
+static distscan_status check_user_code(const ds_description *description,
+                                       const ds_arguments *arguments) {
+  const distscan_description *d = &description->given;
+  const distscan_arguments *a = &arguments->given;
+  if ((d->load && a->in) || (d->store && a->out))
+    return DS_BAD_ARGUMENT("a load takes the place of the input, and a store of the output; leave "
+                           "those NULL");
+  if (!a->parameters != !description->user.parameter_size)
+    return DS_BAD_ARGUMENT(a->parameters ? "parameters are set, but no load or store takes them"
+                                         : "the parameters of the load or store are NULL");
+  if ((d->load || d->store) && a->starts && arguments->outer > 1)
+    return DS_BAD_ARGUMENT("with starts, a load or a store needs the axis to be the first");
+  if (d->join && d->form == DISTSCAN_EXCLUSIVE && !d->init && !a->initials && !a->carry_in)
+    return DS_BAD_ARGUMENT("a join has no identity, so the exclusive form needs an init or initials");
+  return DISTSCAN_SUCCESS;
+}
+
 static distscan_status check_combination(const ds_description *description,
                                          const ds_arguments *arguments) {
   const distscan_description *d = &description->given;
   const distscan_arguments *a = &arguments->given;
   if (a->coeffs && d->op != DISTSCAN_LINEAR)
-    return DS_BAD_ARGUMENT("only 'linear' has coefficients, not '%s'", distscan_op_name(d->op));
+    return DS_BAD_ARGUMENT("only 'linear' has coefficients, not '%s'", ds_operator_name(d));
   if (a->coeffs && d->constant_coeff)
     return DS_BAD_ARGUMENT("set one of coeffs and constant_coeff");
-  if ((a->keys || a->next_keys) && !description->key_size)
+  if ((a->keys || a->next_keys) && !description->key_size && !description->op.units)
     return DS_BAD_ARGUMENT("keys need a key_dtype, and flags a flag_dtype");
   if (a->in && d->affine_base) return DS_BAD_ARGUMENT("with affine_base the input must be NULL");
   if (a->offset_out && arguments->many_offsets)
@@ -78,6 +99,8 @@ static distscan_status check_combination(const ds_description *description,
   if (a->initials && (ds_marks_segments(description) || d->affine_base))
     return DS_BAD_ARGUMENT("initials cannot go with keys, flags, a segment_length or an affine "
                            "input; give the segments by their starts, or use init");
+  if (a->initials && ds_locates(d->op))
+    return DS_BAD_ARGUMENT("a scan for indexes takes no initials; hand on a carry");
   if (a->initials && a->carry_in)
     return DS_BAD_ARGUMENT("set one of initials and carry_in: a carry has taken in its initials");
   if (a->count_after > INT64_MAX / 2) return DS_BAD_ARGUMENT("count_after must be below 2^62");
@@ -94,12 +117,12 @@ static const char *name_of(const ds_description *description, ds_buffer_id id) {
                                                      [DS_COEFFS] = "array of coeffs",
                                                      [DS_INITIALS] = "array of initials",
                                                      [DS_NEXT_KEYS] = "array of next_keys"};
+  if (id == DS_KEYS && description->op.units) return "array of marks";
   return id == DS_KEYS && description->given.flag_dtype ? "array of flags" : names[id];
 }
 
-// A C array, until lay_out says otherwise.
-static distscan_status adopt(const char *name, const void *given, uint64_t count, size_t size,
-                             ds_buffer *buffer) {
+distscan_status ds_adopt_array(const char *name, const void *given, uint64_t count, size_t size,
+                               size_t alignment, ds_buffer *buffer) {
   buffer->bytes = count * size, buffer->view = (ds_view){0};
   buffer->given = buffer->packed = buffer->on_device = buffer->bytes ? (void *)given : NULL;
   if (buffer->bytes == 0) return DISTSCAN_SUCCESS;
@@ -107,7 +130,7 @@ static distscan_status adopt(const char *name, const void *given, uint64_t count
   layout->size = (uint32_t)size, layout->dimensions = 1;
   layout->extents[0] = count, layout->strides[0] = (int64_t)size;
   if (!given) return DS_BAD_ARGUMENT("the %s is NULL", name);
-  if ((uintptr_t)given % size != 0)
+  if ((uintptr_t)given % alignment != 0)
     return DS_BAD_ARGUMENT("the %s is not aligned to its %zu-byte elements", name, size);
   return DISTSCAN_SUCCESS;
 }
@@ -141,16 +164,17 @@ static distscan_status adopt_arrays(const ds_description *description, ds_argume
   const uint64_t lines = ds_lines_of(arguments), inputs = lines * arguments->count;
   const bool offsets = d->form == DISTSCAN_OFFSETS;
   const size_t out_size = description->op.out_size, key_size = description->key_size;
+  const uint32_t units = description->op.units;
   const struct {
     const void *given;
     uint64_t count;
     size_t size;
     const int64_t *strides;
   } arrays[DS_BUFFER_COUNT] = {
-      [DS_OUT] = {a->out, inputs + (offsets ? lines : 0), out_size, a->out_strides},
+      [DS_OUT] = {a->out, d->store ? 0 : inputs + (offsets ? lines : 0), out_size, a->out_strides},
       [DS_FINALS] = {a->finals, a->finals ? arguments->scans : 0, out_size, NULL},
-      [DS_IN] = {a->in, d->affine_base ? 0 : inputs, description->op.in_size, a->in_strides},
-      [DS_KEYS] = {a->keys, inputs, key_size, a->key_strides},
+      [DS_IN] = {a->in, d->affine_base || d->load ? 0 : inputs, description->op.in_size, a->in_strides},
+      [DS_KEYS] = {a->keys, units ? inputs / units : inputs, units ? 1 : key_size, a->key_strides},
       [DS_COEFFS] = {a->coeffs, ds_reads_coeffs(description) ? inputs : 0,
                      ds_size_of(d->coeff_dtype), a->coeff_strides},
       [DS_INITIALS] = {a->initials, a->initials ? arguments->scans : 0, out_size, NULL},
@@ -160,7 +184,9 @@ static distscan_status adopt_arrays(const ds_description *description, ds_argume
     ds_buffer *buffer = &arguments->buffers[id];
     const char *name = name_of(description, id);
     const bool has_shape = id != DS_FINALS && id < DS_INITIALS;
-    status = adopt(name, arrays[id].given, arrays[id].count, arrays[id].size, buffer);
+    const size_t size = arrays[id].size;
+    const size_t alignment = id == DS_KEYS || id == DS_NEXT_KEYS ? size : ds_alignment_of(d, size);
+    status = ds_adopt_array(name, arrays[id].given, arrays[id].count, size, alignment, buffer);
     if (!status && buffer->bytes && has_shape && (arrays[id].strides || a->starts))
       status = lay_out(name, a, id == DS_OUT && offsets, arrays[id].strides, &buffer->layout);
   }
@@ -228,8 +254,9 @@ distscan_status ds_read_arguments(const ds_description *description,
   if (!status) status = read_starts(description, arguments);
   if (status) return status;
   arguments->many_offsets =
-      ds_marks_segments(description) || a->starts || ds_lines_of(arguments) != 1;
+      ds_marks_segments(description) || a->starts || arguments->groups || ds_lines_of(arguments) != 1;
   status = check_combination(description, arguments);
+  if (!status) status = check_user_code(description, arguments);
   if (!status) status = adopt_arrays(description, arguments);
   return status ? status : check_overlaps(description, arguments);
 }

@@ -29,15 +29,22 @@ typedef struct ds_buffer {
 typedef struct ds_arguments {
   distscan_arguments given;     // its shape and strides are not followed again
   uint64_t outer, count, inner; // the extents before the axis, along it and after it
-  uint64_t scans;               // lines, times the segments that have starts
+  uint64_t scans;               // lines, times the groups or the segments that have starts
   uint64_t shape_hash, starts_hash;
-  bool many_offsets; // segments or a batch
+  bool many_offsets; // segments, groups or a batch
+  // NULL, or the number of each row's group. These two are set before the rest is read.
+  const uint32_t *groups;
+  uint32_t group_count;
   ds_buffer buffers[DS_BUFFER_COUNT];
 } ds_arguments;
 
 // Local.
 distscan_status ds_read_arguments(const ds_description *description,
                                   const distscan_arguments *given, ds_arguments *arguments);
+
+// Local. Takes an array as a C array.
+distscan_status ds_adopt_array(const char *name, const void *given, uint64_t count, size_t size,
+                               size_t alignment, ds_buffer *buffer);
 
 static inline uint64_t ds_lines_of(const ds_arguments *arguments) {
   return arguments->outer * arguments->inner;

@@ -6,7 +6,7 @@ static distscan_status check_offset_out(const distscan_plan *plan) {
   const void *offset_out = plan->arguments.given.offset_out;
   if (!offset_out) return DISTSCAN_SUCCESS;
   const size_t size = plan->description.op.out_size;
-  if ((uintptr_t)offset_out % size != 0)
+  if ((uintptr_t)offset_out % ds_alignment_of(&plan->description.given, size) != 0)
     return DS_BAD_ARGUMENT("the offset_out is not aligned to its %zu-byte elements", size);
   bool reachable = true;
   const distscan_status status =
@@ -30,7 +30,7 @@ static bool read_in_place(distscan_plan *plan, ds_buffer_id id) {
   const distscan_description *d = &plan->description.given;
   ds_buffer *buffer = &plan->arguments.buffers[id];
   if (!plan->backend->reads_in_place || (id != DS_IN && id != DS_COEFFS) ||
-      arguments->given.starts || plan->description.exact ||
+      arguments->given.starts || plan->description.exact || ds_runs_generically(&plan->description.op) ||
       d->strategy != DISTSCAN_STRATEGY_SEEDED || d->tile != DISTSCAN_TILE_SHUFFLE ||
       d->chain != DISTSCAN_CHAIN_LOOKBACK)
     return false;

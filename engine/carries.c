@@ -1,6 +1,6 @@
 #include "engine/carries.h"
 
-enum { OVERFLOW_BYTES = 2 * sizeof(uint64_t), CONSTANTS = 3, ARRAYS = 5 };
+enum { OVERFLOW_BYTES = 2 * sizeof(uint64_t), CONSTANTS = 3, ARRAYS = 6 };
 
 // The room starts with the overflows and the constants, and that much is what a mirror holds.
 static size_t mirror_bytes(size_t carry_bytes) {
@@ -13,9 +13,9 @@ static distscan_status write_constants(distscan_plan *plan, void *stream) {
   void *mirror = ds_room_of(plan, DS_ROOM_MIRROR);
   memset(mirror, 0, mirror_bytes(type->bytes));
   memset(mirror, 0xFF, OVERFLOW_BYTES); // all ones is DISTSCAN_NO_OVERFLOW
-  const ds_carry identity = plan->description.exact ? (ds_carry){0} : type->plain->identity();
-  type->from_plain(&identity, ds_mirrored(plan, carries->identity));
-  type->from_plain(&type->init, ds_mirrored(plan, carries->init));
+  type->make_neutral(type, ds_mirrored(plan, carries->identity));
+  if (type->init.filled)
+    type->from_output(type, &plan->description.init, ds_mirrored(plan, carries->init));
   distscan_status status =
       plan->backend->copy(carries->overflows, mirror, mirror_bytes(type->bytes), stream);
   if (!status) status = plan->backend->finish(stream);
@@ -60,6 +60,7 @@ distscan_status ds_lay_out_carries(distscan_plan *plan, void *stream) {
   carries->empty = take(&next, type->bytes, true, NULL);
   carries->identity = take(&next, type->bytes, true, NULL);
   carries->init = take(&next, type->bytes, true, NULL);
+  carries->sample = take(&next, type->bytes, plan->description.given.check_associative, NULL);
   carries->opening = take(&next, each, has_opening, carries->init);
   carries->totals = take(&next, each, has_totals, NULL);
   carries->seeds = take(&next, each, has_seeds, folds ? carries->totals : carries->opening);

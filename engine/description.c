@@ -3,6 +3,7 @@
 #include "base/element.h"
 #include "base/error.h"
 #include "engine/sized.h"
+#include "engine/user_code.h"
 #include "kernels/method.h"
 
 static bool is_scheduled(const distscan_description *d) { return d->tile || d->chain; }
@@ -21,6 +22,7 @@ static distscan_status check_closed_form(const distscan_description *d, int trai
   if (!d->affine_base)
     return d->affine_stride ? DS_BAD_ARGUMENT("affine_stride is set, but affine_base is NULL")
                             : DISTSCAN_SUCCESS;
+  if (d->join) return DS_BAD_ARGUMENT("an affine input has no closed form for a join");
   if (!DS_HAS(traits, DS_ADDS | DS_INTEGERS))
     return DS_BAD_ARGUMENT(
         "an affine input has a closed form only for an integer sum, not for the %s of %s",
@@ -32,7 +34,10 @@ static distscan_status check_closed_form(const distscan_description *d, int trai
 }
 
 static distscan_status check_exact(const distscan_description *d) {
-  if (!d->exact || !ds_is_float(d->dtype) || d->op == DISTSCAN_MIN || d->op == DISTSCAN_MAX)
+  if (d->exact && ds_is_complex(d->dtype))
+    return DS_BAD_ARGUMENT("exact is for real floats; scan the two parts as columns of those");
+  if (!d->exact || !ds_is_float(d->dtype) || d->op == DISTSCAN_MIN || d->op == DISTSCAN_MAX ||
+      ds_locates(d->op))
     return DISTSCAN_SUCCESS;
   if (d->op != DISTSCAN_SUM)
     return DS_BAD_ARGUMENT("exact is for the sum of floats, not for '%s'", distscan_op_name(d->op));
@@ -41,6 +46,17 @@ static distscan_status check_exact(const distscan_description *d) {
         "an exact sum needs the seeded strategy: any other would round it twice");
   return is_scheduled(d) ? DS_BAD_ARGUMENT("an exact sum needs the default tile and chain")
                          : DISTSCAN_SUCCESS;
+}
+
+static distscan_status check_generic(const distscan_description *d) {
+  const char *what = d->join || d->load || d->store ? "a scan with functions of your own"
+                     : ds_locates(d->op)            ? "a scan for indexes"
+                                                    : "a complex scan";
+  if (d->form == DISTSCAN_OFFSETS) return DS_BAD_ARGUMENT("%s has no offsets form", what);
+  if (d->strategy != DISTSCAN_STRATEGY_SEEDED || is_scheduled(d))
+    return DS_BAD_ARGUMENT("%s needs the seeded strategy, and the default tile and chain", what);
+  if (ds_locates(d->op) && d->init) return DS_BAD_ARGUMENT("%s takes no init", what);
+  return DISTSCAN_SUCCESS;
 }
 
 static distscan_status check_served(const distscan_description *d, int traits) {
@@ -81,12 +97,14 @@ static distscan_status check_block_size(const distscan_description *d) {
 }
 
 static distscan_status check_coeffs(const distscan_description *d) {
-  if (d->op != DISTSCAN_LINEAR && d->constant_coeff)
-    return DS_BAD_ARGUMENT("only 'linear' has coefficients, not '%s'", distscan_op_name(d->op));
-  if (d->coeff_dtype != d->out_dtype && !(ds_is_float(d->coeff_dtype) && ds_is_float(d->out_dtype)))
-    return DS_BAD_ARGUMENT("coeff_dtype must be the output's type, %s, unless both are floats",
-                           distscan_dtype_name(d->out_dtype));
-  return DISTSCAN_SUCCESS;
+  if (d->op != DISTSCAN_LINEAR && (d->constant_coeff || (d->join && d->coeff_dtype)))
+    return DS_BAD_ARGUMENT("only 'linear' has coefficients, not '%s'", ds_operator_name(d));
+  if (d->coeff_dtype == d->out_dtype || ds_variants_of(d) & DS_WIDER_COEFFS ||
+      (ds_is_float(d->coeff_dtype) && ds_is_float(d->out_dtype)))
+    return DISTSCAN_SUCCESS;
+  return DS_BAD_ARGUMENT("coeff_dtype must be the output's type, %s, %s",
+                         distscan_dtype_name(d->out_dtype),
+                         ds_is_complex(d->out_dtype) ? "or complex128" : "unless both are floats");
 }
 
 static distscan_status check_segments(const distscan_description *d) {
@@ -96,9 +114,9 @@ static distscan_status check_segments(const distscan_description *d) {
   if (d->segment_length > INT64_MAX)
     return DS_BAD_ARGUMENT("the length of a segment must be below 2^63");
   if (keys && flags) return DS_BAD_ARGUMENT("segments are marked by keys or by flags, not both");
-  if (keys && (!ds_size_of(keys) || ds_is_float(keys) || keys == DISTSCAN_BOOL))
+  if (keys && (!ds_is_integer(keys) || keys == DISTSCAN_BOOL))
     return DS_BAD_ARGUMENT("key_dtype must be an integer type");
-  if (flags && (!ds_size_of(flags) || ds_is_float(flags)))
+  if (flags && !ds_is_integer(flags))
     return DS_BAD_ARGUMENT("flag_dtype must be bool or an integer type");
   return DISTSCAN_SUCCESS;
 }
@@ -117,42 +135,48 @@ distscan_status ds_check_many_offsets(const ds_description *description) {
   return DISTSCAN_SUCCESS;
 }
 
-static distscan_value value_at(const void *pointer, distscan_dtype dtype) {
-  distscan_value value = {.u64 = 0};
-  if (pointer) memcpy(&value, pointer, ds_size_of(dtype));
-  return value;
-}
-
 static void read_values(ds_description *description) {
   const distscan_description *d = &description->given;
   const ds_operator *op = &description->op;
-  description->init = value_at(d->init, d->out_dtype);
+  if (d->init) memcpy(&description->init, d->init, op->out_size);
   const bool has_init = d->init || d->op == DISTSCAN_LINEAR; // which starts from 0
-  const ds_carry init = has_init ? op->carry->from_output(&description->init) : (ds_carry){0};
-  description->carry =
-      (description->exact ? ds_exact_carry : ds_segmented_carry)(op, init, d->out_dtype);
+  ds_make_carry_type(op, description->exact, has_init ? &description->init : NULL, d->out_dtype,
+                     &description->carry);
 
-  const distscan_value coeff = value_at(d->constant_coeff, d->coeff_dtype);
-  description->constant_coeff = coeff;
+  ds_value *coeff = &description->stored_coeff;
+  if (d->constant_coeff) memcpy(coeff, d->constant_coeff, ds_size_of(d->coeff_dtype));
+  description->constant_coeff = coeff->narrow;
   if (ds_is_float(d->coeff_dtype))
-    description->constant_coeff.f64 = ds_real_at(d->coeff_dtype, &coeff, 0);
+    description->constant_coeff.f64 = ds_real_at(d->coeff_dtype, coeff, 0);
 
-  const distscan_value base = value_at(d->affine_base, d->dtype);
-  if (d->affine_base)
-    description->line = (ds_affine){ds_integer_at(d->dtype, &base, 0), (uint64_t)d->affine_stride};
+  if (!d->affine_base) return;
+  distscan_value base = {.u64 = 0};
+  memcpy(&base, d->affine_base, ds_size_of(d->dtype));
+  description->line = (ds_affine){ds_integer_at(d->dtype, &base, 0), (uint64_t)d->affine_stride};
+}
+
+static distscan_status find_operator(ds_description *description) {
+  const distscan_description *d = &description->given;
+  distscan_status status = ds_read_user_code(d, &description->user);
+  if (!status && !d->join)
+    status = ds_find_operator(d->op, ds_variants_of(d), d->dtype, d->out_dtype, &description->op);
+  if (!status) status = ds_check_fusing(d, &description->user, &description->op);
+  if (!status && (d->join || d->load || d->store))
+    ds_add_user_code(&description->user, &description->op);
+  return status;
 }
 
 distscan_status ds_read_description(const distscan_description *given, const ds_operator *op,
                                     ds_description *description) {
   distscan_description *d = &description->given;
   distscan_status status = ds_read_sized("distscan_description", given, d, sizeof *d);
-  if (!d->out_dtype) d->out_dtype = d->dtype;
+  if (!d->out_dtype) d->out_dtype = ds_default_out_dtype(d->op, d->dtype);
   if (!d->coeff_dtype) d->coeff_dtype = d->out_dtype;
   if (!status) status = check_ranges(d);
   if (op)
     description->op = *op;
   else if (!status)
-    status = ds_find_operator(d->op, ds_variants_of(d), d->dtype, d->out_dtype, &description->op);
+    status = find_operator(description);
   if (!status) status = check_closed_form(d, description->op.traits);
   if (status) return status;
 
@@ -162,6 +186,7 @@ distscan_status ds_read_description(const distscan_description *given, const ds_
   if (d->check_overflow && DS_CAN_OVERFLOW(description->op.traits))
     description->check = ds_is_signed_integer(d->out_dtype) ? DS_CHECK_SIGNED : DS_CHECK_UNSIGNED;
   status = check_exact(d);
+  if (!status && ds_runs_generically(&description->op)) status = check_generic(d);
   if (!status && ds_marks_segments(description)) status = ds_check_many_offsets(description);
   if (!status) status = check_served(d, description->op.traits);
   if (!status) status = check_block_size(d);

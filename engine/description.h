@@ -8,8 +8,9 @@
 typedef struct ds_description {
   distscan_description given; // its pointers only tell whether there was a value
   ds_operator op;             // for one line without segments
+  ds_user_code user;
   ds_carry_type carry;
-  distscan_value init;
+  ds_value init, stored_coeff;
   distscan_value constant_coeff; // as the operator's step takes it
   ds_affine line;                // the whole array, for a closed form
   ds_check check;
@@ -17,7 +18,7 @@ typedef struct ds_description {
   size_t key_size; // of a key or flag; 0 without
 } ds_description;
 
-// Local. `op` is NULL, or a test's own operator.
+// Local. `op` is NULL, or an operator that the table does not list.
 distscan_status ds_read_description(const distscan_description *given, const ds_operator *op,
                                     ds_description *description);
 
@@ -25,7 +26,20 @@ distscan_status ds_read_description(const distscan_description *given, const ds_
 distscan_status ds_check_many_offsets(const ds_description *description);
 
 static inline int ds_variants_of(const distscan_description *d) {
-  return (d->skip_nan ? DS_SKIPS_NAN : 0) | (d->float32_carry ? DS_FLOAT32_CARRY : 0);
+  const bool is_wider = d->op == DISTSCAN_LINEAR && d->out_dtype == DISTSCAN_COMPLEX64 &&
+                        d->coeff_dtype == DISTSCAN_COMPLEX128;
+  return (d->skip_nan ? DS_SKIPS_NAN : 0) | (d->float32_carry ? DS_FLOAT32_CARRY : 0) |
+         (is_wider ? DS_WIDER_COEFFS : 0);
+}
+
+static inline const char *ds_operator_name(const distscan_description *d) {
+  return d->join ? "join" : distscan_op_name(d->op);
+}
+
+// Of the elements of its input and output, as far as the library can know it.
+static inline size_t ds_alignment_of(const distscan_description *d, size_t size) {
+  if (d->join) return 1;
+  return ds_is_complex(d->dtype) ? size / 2 : size;
 }
 
 static inline bool ds_marks_segments(const ds_description *description) {

@@ -168,6 +168,7 @@ static ds_fold fold_for(const distscan_plan *plan, uint64_t first, uint64_t scan
                                  (uint32_t)description->key_size, description->given.key_dtype},
                    .reverse = description->given.reverse,
                    .init = description->carry.init,
+                   .generic_init = carries->init,
                    .seeds = part_of(plan, carries->seeds, first),
                    .ends = part_of(plan, carries->ends, first),
                    .finals = part_of(plan, carries->finals, first)};

@@ -10,7 +10,7 @@ static bool needs_totals(const distscan_plan *plan) {
 }
 
 static bool converts_coeffs(const ds_description *description) {
-  return ds_reads_coeffs(description) &&
+  return ds_reads_coeffs(description) && !description->op.generic &&
          description->given.coeff_dtype != description->given.out_dtype;
 }
 
@@ -29,7 +29,7 @@ static bool can_join_lines(const distscan_plan *plan) {
   const ds_arguments *arguments = &plan->arguments;
   const distscan_arguments *a = &arguments->given;
   const uint64_t period = plan->description.given.segment_length;
-  if (plan->needs_totals || a->starts || a->initials || a->carry_in || a->count_after ||
+  if (plan->needs_totals || arguments->groups || a->starts || a->initials || a->carry_in || a->count_after ||
       ds_wants_finals(arguments) || ds_has_extra_rows(&plan->description, arguments))
     return false;
   return arguments->outer > 1 && arguments->count > 0 &&
@@ -47,7 +47,7 @@ static ds_method method_for(const distscan_plan *plan, bool in_columns) {
                       .closed_form = d->affine_base,
                       .reverse = d->reverse,
                       .exact = description->exact ? d->out_dtype : 0,
-                      .segmented = many_offsets || in_columns || DS_HAS(op->traits, DS_RECURS),
+                      .segmented = many_offsets || in_columns || DS_HAS(op->traits, DS_RECURS) || ds_runs_generically(op),
                       .reads_coeffs = ds_reads_coeffs(description),
                       .many_offsets = many_offsets,
                       .in_columns = in_columns,
@@ -81,7 +81,7 @@ distscan_status ds_choose_method(distscan_plan *plan) {
 
   distscan_status status = DISTSCAN_SUCCESS;
   plan->op = plan->description.op;
-  if (arguments->many_offsets || in_columns || plan->description.exact)
+  if ((arguments->many_offsets || in_columns || plan->description.exact) && !plan->op.user)
     status =
         ds_find_converting_operator(d->op, ds_variants_of(d), d->dtype, d->out_dtype, &plan->op);
   *method = method_for(plan, in_columns);

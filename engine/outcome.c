@@ -50,30 +50,31 @@ static uint64_t first_overflow(const distscan_plan *plan) {
 
 // Of a run of ranks.
 typedef struct outcome {
-  distscan_value total;    // zeros on all but one rank
   uint64_t overflow_index; // counted in the order of the scan
   uint64_t failures;
+  ds_value total; // zeros on all but one rank; only the words that it needs are sent
 } outcome;
 
 static void join_outcomes(const void *left, void *right, const void *state) {
-  (void)state;
+  const size_t bytes = *(const size_t *)state;
   outcome lower, higher;
-  memcpy(&lower, left, sizeof lower);
-  memcpy(&higher, right, sizeof higher);
-  higher.total.u64 |= lower.total.u64;
+  memcpy(&lower, left, bytes);
+  memcpy(&higher, right, bytes);
+  for (size_t i = 0; i < (bytes - offsetof(outcome, total)) / sizeof(uint64_t); i++)
+    higher.total.words[i] |= lower.total.words[i];
   if (lower.overflow_index < higher.overflow_index) higher.overflow_index = lower.overflow_index;
   higher.failures += lower.failures;
-  memcpy(right, &higher, sizeof higher);
+  memcpy(right, &higher, bytes);
 }
 
 static outcome own_outcome(const distscan_plan *plan) {
   const ds_carry_type *type = &plan->description.carry;
-  outcome own = {.total.u64 = 0, .overflow_index = first_overflow(plan)};
+  outcome own = {.overflow_index = first_overflow(plan)};
   if (plan->arguments.many_offsets) return own; // its kernels count from the start of the whole
   if (own.overflow_index != DISTSCAN_NO_OVERFLOW) own.overflow_index += plan->shard.first;
   if (plan->foreseen) {
     const ds_carry total =
-        type->plain->join(ds_mirrored(plan, plan->carries.opening), &plan->whole_total);
+        type->op->carry->join(ds_mirrored(plan, plan->carries.opening), &plan->whole_total);
     type->to_output(type, &total, &own.total);
   } else if (plan->shard.place == plan->shard.last_filled) {
     type->to_output(type, ds_mirrored(plan, plan->carries.ends), &own.total);
@@ -87,8 +88,8 @@ static distscan_status share_outcome(const distscan_plan *plan, distscan_status 
   const ds_ranks *ranks = &plan->context->ranks;
   *all = status ? (outcome){.failures = 1} : own_outcome(plan);
   if (plan->foreseen) return status;
-  const distscan_status sent =
-      ds_allreduce(ranks, (ds_joiner){sizeof *all, join_outcomes, NULL}, all);
+  const size_t bytes = offsetof(outcome, total) + (plan->op.out_size + 7) / 8 * 8;
+  const distscan_status sent = ds_allreduce(ranks, (ds_joiner){bytes, join_outcomes, &bytes}, all);
   return sent || !all->failures ? sent : ds_agree(ranks, status);
 }
 
@@ -108,13 +109,15 @@ static distscan_result result_of(const distscan_plan *plan, const outcome *all) 
   const ds_carry_type *type = &plan->description.carry;
   const uint64_t whole = ds_whole_count(plan), before = plan->shard.first;
   distscan_result result = {
-      .offset.u64 = 0,
-      .total = all->total,
       .first = plan->description.given.reverse ? whole - before - plan->arguments.count : before,
       .count = whole,
       .overflow_index = index_in_output(plan, all->overflow_index)};
   if (!plan->arguments.many_offsets)
-    type->to_output(type, ds_mirrored(plan, ds_offset_carry(plan)), &result.offset);
+    type->to_output(type, ds_mirrored(plan, ds_offset_carry(plan)), result.offset_bytes);
+  memcpy(result.total_bytes, &all->total, sizeof result.total_bytes);
+  if (plan->op.out_size > sizeof result.total) return result;
+  memcpy(&result.offset, result.offset_bytes, sizeof result.offset);
+  result.total = all->total.narrow;
   return result;
 }
 

@@ -36,6 +36,18 @@ static ds_batch batch_of(const distscan_plan *plan) {
   return batch;
 }
 
+static ds_generic_params generic_params_of(const distscan_plan *plan) {
+  const ds_description *description = &plan->description;
+  const uint64_t count = plan->arguments.count, first = plan->shard.first;
+  return (ds_generic_params){
+      .init = plan->carries.init,
+      .parameters = plan->arguments.given.parameters,
+      .first_row = description->given.reverse ? ds_whole_count(plan) - first - count : first,
+      .line_rows = plan->joins_lines ? count : INT64_MAX,
+      .constant_coeff = {description->stored_coeff.words[0], description->stored_coeff.words[1]},
+      .has_results = true};
+}
+
 ds_params ds_plan_params(const distscan_plan *plan, const void *seed, void *end) {
   const ds_description *description = &plan->description;
   const distscan_description *d = &description->given;
@@ -67,12 +79,16 @@ ds_params ds_plan_params(const distscan_plan *plan, const void *seed, void *end)
       .coeff_view = buffers[DS_COEFFS].view,
       .exact = {.dtype = d->dtype,
                 .out_dtype = d->out_dtype,
-                .hands_on = plan->arguments.given.carry_out && !plan->needs_totals}};
+                .hands_on = plan->arguments.given.carry_out && !plan->needs_totals},
+      .generic = generic_params_of(plan),
+      .groups = plan->arguments.groups,
+      .group_count = plan->arguments.group_count,
+      .units = plan->op.units};
 }
 
 ds_params ds_plan_reduce_params(const distscan_plan *plan, const void *seed, void *end) {
   ds_params params = ds_plan_params(plan, seed, end);
-  params.out = NULL;
+  params.out = NULL, params.generic.has_results = false;
   params.check = DS_CHECK_NONE;
   params.exact.only_totals = params.exact.hands_on = true;
   return params;
@@ -93,7 +109,9 @@ bool ds_narrow_to_segment(const distscan_plan *plan, uint64_t segment, ds_params
   if (from >= to) return false;
 
   const uint64_t lines = params->batch.inner;
-  const uint64_t skipped = (params->reverse ? first + count - to : from - first) * lines;
+  const uint64_t skipped_rows = params->reverse ? first + count - to : from - first;
+  const uint64_t skipped = skipped_rows * lines;
+  params->generic.first_index = skipped, params->generic.first_row += skipped_rows;
   params->in = moved(params->in, skipped, plan->op.in_size);
   params->out = moved(params->out, skipped, plan->op.out_size);
   params->coeffs = moved(params->coeffs, skipped, ds_size_of(params->coeff_dtype));

@@ -18,6 +18,7 @@ typedef struct ds_carries {
   uint64_t *overflows; // a kernel's overflow and negated_overflow
   // These three never change, and serve every scan.
   void *empty, *identity, *init;
+  void *sample; // one element, for the test of associativity
   // The rest have a carry for each scan. Some are NULL, or one of the others; see carries.c.
   void *opening; // what goes before the run: the init, the initials or a stored carry
   void *totals;  // of the shard: what this rank gives to the exchange
@@ -86,7 +87,7 @@ static inline uint64_t ds_whole_count(const distscan_plan *plan) {
 
 // One scan whose carry is the operator's own.
 static inline bool ds_is_plain(const distscan_plan *plan) {
-  return !plan->arguments.many_offsets && !plan->description.exact;
+  return !plan->arguments.many_offsets && !plan->description.exact && !plan->description.op.generic;
 }
 
 // The scans that the kernels see side by side.

@@ -75,6 +75,16 @@ static distscan_status copy_starts(distscan_plan *plan) {
   return status;
 }
 
+static distscan_status copy_parameters(distscan_plan *plan) {
+  distscan_arguments *a = &plan->arguments.given;
+  const size_t bytes = plan->description.user.parameter_size;
+  if (!bytes) return DISTSCAN_SUCCESS;
+  const distscan_status status =
+      ds_reserve(plan->backend, &plan->workspace, DS_ROOM_PARAMETERS, bytes);
+  if (!status) a->parameters = memcpy(ds_room_of(plan, DS_ROOM_PARAMETERS), a->parameters, bytes);
+  return status;
+}
+
 static distscan_status take_in_carry(distscan_plan *plan, void *stream) {
   const size_t bytes = plan->arguments.scans * plan->description.carry.bytes;
   if (!plan->arguments.given.carry_in || bytes == 0) return DISTSCAN_SUCCESS;
@@ -112,6 +122,7 @@ static distscan_status make_room(distscan_plan *plan, void *stream) {
   if (!status) status = ds_lay_out_carries(plan, stream);
   if (!status) status = reserve_scratch(plan, stream);
   if (!status) status = copy_starts(plan);
+  if (!status) status = copy_parameters(plan);
   if (!status && plan->arguments.given.carry_out) status = ds_reserve_stored_carry(plan);
   return status ? status : take_in_carry(plan, stream);
 }
@@ -157,10 +168,12 @@ static distscan_status check_whole_axis(const distscan_plan *plan) {
                            ", but the whole axis, over all ranks and runs, "
                            "has a length of %" PRIu64,
                            a->starts[a->segments], whole);
-  if (a->carry_in && d->reverse && d->segment_length && plan->earlier.whole_count != whole)
-    return DS_BAD_ARGUMENT("carry_in is of an axis of length %" PRIu64 ", not %" PRIu64 "; a "
-                           "segment_length in reverse needs count_after in every run",
-                           plan->earlier.whole_count, whole);
+  if (a->carry_in && d->reverse && (d->segment_length || ds_locates(d->op)) &&
+      plan->earlier.whole_count != whole)
+    return DS_BAD_ARGUMENT("carry_in is of an axis of length %" PRIu64 ", not %" PRIu64 "; %s in "
+                           "reverse needs count_after in every run",
+                           plan->earlier.whole_count, whole,
+                           d->segment_length ? "a segment_length" : "a scan for indexes");
   return DISTSCAN_SUCCESS;
 }
 

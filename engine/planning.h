@@ -6,7 +6,7 @@
 #include "engine/plan.h"
 
 // Local. Whether or not it fails, the plan can then tell the other ranks, and must be released.
-// `op` is NULL, or a test's own operator.
+// `op` is NULL, or an operator that the table does not list.
 distscan_status ds_open_plan(distscan_plan *plan, distscan_context *context,
                              const distscan_description *description, const ds_operator *op);
 

@@ -1,6 +1,7 @@
 #include "engine/run.h"
 
 #include "base/span.h"
+#include "engine/associativity.h"
 #include "engine/buffers.h"
 #include "engine/exchange.h"
 #include "engine/params.h"
@@ -148,6 +149,8 @@ static void run(distscan_plan *plan) {
   if (!plan->status && buffers[DS_INITIALS].bytes)
     ds_keep(plan, plan->backend->load(&plan->worker, carries->opening,
                                       buffers[DS_INITIALS].on_device, scans));
+  if (!plan->status && plan->description.given.check_associative)
+    ds_keep(plan, ds_check_associativity(plan));
   if (plan->needs_totals) {
     find_totals(plan);
     begin_phase(plan, DS_PHASE_EXCHANGE);

@@ -119,7 +119,7 @@ void distscan_plan_destroy(distscan_plan *plan) {
   free(plan);
 }
 
-static distscan_status run(distscan_plan *plan, distscan_status status,
+distscan_status ds_run_plan(distscan_plan *plan, distscan_status status,
                            const distscan_arguments *arguments, distscan_result *result) {
   if (!status) status = ds_check_sized("distscan_result", result);
   status = ds_set_arguments(plan, status, arguments, true);
@@ -135,7 +135,7 @@ distscan_status distscan_run(distscan_plan *plan, const distscan_arguments *argu
   if (status) return status;
   ds_caller caller;
   ds_enter(plan->context, &caller);
-  status = run(plan, DISTSCAN_SUCCESS, arguments, result);
+  status = ds_run_plan(plan, DISTSCAN_SUCCESS, arguments, result);
   ds_leave(plan->context, &caller);
   return status;
 }
@@ -148,7 +148,7 @@ distscan_status ds_run_once(distscan_context *context, distscan_status status,
   ds_caller caller;
   ds_enter(context, &caller);
   distscan_plan plan;
-  status = run(&plan, open_plan(&plan, context, status, description, NULL), arguments, result);
+  status = ds_run_plan(&plan, open_plan(&plan, context, status, description, NULL), arguments, result);
   ds_release_plan(&plan);
   ds_leave(context, &caller);
   return status;

@@ -1,20 +1,28 @@
 #include "engine/settings.h"
 
+#include "base/hash.h"
 #include "base/names.h"
+
+// Up to 8 bytes, a value is its own setting.
+static uint64_t setting_of(uint64_t first_word, const ds_value *value) {
+  return value->words[1] ? ds_hash_words(DS_HASH_START, value, 2 * sizeof *value->words) : first_word;
+}
 
 int ds_list_settings(const distscan_plan *plan, ds_setting settings[DS_MAX_SETTINGS]) {
   const ds_description *description = &plan->description;
   const distscan_description *d = &description->given;
   const ds_arguments *arguments = &plan->arguments;
   const distscan_arguments *a = &arguments->given;
+  // A user's init may have padding, so it cannot be compared.
   const ds_setting meaning[] = {
       {"dtype", d->dtype},
       {"out_dtype", d->out_dtype},
-      {"op", d->op},
+      {description->op.user ? "the source, or a function's name or size," : "op",
+       d->op ^ description->user.digest},
       {"form", d->form},
       {"check_overflow", description->check != DS_CHECK_NONE},
       {"init", description->carry.init.filled},
-      {"init", description->init.u64},
+      {"init", d->join ? 0 : setting_of(description->init.words[0], &description->init)},
       {"affine_base", d->affine_base != NULL},
       {"affine_base", description->line.base},
       {"affine_stride", description->line.stride},
@@ -23,7 +31,7 @@ int ds_list_settings(const distscan_plan *plan, ds_setting settings[DS_MAX_SETTI
       {d->op == DISTSCAN_LINEAR ? "float32_carry" : "exact",
        description->exact || d->float32_carry},
       {"constant_coeff", d->constant_coeff != NULL},
-      {"constant_coeff", description->constant_coeff.u64},
+      {"constant_coeff", setting_of(description->constant_coeff.u64, &description->stored_coeff)},
       {"key_dtype", d->key_dtype},
       {"flag_dtype", d->flag_dtype},
       {"segment_length", d->segment_length},

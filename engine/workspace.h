@@ -17,6 +17,7 @@ typedef enum ds_room_id {
   DS_ROOM_MIRROR, // of the first carries; pinned
   DS_ROOM_MESSAGES,
   DS_ROOM_STARTS,
+  DS_ROOM_PARAMETERS,
   // The rest are as large as the caller's own data, and a spare has none of them.
   DS_ROOM_STORED_CARRY,
   DS_ROOM_PACKED,                                    // one for each buffer

@@ -16,6 +16,7 @@
 #ifndef DISTSCAN_CORE_H
 #define DISTSCAN_CORE_H
 
+#include "distscan_functions.h"
 #include "distscan_types.h"
 
 #ifdef __cplusplus
@@ -138,9 +139,10 @@ typedef enum distscan_strategy {
  * Each pointer is to one value in host memory, which is read when the scan is planned. */
 typedef struct distscan_description {
   size_t size;
-  distscan_dtype dtype;     /* required */
+  distscan_dtype dtype;     /* required, but for a `join` */
   distscan_dtype out_dtype; /* default `dtype`; or a wider integer or float that holds every value
-                               of it. SUM and LINEAR of bool need an integer type here. */
+                               of it. SUM and LINEAR of bool need an integer type here. For
+                               ARGMIN and ARGMAX it is int64. */
   distscan_op op;
   distscan_form form;
   const void *init; /* of out_dtype: goes before the whole array, or before each segment and each
@@ -167,7 +169,8 @@ typedef struct distscan_description {
   /* LINEAR's a, if it is the same for every element, and not the arguments' `coeffs`. */
   const void *constant_coeff;
   /* The type of either; default out_dtype. For a float scan it may be any float, and the
-   * coefficients are used as they are, never rounded to out_dtype. */
+   * coefficients are used as they are, never rounded to out_dtype. For a complex one it may be
+   * complex128. */
   distscan_dtype coeff_dtype;
   /* Non-zero: LINEAR into float16, bfloat16 or float32 works in float32, not float64, coefficients
    * included. That is faster on a GPU. No product of consecutive coefficients may overflow. */
@@ -190,6 +193,23 @@ typedef struct distscan_description {
    * must be NULL, and strategy, tile, chain, block_size and reverse must be zero. */
   const void *affine_base; /* of dtype; NULL for an ordinary input */
   int64_t affine_stride;
+
+  /* Functions of your own; see distscan_functions.h. Each may be NULL. The structs are copied, but
+   * the strings must live as long as the plan. A GPU needs `source`, which defines the functions in
+   * C++, or in C that is also C++. */
+  const char *source;
+  /* The operator, in place of `op`, `dtype` and `out_dtype`. Its values are the elements of every
+   * array and of `init`, which the ranks do not compare. The EXCLUSIVE form needs an init or
+   * initials. Where a scan has nothing to show, as in an empty one's final state, it has zeros. */
+  const distscan_function *join;
+  /* These take the place of `in` and `out`, and `i` is the index in this rank's C array. They go
+   * with a `join`, or with any real `op` but LINEAR, ARGMIN and ARGMAX, in one type. A load is
+   * called once for each element on one rank, and up to twice otherwise; a store exactly once. On a
+   * GPU the calls come in any order, and at the same time. */
+  const distscan_function *load, *store;
+  /* For debugging a `join`: NULL, or a function that gives non-zero if two values are the same, but
+   * for rounding. Each run then tests associativity on samples of its elements, and waits to. */
+  int (*check_associative)(const void *one, const void *other);
 } distscan_description;
 
 /* Local, and needs no context. Fails, with the reason, if the library has no such scan. */
@@ -251,6 +271,10 @@ typedef struct distscan_arguments {
   /* NULL, or for each line the key or flag that the next run meets first. With them, a checked
    * EXCLUSIVE scan can let a segment that ends with this run overflow in its last, unseen step. */
   const void *next_keys;
+
+  /* What a load or a store is given. It is copied, but not what it points to, which must lie where
+   * this rank's device can reach it. */
+  const void *parameters;
 } distscan_arguments;
 
 /* The bytes of a carry, for so many lines times segments; 0 if the description is not valid. */
@@ -267,6 +291,8 @@ typedef struct distscan_result {
   uint64_t count;          /* elements in the whole array */
   uint64_t overflow_index; /* the first output, in the order of the scan, that does not fit (`count`
                               for the total of an exclusive scan), or DISTSCAN_NO_OVERFLOW */
+  /* The same two for values of any size, to copy from. Over 8 bytes, only these are set. */
+  unsigned char offset_bytes[DISTSCAN_MAX_VALUE_SIZE], total_bytes[DISTSCAN_MAX_VALUE_SIZE];
 } distscan_result;
 
 #define DISTSCAN_NO_OVERFLOW UINT64_MAX
@@ -319,6 +345,41 @@ DISTSCAN_API distscan_status distscan_apply_offset(distscan_plan *plan);
 /* Local, unless the plan is started: then it first waits, which is collective while the context and
  * MPI last. NULL is ignored. */
 DISTSCAN_API void distscan_plan_destroy(distscan_plan *plan);
+
+/* ---- What follows a scan. These are collective and blocking, and take host or device memory. ---- */
+
+typedef struct distscan_kept {
+  size_t size;
+  uint64_t own;   /* the elements that this rank has kept */
+  uint64_t first; /* the index of the first of them among all that are kept */
+  uint64_t count; /* on all ranks */
+} distscan_kept;
+
+/* Copies those of the `count` elements of `in` whose byte in `keep` is not zero to the start of
+ * `out`, in order and in one pass. `out` may be `in`. It needs room for all `count`, and what it has
+ * after the kept ones means nothing. */
+DISTSCAN_API distscan_status distscan_compact(distscan_context *context, const void *in,
+                                              const void *keep, void *out, uint64_t count,
+                                              size_t element_size, void *stream,
+                                              distscan_kept *kept);
+
+/* Cuts the whole array into `parts` of equal weight, and gives every rank the parts + 1 `bounds`, in
+ * host memory. Element i lies in part min(parts - 1, floor(parts * the weight before i / total)).
+ * Weights are of any real type, finite and not negative; if all are 0 they count as equal. The
+ * bounds do not depend on the ranks' shards. */
+DISTSCAN_API distscan_status distscan_partition(distscan_context *context, const void *weights,
+                                                distscan_dtype dtype, uint64_t count,
+                                                uint64_t parts, void *stream, uint64_t *bounds);
+
+/* distscan_run_once, with a scan for each distinct key wherever its elements lie. `groups` has an
+ * integer key for each index along this rank's axis. It cannot go with segments, states, carries,
+ * a load or a store, and fails on any step that overflows. It runs on the CPU, and copies arrays
+ * that lie on a GPU, which must be C arrays. */
+DISTSCAN_API distscan_status distscan_scan_groups(distscan_context *context,
+                                                  const distscan_description *description,
+                                                  const distscan_arguments *arguments,
+                                                  const void *groups, distscan_dtype group_dtype,
+                                                  distscan_result *result);
 
 /* ---- The short form, for C arrays: a description and its arguments in one struct ---- */
 

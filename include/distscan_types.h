@@ -49,7 +49,9 @@ typedef enum distscan_dtype {
   DISTSCAN_UINT8 = 10,
   DISTSCAN_UINT16 = 11,
   DISTSCAN_FLOAT16 = 12, /* IEEE 754 binary16 */
-  DISTSCAN_BFLOAT16 = 13 /* the upper half of a float32 */
+  DISTSCAN_BFLOAT16 = 13,  /* the upper half of a float32 */
+  DISTSCAN_COMPLEX64 = 14, /* two float32, the real part first; for SUM, PROD and LINEAR */
+  DISTSCAN_COMPLEX128 = 15
 } distscan_dtype;
 
 typedef enum distscan_op {
@@ -62,7 +64,11 @@ typedef enum distscan_op {
   DISTSCAN_FILL = 6, /* the latest float that is not NaN */
   DISTSCAN_PROD = 7,
   DISTSCAN_LOGSUMEXP = 8, /* log(exp(x0) + exp(x1) + ...), of floats */
-  DISTSCAN_LINEAR = 9     /* y[i] = a[i] y[i - 1] + x[i], from init or 0 */
+  DISTSCAN_LINEAR = 9,    /* y[i] = a[i] y[i - 1] + x[i], from init or 0 */
+  /* The int64 index, along the whole axis, of the first extreme that the scan has met; -1 if it has
+   * met none. A NaN is the extreme, unless it is skipped. They take no init. */
+  DISTSCAN_ARGMIN = 10,
+  DISTSCAN_ARGMAX = 11
 } distscan_op;
 
 /* How a block scans a tile, and how tiles learn what lies before them. The defaults are several
@@ -79,7 +85,7 @@ typedef enum distscan_chain {
   DISTSCAN_CHAIN_THREE_PHASE = 1
 } distscan_chain;
 
-/* One element of any type: read the member that matches the scan's out_dtype. */
+/* One element of any real type: read the member that matches the scan's out_dtype. */
 typedef union distscan_value {
   int32_t i32;
   int64_t i64;

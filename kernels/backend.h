@@ -88,7 +88,7 @@ static inline int ds_passes_of(const ds_method *method) {
 // For a method that is scheduled.
 static inline ds_tiling ds_tiling_of(const ds_worker *worker) {
   return (ds_tiling){worker->method.tile, ds_scheduled_tile_items(&worker->method),
-                     worker->device->sm.lanes, ds_pad_shift(worker->op->carry->size)};
+                     worker->device->sm.lanes, ds_pad_shift(worker->op->acc_size)};
 }
 
 // The way that a scan takes through the code, so that a test can tell when a fast one is lost.
@@ -120,6 +120,7 @@ struct ds_backend {
   distscan_status (*fill)(void *to, int byte, size_t bytes, void *stream);
 
   distscan_status (*pack)(const ds_packing *packing, void *stream);
+  distscan_status (*search)(const ds_search *search, void *stream);
   // Whether a method `in_columns` can read such a view of a batch where it lies. NULL for a back
   // end that reads none, and is no faster for seeing the whole batch.
   bool (*reads_in_place)(const ds_view *view, size_t size, const uint64_t extents[DS_AXES]);

@@ -11,12 +11,16 @@
 #define DEFINE_PLAIN_HOST_CODE(name, ...) DEFINE_HOST_CODE(name, ) DS_DEFINE_PORTABLE_LOOPS(name)
 DS_PLAIN_OPERATORS(DEFINE_PLAIN_HOST_CODE)
 DS_LINEAR_OPERATORS(DEFINE_HOST_CODE)
+#define DEFINE_GENERIC_HOST_CODE(name, ...) DS_DEFINE_GENERIC_FUNCTIONS(name)
+DS_GENERIC_OPERATORS(DEFINE_GENERIC_HOST_CODE)
 
 #define ROW(row, op, in, out, portable, avx2)                                                      \
   {{DS_PUBLIC_OP(op), DS_VARIANT(op), DISTSCAN_##in, DISTSCAN_##out},                              \
    {.name = #row,                                                                                  \
     .in_size = sizeof(row##_in),                                                                   \
     .out_size = sizeof(row##_out),                                                                 \
+    .term_size = sizeof(row##_in),                                                                 \
+    .acc_size = sizeof(row##_acc),                                                                 \
     .traits = row##_traits,                                                                        \
     .carry = &row##_carry_functions,                                                               \
     .row_loop = row##_row_loop,                                                                    \
@@ -33,6 +37,19 @@ DS_LINEAR_OPERATORS(DEFINE_HOST_CODE)
 #define VECTOR_ROW PORTABLE_ROW
 #endif
 
+#define DISTSCAN_NONE DISTSCAN_DTYPE_DEFAULT
+#define GENERIC_ROW(row, op, in, out, coeff)                                                       \
+  {{DISTSCAN_##op, DISTSCAN_##coeff > DISTSCAN_##out ? DS_WIDER_COEFFS : 0, DISTSCAN_##in,         \
+    DISTSCAN_##out},                                                                               \
+   {.name = #row,                                                                                  \
+    .in_size = sizeof(row##_in),                                                                   \
+    .out_size = sizeof(row##_out),                                                                 \
+    .term_size = sizeof(row##_term),                                                               \
+    .acc_size = sizeof(row##_acc),                                                                 \
+    .traits = row##_traits,                                                                        \
+    .generic = &row##_functions,                                                                   \
+    .row_loop = ds_generic_row_loop}},
+
 typedef struct row_key {
   distscan_op op;
   int variant;
@@ -43,11 +60,27 @@ static const struct {
   row_key key;
   ds_operator functions;
 } rows[] = {DS_WIDE_SUM_OPERATORS(VECTOR_ROW) DS_OTHER_OPERATORS(PORTABLE_ROW)
-                DS_LINEAR_OPERATORS(LINEAR_ROW)};
+                DS_LINEAR_OPERATORS(LINEAR_ROW) DS_GENERIC_OPERATORS(GENERIC_ROW)};
 
 const char *distscan_op_name(distscan_op op) {
   static const char *const names[] = {DS_OPERATOR_NAMES};
   return (size_t)op < DS_LENGTH(names) ? names[op] : NULL;
+}
+
+void ds_add_user_code(const ds_user_code *user, ds_operator *op) {
+  const size_t size = user->join.value_size;
+  if (user->join.size)
+    *op = (ds_operator){.name = "join",
+                        .in_size = size,
+                        .out_size = size,
+                        .term_size = size,
+                        .acc_size = size,
+                        .traits = DS_GENERIC_TRAITS,
+                        .generic = &ds_user_functions,
+                        .row_loop = ds_generic_row_loop};
+  op->user = user;
+  if (user->load.size || user->store.size)
+    op->traits = (op->traits & ~(DS_TAGS | DS_SCHEDULES)) | DS_FUSED | DS_NEEDS_SEED;
 }
 
 uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry) {
@@ -65,7 +98,7 @@ ds_carry ds_carry_of_integer(const ds_operator *op, uint64_t number) {
 // Whether every value of `from` is one of `to`, and of the same kind.
 static bool widens(distscan_dtype from, distscan_dtype to) {
   return (ds_size_of(from) < ds_size_of(to) || from == DISTSCAN_BOOL) &&
-         ds_is_float(from) == ds_is_float(to) &&
+         ds_is_float(from) == ds_is_float(to) && !ds_is_complex(from) && !ds_is_complex(to) &&
          (ds_is_signed_integer(to) || !ds_is_signed_integer(from));
 }
 
@@ -76,6 +109,14 @@ static distscan_status check_meaning(distscan_op op, distscan_dtype dtype,
   if (!name) return DS_BAD_ARGUMENT("%d is no operator", (int)op);
   if (!in) return DS_BAD_ARGUMENT("dtype must be set to a type, not %d", (int)dtype);
   if (!out) return DS_BAD_ARGUMENT("out_dtype %d is no type", (int)out_dtype);
+  if (ds_is_complex(dtype) && op != DISTSCAN_SUM && op != DISTSCAN_PROD && op != DISTSCAN_LINEAR)
+    return DS_BAD_ARGUMENT("'%s' does not work on %s; 'sum', 'prod' and 'linear' do", name, in);
+  if (ds_locates(op))
+    return out_dtype == DISTSCAN_INT64
+               ? DISTSCAN_SUCCESS
+               : DS_BAD_ARGUMENT("'%s' gives int64 indexes, not %s", name, out);
+  if (dtype != out_dtype && (ds_is_complex(dtype) || ds_is_complex(out_dtype)))
+    return DS_BAD_ARGUMENT("cannot scan %s into %s: a complex scan keeps its type", in, out);
   if (ds_is_bitwise(op) && ds_is_float(dtype))
     return DS_BAD_ARGUMENT("'%s' works on the bits of integers, not on %s", name, in);
   if (op == DISTSCAN_FILL && !ds_is_float(dtype))
@@ -109,6 +150,13 @@ static row_key key_of(distscan_op op, int variants, distscan_dtype type) {
   if (type == DISTSCAN_BOOL && op != DISTSCAN_AND) type = DISTSCAN_UINT8;
   if (!is_extreme || !ds_is_float(type)) variants &= ~DS_SKIPS_NAN;
   return (row_key){op, variants, type, type};
+}
+
+// The rows that locate tell types apart only by their size.
+static row_key key_to_locate(distscan_op op, int variants, distscan_dtype dtype) {
+  static const distscan_dtype by_size[] = {
+      [1] = DISTSCAN_UINT8, [2] = DISTSCAN_UINT16, [4] = DISTSCAN_UINT32, [8] = DISTSCAN_UINT64};
+  return (row_key){op, variants & ~DS_SKIPS_NAN, by_size[ds_size_of(dtype)], DISTSCAN_INT64};
 }
 
 static bool serves(distscan_dtype of_row, distscan_dtype wanted) {
@@ -147,13 +195,20 @@ distscan_status ds_find_converting_operator(distscan_op op, int variants, distsc
                                             distscan_dtype out_dtype, ds_operator *found) {
   const distscan_status status = check_meaning(op, dtype, out_dtype);
   if (status) return status;
-  const ds_operator *row = find_row(key_of(op, variants, out_dtype));
+  const ds_operator *row = find_row(ds_locates(op) ? key_to_locate(op, variants, dtype)
+                                                   : key_of(op, variants, out_dtype));
   if (!row && variants & DS_FLOAT32_CARRY)
     return DS_BAD_ARGUMENT("float32_carry is for 'linear' into float16, bfloat16 or float32, not "
                            "for '%s' into %s",
                            distscan_op_name(op), distscan_dtype_name(out_dtype));
   if (!row) return refuse_type(op, dtype);
   *found = *row;
+  if (row->generic) { // which converts as it reads
+    found->conversion = (ds_conversion){.from = dtype,
+                                        .sign_bit = ds_is_signed_integer(dtype),
+                                        .skips_nan = variants & DS_SKIPS_NAN};
+    return DISTSCAN_SUCCESS;
+  }
 #if DS_HAVE_AVX2
   if (ds_is_bitwise(op) && found->out_size == 4) found->avx2_loops = &ds_bitwise32_avx2_loops[op];
 #endif
@@ -166,7 +221,8 @@ distscan_status ds_find_converting_operator(distscan_op op, int variants, distsc
 distscan_status ds_find_operator(distscan_op op, int variants, distscan_dtype dtype,
                                  distscan_dtype out_dtype, ds_operator *found) {
   const distscan_status status = ds_find_converting_operator(op, variants, dtype, out_dtype, found);
-  if (status || dtype == out_dtype || found->conversion.skips_nan) return status;
+  if (status || dtype == out_dtype || found->conversion.skips_nan || found->generic)
+    return status;
   row_key key = key_of(op, variants, out_dtype);
   key.dtype = dtype;
   const ds_operator *widening = find_row(key);

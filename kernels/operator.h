@@ -6,13 +6,12 @@
 #include <string.h>
 
 #include "distscan_types.h"
+#include "kernels/cpu/generic.h"
 #include "kernels/cpu/loops.h"
-#include "kernels/cpu/row_loop.h"
 #include "kernels/operators/operators.h"
 #include "kernels/params.h"
 
 typedef struct ds_carry_functions {
-  size_t size;                // of the accumulator
   ds_carry (*identity)(void); // filled, unlike the empty carry
   ds_carry (*from_input)(const void *value);
   ds_carry (*from_output)(const void *value);
@@ -20,13 +19,25 @@ typedef struct ds_carry_functions {
   ds_carry (*join)(const ds_carry *left, const ds_carry *right);
 } ds_carry_functions;
 
+// A user's functions. One that is absent is all zeros.
+typedef struct ds_user_code {
+  const char *source;
+  distscan_function join, load, store;
+  size_t parameter_size;
+  uint64_t digest; // of all but the loops
+} ds_user_code;
+
 typedef struct ds_operator {
   const char *name;         // of its row
   const char *source;       // that defines the row for a GPU; NULL for those of operators.h
   size_t in_size, out_size; // as they lie in the caller's memory
+  size_t term_size, acc_size;
+  uint32_t units; // if it selects: the elements that each mark keeps or drops
   int traits;
   ds_conversion conversion; // into out_size bytes
-  const ds_carry_functions *carry;
+  const ds_carry_functions *carry;     // an operator has either this
+  const ds_generic_functions *generic; // or this
+  const ds_user_code *user;            // NULL if it has none
   ds_row_loop *row_loop;
   const ds_cpu_loops *portable_loops; // NULL for `linear`
   const ds_cpu_loops *avx2_loops;     // NULL if there are none
@@ -38,6 +49,21 @@ distscan_status ds_find_operator(distscan_op op, int variants, distscan_dtype dt
 // The same, among those that the kernels for segments take: these all widen by conversion.
 distscan_status ds_find_converting_operator(distscan_op op, int variants, distscan_dtype dtype,
                                             distscan_dtype out_dtype, ds_operator *found);
+
+// Makes an operator of the user's join, if there is one; and fuses any load and store with it.
+void ds_add_user_code(const ds_user_code *user, ds_operator *op);
+
+static inline const distscan_function *ds_user_join(const ds_operator *op) {
+  return op->user && op->user->join.size ? &op->user->join : NULL;
+}
+static inline bool ds_user_loads(const ds_operator *op) { return op->user && op->user->load.size; }
+static inline bool ds_user_stores(const ds_operator *op) {
+  return op->user && op->user->store.size;
+}
+
+static inline bool ds_runs_generically(const ds_operator *op) {
+  return op->traits & (DS_GENERIC | DS_FUSED);
+}
 
 // For integers: a carry as a number, of which only the output's bits count, and back.
 uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry);
@@ -80,7 +106,7 @@ ds_carry ds_carry_of_integer(const ds_operator *op, uint64_t number);
     return name##_carry_of(name##_combine(name##_value_of(left), name##_value_of(right)));         \
   }                                                                                                \
   static const ds_carry_functions name##_carry_functions = {                                       \
-      sizeof(name##_acc),       name##_identity_carry,  name##_carry_from_input,                   \
+      name##_identity_carry,  name##_carry_from_input,                   \
       name##_carry_from_output, name##_carry_to_output, name##_join};
 
 #endif

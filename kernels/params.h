@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "distscan_functions.h"
 #include "distscan_types.h"
 #include "kernels/affine.h"
 
@@ -19,6 +20,31 @@ typedef struct ds_carry {
   uint32_t head_follows;     // in a seed: one begins right after the shard
   uint64_t opening, closing; // the keys at the two ends of the stretch
 } ds_carry;
+
+// A wider accumulator follows its carry, which then takes so many bytes.
+#define DS_CARRY_BYTES(acc_size) (sizeof(ds_carry) + ((acc_size) > 24 ? ((acc_size) + 7) / 8 * 8 : 0))
+
+// As `filled`, in place of the identity that a generic operator lacks: a seed that adds nothing,
+// and yet begins no segment.
+enum { DS_NEUTRAL = 2 };
+
+DS_INLINE bool ds_has_value(const ds_carry *carry) { return carry->filled == 1; }
+
+DS_INLINE uint64_t *ds_accumulator_of(const ds_carry *carry, size_t acc_size) {
+  return (uint64_t *)(carry + (acc_size > sizeof carry->accumulator));
+}
+
+// Of an array of carries that each take so many bytes.
+DS_INLINE ds_carry *ds_carry_in(const void *carries, int64_t index, size_t bytes) {
+  return (ds_carry *)((const char *)carries + index * (int64_t)bytes);
+}
+
+// Room for one value or accumulator of any operator.
+typedef union ds_value {
+  uint64_t words[DISTSCAN_MAX_VALUE_SIZE / sizeof(uint64_t)];
+  distscan_value narrow;
+  __uint128_t for_alignment;
+} ds_value;
 
 // Signed and unsigned types share kernels; only the overflow check tells them apart.
 typedef enum ds_check { DS_CHECK_NONE, DS_CHECK_SIGNED, DS_CHECK_UNSIGNED } ds_check;
@@ -66,7 +92,18 @@ typedef struct ds_exact_params {
   bool follows_trial;
 } ds_exact_params;
 
-// Every pointer is into the back end's own memory.
+// What the kernels for generic operators, and for a user's functions, need beside the rest.
+typedef struct ds_generic_params {
+  const ds_carry *init;   // with any accumulator that follows it
+  const void *parameters; // the user's, in host memory
+  uint64_t first_index;   // of in[0], as a load or a store knows it
+  // The lowest row's place along the whole axis, and the length of lines that are joined into one.
+  uint64_t first_row, line_rows;
+  uint64_t constant_coeff[2]; // as it is stored
+  bool has_results;           // as a reduce does not
+} ds_generic_params;
+
+// But where it says otherwise, every pointer is into the back end's own memory.
 typedef struct ds_params {
   const void *in;
   void *out;      // NULL in a reduce
@@ -98,6 +135,13 @@ typedef struct ds_params {
   distscan_value constant_coeff; // as the operator's step takes it
   ds_view in_view, coeff_view;
   ds_exact_params exact;
+  ds_generic_params generic;
+
+  // NULL, or the number of each row's group. Seeds and ends are then [groups][lines]. Only the CPU
+  // takes these.
+  const uint32_t *groups;
+  uint32_t group_count;
+  uint32_t units; // in a compaction: each of the keys marks so many elements of `in`
 } ds_params;
 
 // Joins the totals of consecutive stretches in each scan, and gives one stretch its seeds. All the
@@ -112,6 +156,7 @@ typedef struct ds_fold {
   ds_keys next_keys;    // of the row after the last stretch
   bool reverse;
   ds_carry init;      // goes before each segment
+  const ds_carry *generic_init; // the same, with any accumulator that follows it
   void *seeds, *ends; // before that stretch, and with it; `ends` may be NULL
   void *finals;       // with every stretch; may be NULL
 } ds_fold;
@@ -131,6 +176,25 @@ typedef struct ds_packing {
   uint64_t count;
   bool unpacks;
 } ds_packing;
+
+// Replaces each limit by how many of the sorted values are below it.
+typedef struct ds_search {
+  const uint64_t *sorted;
+  uint64_t *limits;
+  uint64_t count, limit_count;
+} ds_search;
+
+DS_INLINE void ds_search_for(const ds_search *search, uint64_t which) {
+  uint64_t low = 0;
+  for (uint64_t high = search->count; low < high;) {
+    const uint64_t middle = low + (high - low) / 2;
+    if (search->sorted[middle] < search->limits[which])
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  search->limits[which] = low;
+}
 
 // Of the element that is at `index` once packed, in bytes.
 DS_INLINE int64_t ds_offset_in(const ds_layout *array, uint64_t index) {

@@ -1,9 +1,10 @@
 # For the mocked tests too.
 add_library(harness OBJECT
   support/batch_trial.c support/elements.c support/harness.c support/inputs.c support/jobs.c
-  support/reference.c support/trial.c support/view.c
+  support/reference.c support/subjects.c support/trial.c support/view.c
   unit/allocation.c unit/arguments.c unit/binding.c unit/cache.c unit/numbers.c unit/occupancy.c
-  unit/plans.c unit/routes.c unit/schedules.c unit/scratch.c unit/verifier.c
+  unit/plans.c unit/routes.c unit/schedules.c unit/scratch.c unit/user_code.c unit/verifier.c
+  conformance/after_scans.c conformance/generic.c
   conformance/accuracy.c conformance/affine_inputs.c conformance/batch_cases.c
   conformance/batches.c conformance/cases.c conformance/coeffs.c conformance/count_offsets.c
   conformance/deferred.c conformance/exact.c conformance/float_modes.c conformance/large.c
@@ -225,6 +226,26 @@ distscan_suite(runs cuda mpi seeded 2 DRAWS 22 UNDER ${sanitizer} memcheck VARIA
 distscan_suite(plans cpu gather seeded 2)
 distscan_suite(plans cuda nccl seeded 2)
 
+foreach(backend cpu cuda)
+  distscan_suite(generic ${backend} mpi seeded 1 DRAWS 384)
+  distscan_suite(generic ${backend} mpi seeded 3 DRAWS 128)
+  distscan_suite(generic ${backend} gather seeded 2 DRAWS 128)
+  distscan_suite(user_code ${backend} mpi seeded 1)
+  distscan_suite(user_code ${backend} mpi seeded 3)
+  distscan_suite(after_scans ${backend} mpi seeded 1 DRAWS 80)
+  distscan_suite(after_scans ${backend} mpi seeded 4 DRAWS 40)
+  distscan_suite(after_scans ${backend} gather seeded 2 DRAWS 16)
+endforeach()
+distscan_suite(generic cpu mpi seeded 8 DRAWS 32 ${doubling})
+distscan_suite(generic cuda nccl seeded 3 DRAWS 64)
+distscan_suite(after_scans cuda nccl seeded 2 DRAWS 16)
+foreach(tool memcheck racecheck)
+  distscan_suite(generic cuda mpi seeded 1 DRAWS 48 UNDER ${sanitizer} ${tool} VARIANT ${tool}
+    ENVIRONMENT DISTSCAN_TEST_SMALL=1)
+  distscan_suite(compaction cuda mpi seeded 1 DRAWS 16 UNDER ${sanitizer} ${tool} VARIANT ${tool}
+    ENVIRONMENT DISTSCAN_TEST_SMALL=1)
+endforeach()
+
 distscan_suite(rounds cpu mpi fixup 2 DRAWS 50)
 if(NOT DISTSCAN_SANITIZE) # which would trace each of their many allocations
   distscan_suite(rounds cpu mpi seeded 1 DRAWS 400)
@@ -299,6 +320,7 @@ else()
 endif()
 if(have_nvrtc)
   distscan_suite(compiler cpu mpi seeded 1 ENVIRONMENT DISTSCAN_CACHE=none)
+  distscan_suite(user_source cuda mpi seeded 2)
 else()
   distscan_test(compiler cpu COMMAND sh -c "echo skipped: needs NVRTC && exit 77")
 endif()
@@ -331,6 +353,9 @@ if(have_cuda)
   endforeach()
 else()
   distscan_test(mock cpu COMMAND sh -c "echo skipped: needs the CUDA toolkit && exit 77")
+endif()
+if(have_nvrtc)
+  distscan_mocked_suite(user_source 90 mpi 2 DISTSCAN_MOCK_COMPILE=1)
 endif()
 if(have_cuda AND NOT have_nvrtc) # every kernel must have been built ahead
   foreach(architecture 80 90)
@@ -373,6 +398,9 @@ if(have_cuda)
   distscan_emulated_suite(certainty 90 seeded 1 1)
   distscan_emulated_suite(exact 75 seeded 1 3)
   distscan_emulated_suite(runs 90 seeded 1 11)
+  distscan_emulated_suite(generic 90 seeded 2 40)
+  distscan_emulated_suite(generic 75 seeded 1 24)
+  distscan_emulated_suite(compaction 90 seeded 2 8)
 else()
   distscan_test(emulated cpu COMMAND sh -c "echo skipped: needs the CUDA toolkit && exit 77")
 endif()

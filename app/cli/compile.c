@@ -30,7 +30,7 @@ static void add_operator(filling *f, const ds_operator *op) {
 static distscan_status add_types(filling *f, distscan_op op, distscan_dtype dtype,
                                  distscan_dtype out_dtype) {
   ds_operator found;
-  for (int variants = 0; variants <= (DS_SKIPS_NAN | DS_FLOAT32_CARRY); variants++) {
+  for (int variants = 0; variants <= DS_ALL_VARIANTS; variants++) {
     if (!ds_find_operator(op, variants, dtype, out_dtype, &found)) add_operator(f, &found);
     if (!ds_find_converting_operator(op, variants, dtype, out_dtype, &found))
       add_operator(f, &found);

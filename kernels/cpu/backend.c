@@ -40,6 +40,11 @@ static distscan_status fill(void *to, int byte, size_t bytes, UNUSED void *strea
   return DISTSCAN_SUCCESS;
 }
 
+static distscan_status search(const ds_search *wanted, UNUSED void *stream) {
+  for (uint64_t i = 0; i < wanted->limit_count; i++) ds_search_for(wanted, i);
+  return DISTSCAN_SUCCESS;
+}
+
 static bool is_captured(UNUSED void *stream) { return false; }
 
 static distscan_status finish(UNUSED void *stream) { return DISTSCAN_SUCCESS; }
@@ -66,6 +71,7 @@ static const ds_backend cpu_backend = {
     .copy = copy,
     .fill = fill,
     .pack = ds_cpu_pack,
+    .search = search,
     .prepare = ds_cpu_prepare,
     .scratch_for = ds_cpu_scratch_for,
     .route = ds_cpu_route,

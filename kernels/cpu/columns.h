@@ -4,7 +4,7 @@
 
 #include "kernels/backend.h"
 
-size_t ds_cpu_columns_scratch(uint64_t scans);
+size_t ds_cpu_columns_scratch(const ds_worker *worker, const ds_params *params);
 
 // With no output, it is the reduce.
 distscan_status ds_cpu_scan_columns(const ds_worker *worker, const ds_params *params);

@@ -137,7 +137,40 @@ scan_strips_widely(const ds_params *params) {
   scan_strips(params);
 }
 
+// ---- Groups, which take turns term by term ----
+
+size_t ds_cpu_exact_scratch(const ds_params *params) {
+  return params->groups ? ds_scans_of(params) * sizeof(ds_exact_total) : 0;
+}
+
+static void add_to_group(const ds_params *params, ds_exact_total *total, uint64_t index) {
+  ds_exact_sum sum = {total->header, total->digits, 1};
+  const double before = params->out && params->exclusive ? ds_result_of(&sum, params) : 0;
+  ds_exact_add(&sum, ds_read_term(params, params->exact.dtype, index));
+  total->header = sum.header, total->header.filled = 1;
+  if (params->out)
+    ds_write_result(params->out, params->exact.out_dtype, index,
+                    params->exclusive ? before : ds_result_of(&sum, params));
+}
+
+static void scan_groups(const ds_params *params, ds_exact_total *totals) {
+  const uint64_t inner = params->batch.inner, lines = params->batch.outer * inner;
+  for (uint64_t scan = 0; scan < ds_scans_of(params); scan++)
+    totals[scan] = params->exact_seed[params->batch.own_seeds ? scan : 0];
+  for (uint64_t outer = 0; outer < params->batch.outer; outer++) {
+    for (uint64_t step = 0; step < params->count; step++) {
+      const uint64_t row = params->reverse ? params->count - 1 - step : step;
+      for (uint64_t column = 0; column < inner; column++)
+        add_to_group(params, &totals[params->groups[row] * lines + outer * inner + column],
+                     (outer * params->count + row) * inner + column);
+    }
+  }
+}
+
 distscan_status ds_cpu_scan_exactly(const ds_worker *worker, const ds_params *params) {
-  (worker->device->fast_path ? scan_strips_widely : scan_strips)(params);
+  if (params->groups)
+    scan_groups(params, params->exact_end ? params->exact_end : worker->scratch);
+  else
+    (worker->device->fast_path ? scan_strips_widely : scan_strips)(params);
   return DISTSCAN_SUCCESS;
 }

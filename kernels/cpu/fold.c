@@ -11,7 +11,7 @@ distscan_status ds_cpu_fold(const ds_worker *worker, const ds_fold *fold) {
     memcpy(&sofar, ds_carry_at(type, fold->opening, fold->own_openings ? scan : 0), type->bytes);
     for (int place = 0; place < (fold->finals ? fold->stretches : fold->place + 1); place++) {
       if (place == fold->place)
-        type->make_seed(fold, (uint64_t)scan, save(type, &sofar, fold->seeds, scan));
+        type->make_seed(type, fold, (uint64_t)scan, save(type, &sofar, fold->seeds, scan));
       type->append(type, &sofar, ds_carry_at(type, fold->totals, place * fold->step + scan));
       if (place == fold->place && fold->ends) save(type, &sofar, fold->ends, scan);
     }
@@ -25,9 +25,8 @@ distscan_status ds_cpu_load(const ds_worker *worker, void *carries, const void *
   const ds_carry_type *type = worker->carry;
   for (uint64_t i = 0; i < count; i++) {
     const uint8_t *value = (const uint8_t *)values + i * worker->op->out_size, truth = *value != 0;
-    const ds_carry plain =
-        type->plain->from_output(type->out_dtype == DISTSCAN_BOOL ? &truth : value);
-    type->from_plain(&plain, ds_carry_at(type, carries, (int64_t)i));
+    type->from_output(type, type->out_dtype == DISTSCAN_BOOL ? &truth : value,
+                      ds_carry_at(type, carries, (int64_t)i));
   }
   return DISTSCAN_SUCCESS;
 }

@@ -2,10 +2,15 @@
 #include "base/element.h"
 #include "kernels/backend.h"
 
-DS_ALWAYS_INLINE void copy_row(size_t size, char *to, int64_t to_step, const char *from,
-                               int64_t from_step, int64_t count) {
-  for (int64_t i = 0; i < count; i++) memcpy(to + i * to_step, from + i * from_step, size);
+DS_ALWAYS_INLINE void copy_row(size_t size, bool unpacks, char *strided, int64_t stride,
+                               char *packed, int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    char *one = strided + i * stride, *other = packed + i * (int64_t)size;
+    memcpy(unpacks ? one : other, unpacks ? other : one, size);
+  }
 }
+
+#define COPY_ROW(size) copy_row(size, packing->unpacks, strided, stride, packed, (int64_t)row)
 
 distscan_status ds_cpu_pack(const ds_packing *packing, void *stream) {
   (void)stream;
@@ -15,12 +20,12 @@ distscan_status ds_cpu_pack(const ds_packing *packing, void *stream) {
   for (uint64_t first = 0; first < packing->count; first += row) {
     char *strided = (char *)packing->strided + ds_offset_in(layout, first);
     char *packed = (char *)packing->packed + first * layout->size;
-    for (size_t size = 1; size <= sizeof(uint64_t); size *= 2) { // unrolled, a loop for each size
-      if (size != layout->size) continue;
-      if (packing->unpacks)
-        copy_row(size, strided, stride, packed, (int64_t)size, (int64_t)row);
-      else
-        copy_row(size, packed, (int64_t)size, strided, stride, (int64_t)row);
+    switch (layout->size) {
+    case 1: COPY_ROW(1); break;
+    case 2: COPY_ROW(2); break;
+    case 4: COPY_ROW(4); break;
+    case 8: COPY_ROW(8); break;
+    default: COPY_ROW(layout->size);
     }
   }
   return DISTSCAN_SUCCESS;

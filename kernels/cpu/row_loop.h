@@ -13,6 +13,15 @@ typedef struct ds_row_block {
   const bool *heads;       // of segments, in the order of the scan
   bool *overflows;         // NULL, or the loop says here which steps do
   ds_carry *carries;       // [width], which the loop advances
+  // NULL, or each row's group. Its carries are `lines` after those of the group before.
+  const uint32_t *groups;
+  uint64_t lines;
+
+  // For a generic operator. A built-in one takes its elements straight from the parameters' arrays.
+  const struct ds_generic_functions *generic;
+  const distscan_function *user;
+  size_t acc_size;
+  uint64_t first, first_row; // there, of the lowest element
 } ds_row_block;
 
 // Returns whether any step overflows.
@@ -26,14 +35,20 @@ typedef bool ds_row_loop(const ds_row_block *block);
     const size_t step = reverse ? -own.width : own.width;                                          \
     size_t i = (reverse ? own.rows - 1 : 0) * own.width + column;                                  \
     name##_out *out = own.out;                                                                     \
+    ds_carry *carry = &own.carries[column];                                                        \
     name##_acc running;                                                                            \
-    memcpy(&running, own.carries[column].accumulator, sizeof running);                             \
+    memcpy(&running, carry->accumulator, sizeof running);                                          \
     bool any = false;                                                                              \
     for (size_t row = 0; row < own.rows; row++, i += step) {                                       \
       const name##_in term = ((const name##_in *)own.in)[i];                                       \
       if (name##_traits & DS_RECURS && own.coeffs) coeff = ((const name##_coeff *)own.coeffs)[i];  \
-      const bool is_head = own.heads[i];                                                           \
-      if (is_head) running = init, own.carries[column].restarts = 1;                               \
+      if (own.groups) {                                                                            \
+        memcpy(carry->accumulator, &running, sizeof running);                                      \
+        carry = &own.carries[own.groups[reverse ? own.rows - 1 - row : row] * own.lines + column]; \
+        memcpy(&running, carry->accumulator, sizeof running);                                      \
+      }                                                                                            \
+      const bool is_head = own.groups ? !carry->filled : own.heads[i];                             \
+      if (is_head) running = init, carry->filled = 1, carry->restarts = !own.groups;               \
       const name##_acc before = running;                                                           \
       running = name##_step(before, coeff, term, !out);                                            \
       if (out && exclusive) out[i] = is_head ? shown_init : name##_to_output(before);              \
@@ -43,7 +58,7 @@ typedef bool ds_row_loop(const ds_row_block *block);
             ds_step_overflows(name##_traits, (uint64_t)name##_to_output(before), (uint64_t)coeff,  \
                               (uint64_t)term, sizeof *out, own.params->check);                     \
     }                                                                                              \
-    memcpy(own.carries[column].accumulator, &running, sizeof running);                             \
+    memcpy(carry->accumulator, &running, sizeof running);                                          \
     return any;                                                                                    \
   }                                                                                                \
   static bool name##_row_loop(const ds_row_block *block) {                                         \

@@ -7,9 +7,9 @@
 
 // Which operators a kind serves, by their traits and the size of their output.
 #define DS_FOR_NONE(traits, size) ((size) == 0) // its code is the same for all
-#define DS_FOR_ALL(traits, size) ((size) > 0)
-#define DS_FOR_PLAIN(traits, size) ((size) > 0 && !((traits)&DS_RECURS))
-#define DS_FOR_WIDE_PLAIN(traits, size) ((size) >= 4 && !((traits)&DS_RECURS))
+#define DS_FOR_NUMBERS(traits, size) ((size) > 0 && !((traits)&DS_GENERIC))
+#define DS_FOR_PLAIN(traits, size) (DS_FOR_NUMBERS(traits, size) && !((traits)&DS_RECURS))
+#define DS_FOR_WIDE_PLAIN(traits, size) (DS_FOR_PLAIN(traits, size) && (size) >= 4)
 #define DS_FOR_CONVERTED(traits, size) (((traits) & (DS_CONVERTS | DS_RECURS)) == DS_CONVERTS)
 #define DS_FOR_TAGS(traits, size) DS_HAS(traits, DS_TAGS)
 #define DS_FOR_FIXUP(traits, size) ((size) > 0 && !((traits)&DS_NEEDS_SEED))
@@ -18,6 +18,8 @@
 #define DS_FOR_STEPS(traits, size) DS_HAS(traits, DS_CONVERTS)
 #define DS_FOR_MAPS(traits, size) DS_HAS(traits, DS_RECURS)
 #define DS_FOR_EXACT(traits, size) DS_HAS(traits, DS_ADDS | DS_ROUNDS | DS_CONVERTS)
+#define DS_FOR_GENERIC(traits, size) DS_HAS(traits, DS_GENERIC)
+#define DS_FOR_SLOTS(traits, size) (((traits) & (DS_GENERIC | DS_FUSED)) != 0)
 
 // When a kind is used. The common ones are built ahead for the wide sums.
 typedef enum ds_use {
@@ -25,7 +27,9 @@ typedef enum ds_use {
   DS_BULK = 1 << 1,     // with the sm_90 mover
   DS_PORTABLE = 1 << 2, // with the other
   DS_TEXTBOOK = 1 << 3, // with a tile or chain other than the default
-  DS_BOXES = 1 << 4     // with either mover, for a batch
+  DS_BOXES = 1 << 4,    // with either mover, for a batch
+  DS_ALONG = 1 << 5,    // with either mover, for one long scan
+  DS_SLOTS = 1 << 6     // with a ds_generic_launch
 } ds_use;
 
 // A row is X(kind, name in the log, operators, use, header, the kernel in C++). A kind with the
@@ -48,6 +52,13 @@ typedef enum ds_use {
   X(EXACT_ROWS_PORTABLE, "scan_certified", EXACT,        DS_PORTABLE, DS_IN_DEVICE(scans), scan<SegmentScan<Certified<Op>, PortableMover>>) \
   X(EXACT_LINES,         "scan_certified", EXACT,        DS_BOXES,    DS_IN_DEVICE(scans), scan<LineScan<Certified<Op>>>) \
   X(EXACT_LINE_SEGMENTS, "scan_certified", EXACT,        DS_BOXES,    DS_IN_DEVICE(scans), scan<LineSegmentScan<Certified<Op>>>) \
+  X(GENERIC,             "scan_generic",   SLOTS,        DS_ALONG | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<GenericLoad<Op>, LookBack>) \
+  X(GENERIC_SEGMENTS,    "scan_generic",   SLOTS,        DS_ALONG | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<WithHeads<GenericLoad<Op>>, LookBack>) \
+  X(GENERIC_LINES,       "scan_generic",   SLOTS,        DS_BOXES | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<GenericLines<Op>, LineLookBack>) \
+  X(SELECT_8,            "select",         NONE,         DS_ALONG,    DS_IN_DEVICE(select), scan<Compaction<uint8_t>>) \
+  X(SELECT_16,           "select",         NONE,         DS_ALONG,    DS_IN_DEVICE(select), scan<Compaction<uint16_t>>) \
+  X(SELECT_32,           "select",         NONE,         DS_ALONG,    DS_IN_DEVICE(select), scan<Compaction<uint32_t>>) \
+  X(SELECT_64,           "select",         NONE,         DS_ALONG,    DS_IN_DEVICE(select), scan<Compaction<uint64_t>>) \
   X(REDUCE,              "reduce",         WIDE_PLAIN,   DS_COMMON,   DS_IN_DEVICE(reduce), reduction::reduce<Op, reduction::Plain<Op>>) \
   X(REDUCE_CONVERTING,   "reduce",         CONVERTED,    DS_COMMON,   DS_IN_DEVICE(reduce), reduction::reduce<Op, reduction::Converting<Op>>) \
   X(REDUCE_TAGGING,      "reduce_tagging", TAGS,         DS_COMMON,   DS_IN_DEVICE(reduce), reduction::reduce<Op, reduction::Tagging<Op>>) \
@@ -57,17 +68,21 @@ typedef enum ds_use {
   X(CHAINED,             "scan_chained",   SCHEDULES,    DS_TEXTBOOK, DS_IN_TEXTBOOK, scheduled::scan_chained<Op>) \
   X(TILES,               "scan_tiles",     SCHEDULES,    DS_TEXTBOOK, DS_IN_TEXTBOOK, scheduled::scan_tiles<Op>) \
   X(ADD,                 "add_prefixes",   SCHEDULES,    DS_TEXTBOOK, DS_IN_TEXTBOOK, scheduled::add<Op>) \
-  X(FOLD,                "fold",           ALL,          DS_COMMON,   DS_IN_DEVICE(fold), carries::fold<carries::Segmented<Op>>) \
-  X(LOAD,                "load",           ALL,          DS_COMMON,   DS_IN_DEVICE(fold), carries::load<carries::Segmented<Op>>) \
-  X(STORE,               "store",          ALL,          DS_COMMON,   DS_IN_DEVICE(fold), carries::store<carries::Segmented<Op>>) \
+  X(FOLD,                "fold",           NUMBERS,      DS_COMMON,   DS_IN_DEVICE(fold), carries::fold<carries::Segmented<Op>>) \
+  X(LOAD,                "load",           NUMBERS,      DS_COMMON,   DS_IN_DEVICE(fold), carries::load<carries::Segmented<Op>>) \
+  X(STORE,               "store",          NUMBERS,      DS_COMMON,   DS_IN_DEVICE(fold), carries::store<carries::Segmented<Op>>) \
   X(EXACT_FOLD,          "fold",           EXACT,        0,           DS_IN_DEVICE(fold), carries::fold<carries::Exact<Op>>) \
   X(EXACT_LOAD,          "load",           EXACT,        0,           DS_IN_DEVICE(fold), carries::load<carries::Exact<Op>>) \
   X(EXACT_STORE,         "store",          EXACT,        0,           DS_IN_DEVICE(fold), carries::store<carries::Exact<Op>>) \
+  X(GENERIC_FOLD,        "fold",           GENERIC,      0,           DS_IN_DEVICE(fold), carries::fold<carries::Generic<Op>>) \
+  X(GENERIC_LOAD,        "load",           GENERIC,      0,           DS_IN_DEVICE(fold), carries::load<carries::Generic<Op>>) \
+  X(GENERIC_STORE,       "store",          GENERIC,      0,           DS_IN_DEVICE(fold), carries::store<carries::Generic<Op>>) \
   X(OPEN,                "open_sums",      NONE,         0,           DS_IN_DEVICE(exact_carries), exact::open<Op>) \
   X(CLOSE,               "close_sums",     NONE,         0,           DS_IN_DEVICE(exact_carries), exact::close<Op>) \
   X(TOTAL_PIECES,        "total_pieces",   NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::total_pieces<Op>) \
   X(SCAN_LEVEL,          "scan_level",     NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::scan_level<Op>) \
   X(SCAN_PIECES,         "scan_pieces",    NONE,         0,           DS_IN_DEVICE(exact_pieces), exact::scan_pieces<Op>) \
+  X(SEARCH,              "search",         NONE,         DS_COMMON,   DS_IN_DEVICE(search), search<Op>) \
   X(PACK,                "pack",           NONE,         DS_COMMON,   DS_IN_DEVICE(pack), pack::copy<Op>)
 // clang-format on
 

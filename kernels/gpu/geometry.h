@@ -31,12 +31,30 @@ enum { DS_KEY_MARGIN = 128 }; // each side of a slice's keys
 
 enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_LOADERS = 2, DS_BOX_SLICES = 8, DS_BOX_NOTE_BYTES = 96 };
 
+enum { DS_LIGHT_CARRY_BYTES = 8 }; // up to which a look-back has registers to spare
 enum { DS_SHORT_LINES = 4 }; // that a thread takes abreast, where a box has that many for each
 
 // The rows that a run reads at once; and the most lines of a box that does not hold whole scans.
 #define DS_BOX_PACKET_ROWS(out_bytes) ((out_bytes) < 8 ? 8 : 4)
 #define DS_CHAINED_LINES(carry_bytes) ((carry_bytes) <= 4 ? 128 : 64)
 #define DS_LINE_NOTE_BYTES(carry_bytes) (8 + DS_CHAINED_LINES(carry_bytes) * (carry_bytes))
+
+// ---- The pipeline, for generic operators ----
+
+// A run is an odd number of packets of slots, as near to a plain scan's length as can be.
+#define DS_SLOTS_IN_PACKET(slot_bytes) ((slot_bytes) == 8 ? 2 : 4 % (slot_bytes) == 0 ? 4 : 1)
+#define DS_GENERIC_PACKETS(slot_bytes)                                                             \
+  ((slot_bytes) <= 16   ? DS_PLAIN_PACKETS                                                         \
+   : (slot_bytes) <= 64 ? (DS_PLAIN_PACKETS * DS_PACKET_BYTES / (slot_bytes)-1) | 1                \
+                        : 3)
+// In a block, at most. A wide value needs all the registers that a thread can have.
+#define DS_GENERIC_WARPS(acc_bytes) ((acc_bytes) <= 24 ? 16 : 8)
+enum { DS_GENERIC_BOX_HELPER_WARPS = 1 + DS_BOX_HELPER_WARPS - DS_BOX_LOADERS };
+
+// ---- The pipeline, for compaction ----
+
+#define DS_SELECT_PACKETS(unit_bytes) ((unit_bytes) == 1 ? 7 : (unit_bytes) == 2 ? 11 : 13)
+enum { DS_KEPT_BYTES = 2 * DS_LINE_BYTES };
 
 // ---- The look-back's memory: the tickets, and then a total for each tile ----
 

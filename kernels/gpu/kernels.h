@@ -57,6 +57,12 @@ typedef struct ds_cuda_launch {
   ds_boxes boxes; // for a batch
 } ds_cuda_launch;
 
+// The argument of a generic scan.
+typedef struct ds_generic_launch {
+  ds_cuda_launch launch;
+  ds_value parameters[DISTSCAN_MAX_PARAMETER_SIZE / sizeof(ds_value)]; // the user's
+} ds_generic_launch;
+
 // The argument of the kernels that turn values of the output into carries, and back.
 typedef struct ds_carry_values {
   void *carries, *values;

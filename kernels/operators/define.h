@@ -37,11 +37,20 @@ typedef enum ds_trait {
   DS_ROUNDS = 1 << 7,     // the grouping shows in the result; to skip NaN, it reads it as its start
   DS_NEEDS_SEED = 1 << 8, // an offset cannot finish its output
   DS_HEAVY = 1 << 9,  // much work for its bytes: its GPU loops stay rolled, in a shape of its own
-  DS_RECURS = 1 << 10 // its step takes a coefficient, so only the kernels for segments serve it
+  DS_RECURS = 1 << 10, // its step takes a coefficient, so only the kernels for segments serve it
+  DS_GENERIC = 1 << 11, // of the shape that generic.h describes, not this one
+  DS_LOCATES = 1 << 12, // its terms need their places along the axis
+  DS_FUSED = 1 << 13,   // with a user's load or store, which the generic kernels call
+  DS_SELECTS = 1 << 14  // the count of marks in a compaction, which also moves the elements
 } ds_trait;
 
 // The other forms that a scan may ask of its operator.
-typedef enum ds_variant { DS_SKIPS_NAN = 1 << 0, DS_FLOAT32_CARRY = 1 << 1 } ds_variant;
+typedef enum ds_variant {
+  DS_SKIPS_NAN = 1 << 0,
+  DS_FLOAT32_CARRY = 1 << 1,
+  DS_WIDER_COEFFS = 1 << 2, // complex128, for complex64
+  DS_ALL_VARIANTS = (1 << 3) - 1
+} ds_variant;
 
 #define DS_HAS(traits, wanted) (((traits) & (wanted)) == (wanted))
 #define DS_CAN_OVERFLOW(traits)                                                                    \

@@ -1,8 +1,10 @@
-// Every operator. define.h says what one is made of.
+// Every operator. define.h and generic.h say what one is made of.
 #ifndef DS_KERNELS_OPERATORS_OPERATORS_H
 #define DS_KERNELS_OPERATORS_OPERATORS_H
 
+#include "kernels/operators/arg.h"
 #include "kernels/operators/bitwise.h"
+#include "kernels/operators/complex.h"
 #include "kernels/operators/linear.h"
 #include "kernels/operators/logsumexp.h"
 #include "kernels/operators/max.h"
@@ -16,7 +18,7 @@
   [DISTSCAN_SUM] = "sum",   [DISTSCAN_MIN] = "min",   [DISTSCAN_MAX] = "max",                  \
   [DISTSCAN_AND] = "and",   [DISTSCAN_OR] = "or",     [DISTSCAN_XOR] = "xor",                  \
   [DISTSCAN_FILL] = "fill", [DISTSCAN_PROD] = "prod", [DISTSCAN_LOGSUMEXP] = "logsumexp",      \
-  [DISTSCAN_LINEAR] = "linear"
+  [DISTSCAN_LINEAR] = "linear", [DISTSCAN_ARGMIN] = "argmin", [DISTSCAN_ARGMAX] = "argmax"
 
 // All but `linear` and the wide sums, which the CPU has vector loops for.
 #define DS_OTHER_OPERATORS(X)                                                                  \
@@ -24,6 +26,7 @@
   DS_MAX_OPERATORS(X) DS_BITWISE_OPERATORS(X) DS_SKIPPING_OPERATORS(X)
 #define DS_PLAIN_OPERATORS(X) DS_WIDE_SUM_OPERATORS(X) DS_OTHER_OPERATORS(X)
 #define DS_OPERATORS(X) DS_PLAIN_OPERATORS(X) DS_LINEAR_OPERATORS(X)
+#define DS_GENERIC_OPERATORS(X) DS_COMPLEX_OPERATORS(X) DS_ARG_OPERATORS(X)
 // clang-format on
 
 #endif

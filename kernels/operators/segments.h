@@ -25,6 +25,10 @@ DS_INLINE uint64_t ds_rows_of(const ds_params *params) {
   return params->count + params->batch.extra_row;
 }
 
+DS_INLINE uint64_t ds_scans_of(const ds_params *params) {
+  return params->batch.outer * params->batch.inner * (params->groups ? params->group_count : 1);
+}
+
 // The rows from `row` to the next that begins a period.
 DS_INLINE uint64_t ds_rows_to_period(const ds_params *params, uint64_t row) {
   const uint64_t period = params->batch.period;
@@ -33,8 +37,13 @@ DS_INLINE uint64_t ds_rows_to_period(const ds_params *params, uint64_t row) {
   return past ? period - past : 0;
 }
 
+// Here and below, `bytes` are those of a carry.
+DS_INLINE const ds_carry *ds_seed_in(const ds_params *params, uint64_t scan, size_t bytes) {
+  return ds_carry_in(params->seed, params->batch.own_seeds ? (int64_t)scan : 0, bytes);
+}
+
 DS_INLINE const ds_carry *ds_seed_of(const ds_params *params, uint64_t scan) {
-  return params->seed + (params->batch.own_seeds ? scan : 0);
+  return ds_seed_in(params, scan, sizeof(ds_carry));
 }
 
 // Whether an exclusive scan ever shows what it comes to at the end of the shard.
@@ -67,6 +76,13 @@ DS_INLINE ds_carry ds_lacking(const ds_carry *init, const ds_carry *left, const 
   return lacking;
 }
 
+// The same, where it lies; NULL for nothing.
+DS_INLINE const ds_carry *ds_find_lacking(const ds_carry *init, const ds_carry *left,
+                                          const ds_carry *right) {
+  const ds_carry *lacking = ds_head_between(left, right) ? init : left;
+  return lacking->filled && !right->restarts ? lacking : NULL;
+}
+
 DS_INLINE ds_carry ds_stitch(const ds_carry *left, const ds_carry *right, ds_carry joined) {
   joined.restarts = left->restarts || right->restarts || ds_head_between(left, right);
   joined.opening = (left->filled ? left : right)->opening;
@@ -75,10 +91,11 @@ DS_INLINE ds_carry ds_stitch(const ds_carry *left, const ds_carry *right, ds_car
 }
 
 // What follows the stretch that a fold seeds, as far as its keys go.
-DS_INLINE ds_carry ds_next_stretch(const ds_fold *fold, uint64_t scan) {
-  const ds_carry *totals = (const ds_carry *)fold->totals + scan;
-  for (int place = fold->place + 1; place < fold->stretches; place++)
-    if (totals[place * fold->step].filled) return totals[place * fold->step];
+DS_INLINE ds_carry ds_next_stretch(const ds_fold *fold, uint64_t scan, size_t bytes) {
+  for (int place = fold->place + 1; place < fold->stretches; place++) {
+    const ds_carry *total = ds_carry_in(fold->totals, place * fold->step + (int64_t)scan, bytes);
+    if (total->filled) return *total;
+  }
   ds_carry row;
   memset(&row, 0, sizeof row);
   row.filled = fold->next_keys.values != NULL;
@@ -88,9 +105,9 @@ DS_INLINE ds_carry ds_next_stretch(const ds_fold *fold, uint64_t scan) {
 }
 
 // Makes the joined totals before that stretch its seed, which is empty if a segment begins there.
-DS_INLINE void ds_make_seed(const ds_fold *fold, uint64_t scan, ds_carry *before) {
-  const ds_carry *own = (const ds_carry *)fold->totals + fold->place * fold->step + scan;
-  const ds_carry next = ds_next_stretch(fold, scan);
+DS_INLINE void ds_make_seed(const ds_fold *fold, uint64_t scan, size_t bytes, ds_carry *before) {
+  const ds_carry *own = ds_carry_in(fold->totals, fold->place * fold->step + (int64_t)scan, bytes);
+  const ds_carry next = ds_next_stretch(fold, scan, bytes);
   before->filled &= !ds_head_between(before, own);
   before->head_follows = ds_head_between(own, &next);
 }

@@ -40,12 +40,12 @@ static ds_carry *held(const tile *t, int i) { return ds_element(&t->machine, t->
 // Totals are stored as bare accumulators, a fraction of a carry's size.
 static ds_carry load(const tile *t, const void *totals, uint64_t index) {
   ds_carry carry = {.filled = true};
-  memcpy(carry.accumulator, (const char *)totals + index * t->op->carry->size, t->op->carry->size);
+  memcpy(carry.accumulator, (const char *)totals + index * t->op->acc_size, t->op->acc_size);
   return carry;
 }
 
 static void store(const tile *t, void *totals, uint64_t index, ds_carry carry) {
-  memcpy((char *)totals + index * t->op->carry->size, carry.accumulator, t->op->carry->size);
+  memcpy((char *)totals + index * t->op->acc_size, carry.accumulator, t->op->acc_size);
 }
 
 static ds_carry input(const tile *t, int i) {
@@ -83,7 +83,7 @@ static void finish(const tile *t, const ds_carry *before_tile) {
   if (t->first + (uint64_t)t->items == t->params->count) *t->params->end = after;
 }
 
-static bool would_round_twice(const tile *t) { return t->op->carry->size > t->op->out_size; }
+static bool would_round_twice(const tile *t) { return t->op->acc_size > t->op->out_size; }
 
 static distscan_status scan_tiles(const ds_worker *worker, const ds_params *params,
                                   const ds_level *level) {
@@ -124,14 +124,14 @@ static distscan_status add(const ds_worker *worker, const ds_params *params,
 size_t ds_cpu_scheduled_scratch(const ds_worker *worker, uint64_t count) {
   const bool has_totals = worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE;
   return sizeof(ds_carry) * ds_machine_carries(ds_tiling_of(worker)) +
-         (has_totals ? worker->op->carry->size * ds_three_phase_totals(&worker->method, count) : 0);
+         (has_totals ? worker->op->acc_size * ds_three_phase_totals(&worker->method, count) : 0);
 }
 
 distscan_status ds_cpu_scan_scheduled(const ds_worker *worker, const ds_params *params) {
   if (worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE) {
     ds_carry *totals = (ds_carry *)worker->scratch + ds_machine_carries(ds_tiling_of(worker));
     return ds_run_three_phase(worker, params, (ds_phases){scan_tiles, add}, totals,
-                              worker->op->carry->size);
+                              worker->op->acc_size);
   }
   // With one tile at a time, a look-back always finds the one before it done.
   const ds_level elements = {.count = params->count};

@@ -118,7 +118,7 @@ int main(int argc, char **argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &(int){0});
   fixture f = {.config = {.size = sizeof f.config}, .on_gpu = strcmp(argv[2], "cuda") == 0};
   f.config.backend = f.on_gpu ? DISTSCAN_BACKEND_CUDA : DISTSCAN_BACKEND_CPU;
-  f.has_many_sms = f.on_gpu && !getenv("DISTSCAN_EMULATOR");
+  f.has_many_sms = f.on_gpu && !getenv("DISTSCAN_EMULATOR") && !getenv("DISTSCAN_TEST_SMALL");
   f.by_callbacks = strcmp(argv[3], "gather") == 0 || strcmp(argv[3], "nccl-callbacks") == 0;
   f.config.exchange = f.by_callbacks ? DISTSCAN_EXCHANGE_GATHER : DISTSCAN_EXCHANGE_MPI;
   if (strstr(argv[3], "nccl")) f.config.exchange = DISTSCAN_EXCHANGE_NCCL;

@@ -15,7 +15,7 @@ typedef struct fixture {
   int rank, ranks;
   int draws; // for the random suites
   bool on_gpu;
-  bool has_many_sms; // as an emulated GPU does not, so that short arrays fill its rings
+  bool has_many_sms; // so that it takes long arrays to fill its rings; and time allows for them
   bool by_callbacks;
 } fixture;
 
@@ -55,6 +55,7 @@ static inline bool one_in(uint64_t chances) { return random_below(chances) == 0;
 
 void test_accuracy(const fixture *f);
 void test_affine_inputs(const fixture *f);
+void test_after_scans(const fixture *f);
 void test_arguments(const fixture *f);
 void test_batch_cases(const fixture *f);
 void test_batch_combinations(const fixture *f);
@@ -64,11 +65,13 @@ void test_cache(const fixture *f);
 void test_cases(const fixture *f);
 void test_coeffs(const fixture *f);
 void test_combinations(const fixture *f);
+void test_compaction(const fixture *f);
 void test_count_offsets(const fixture *f);
 void test_allocation_failures(const fixture *f);
 void test_deferred(const fixture *f);
 void test_exact(const fixture *f);
 void test_float_modes(const fixture *f);
+void test_generic(const fixture *f);
 void test_jobs(const fixture *f);
 void test_large(const fixture *f);
 void test_numbers(const fixture *f);
@@ -83,6 +86,8 @@ void test_runs(const fixture *f);
 void test_schedules(const fixture *f);
 void test_scratch(const fixture *f);
 void test_small(const fixture *f);
+void test_user_code(const fixture *f);
+void test_user_source(const fixture *f);
 void test_verifier(const fixture *f);
 // These need the CUDA runtime.
 void test_boxes(const fixture *f);

@@ -6,10 +6,13 @@
 #include "kernels/gpu/device/closed_form.cuh"
 #include "kernels/gpu/device/exact_carries.cuh"
 #include "kernels/gpu/device/fold.cuh"
+#include "kernels/gpu/device/generic_scans.cuh"
 #include "kernels/gpu/device/operator.cuh"
 #include "kernels/gpu/device/pack.cuh"
 #include "kernels/gpu/device/reduce.cuh"
 #include "kernels/gpu/device/scans.cuh"
+#include "kernels/gpu/device/search.cuh"
+#include "kernels/gpu/device/select.cuh"
 #include "kernels/textbook/scan_scheduled.cuh"
 
 DS_OPERATORS(DS_DEFINE_CUDA_OPERATOR)

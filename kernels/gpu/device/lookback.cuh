@@ -59,9 +59,9 @@ public:
 
 private:
   // A window of 192 tiles covers the 132 that an H100 has in hand, from anywhere in a group of 48.
-  // A lane has no registers for 6 of the widest totals, which take 160 in groups of 20.
+  // A lane has registers for only 160 bytes of wider totals.
   static constexpr bool IS_WIDE = sizeof(Carry) > 24;
-  static constexpr int RUN = IS_WIDE ? 5 : 6, WIDTH = IS_WIDE ? 4 : 8;
+  static constexpr int RUN = IS_WIDE ? 160 / sizeof(Carry) : 6, WIDTH = IS_WIDE ? 4 : 8;
   using Totals = TileTotals<Algebra, RUN, WIDTH>;
 
   // Segments of a fixed length forget every tile before the one where the last of them began.

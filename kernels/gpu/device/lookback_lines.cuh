@@ -81,8 +81,9 @@ public:
 
 private:
   using Total = PublishedTotal<Algebra, 1>;
-  static constexpr bool IS_LIGHT = sizeof(Carry) <= 8;
-  static constexpr int AT_ONCE = IS_LIGHT ? 8 : 96 / sizeof(Carry); // in 48 registers
+  static constexpr bool IS_LIGHT = sizeof(Carry) <= DS_LIGHT_CARRY_BYTES;
+  static constexpr int IN_48_REGISTERS = 96 / sizeof(Carry);
+  static constexpr int AT_ONCE = IS_LIGHT ? 8 : IN_48_REGISTERS ? IN_48_REGISTERS : 1;
 
   __device__ bool is_deep() const { return boxes.counts[DS_ROW] > 1; }
   __device__ int line_of(int thread) const {

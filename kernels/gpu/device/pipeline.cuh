@@ -9,7 +9,7 @@
 // A block passes its tiles through a ring of shared-memory stages, and each warp has one role:
 //
 //   loader      draws a ticket for the tile after this one        -> assigned
-//               and fills a stage                                 -> loaded
+//               and fills a stage, unless the reducers do         -> loaded
 //   reducers    total each run, and hand that to the chain        -> prefixed
 //   look-back   finds what precedes the tile                      -> prefixed
 //   scanners    scan each run, and store the results              -> drained
@@ -82,7 +82,7 @@ private:
     if (lane_id() < launch.ring.stages) {
       Header &header = At(launch, 0).header_of(lane_id());
       expect_warps(header.assigned, 1);
-      expect_warps(header.loaded, 1);
+      expect_warps(header.loaded, 1 + (Load::REDUCERS_FILL ? reducers(launch) : 0));
       expect_warps(header.prefixed, reducers(launch) + Chain::WARPS);
       expect_warps(header.drained, launch.ring.scanners);
       Chain::open(header.chain, launch.ring.slices);
@@ -164,10 +164,7 @@ private:
       barrier_wait(header.prefixed, at.parity);
       Load::each_run(load, at, slice,
                      [&](const auto &run) { Algebra::scan(run, chain.before(at, slice)); });
-      if (launch.params.out)
-        Store::store(launch, at, slice, Mover{});
-      else
-        Mover::release();
+      Store::store(launch, at, slice, Mover{});
       warp_arrive(header.drained);
     }
   }

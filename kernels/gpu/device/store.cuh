@@ -11,6 +11,7 @@ public:
   // For a scanner. Leaves the stage ready for the next load.
   template <class At, class Mover>
   __device__ static void store(const ds_cuda_launch &launch, const At &at, int slice, Mover mover) {
+    if (!launch.params.out) return Mover::release();
     store_slice(launch.params, at.part(slice).slice, at.first_item(slice), mover);
   }
 

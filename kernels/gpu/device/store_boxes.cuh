@@ -10,6 +10,7 @@ namespace ds {
 template <class Op> struct WriteBoxes {
   template <class At, class Mover>
   __device__ static void store(const ds_cuda_launch &launch, const At &at, int warp, Mover) {
+    if (!launch.params.out) return Mover::release();
     if (!launch.boxes.stages_output) return;
     const int warps = launch.ring.scanners;
     const unsigned char *room = at.tile_room();

@@ -119,6 +119,7 @@ static const ds_backend cuda_backend = {
     .copy = copy,
     .fill = fill,
     .pack = ds_cuda_pack,
+    .search = ds_cuda_search,
     .reads_in_place = ds_cuda_reads_in_place,
     .prepare = ds_cuda_prepare,
     .scratch_for = ds_cuda_scratch_for,

@@ -27,7 +27,7 @@ typedef struct cutter {
   ds_boxes boxes;
 } cutter;
 
-static bool is_light(const cutter *c) { return c->carry_bytes <= 8; }
+static bool is_light(const cutter *c) { return c->carry_bytes <= DS_LIGHT_CARRY_BYTES; }
 
 // Whether the output's rows start within sectors, to a part of which it is slow to store.
 static bool splits_sectors(const cutter *c) {
@@ -207,6 +207,11 @@ static bool overwrites_input(const ds_boxes *boxes) {
   return false;
 }
 
+void ds_chain_boxes(ds_boxes *boxes) {
+  boxes->abreast = boxes->counts[DS_OUTER] * boxes->counts[DS_COLUMN], boxes->radix = 1;
+  while (boxes->radix * boxes->radix * boxes->abreast < TILES_IN_TWO_WAVES) boxes->radix *= 2;
+}
+
 ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *params) {
   const ds_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN];
   const ds_batch *batch = &params->batch;
@@ -218,7 +223,7 @@ ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *param
       ds_tile_carry_bytes(worker),
       0,
       {(int64_t)batch->outer, (int64_t)(params->count + batch->extra_row), (int64_t)batch->inner},
-      {.radix = 1}};
+      {.lines = 0}};
   ds_boxes *boxes = &c.boxes;
   ds_describe_arrays(worker, params, boxes);
   choose_box(&c);
@@ -228,8 +233,7 @@ ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *param
     boxes->counts[axis] = (uint32_t)parts_of(c.extents[axis], boxes->extents[axis]);
   boxes->counts[DS_COLUMN] = (uint32_t)parts_of(c.extents[DS_COLUMN] - overlap, boxes->column_step);
   boxes->shares_columns = overlap > 0 && !overwrites_input(boxes);
-  boxes->abreast = boxes->counts[DS_OUTER] * boxes->counts[DS_COLUMN];
-  while (boxes->radix * boxes->radix * boxes->abreast < TILES_IN_TWO_WAVES) boxes->radix *= 2;
+  ds_chain_boxes(boxes);
 
   const int direction = params->reverse ? -1 : 1;
   for (int i = 0; i < DS_STAGED_ARRAYS; i++)
@@ -246,9 +250,4 @@ ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *param
                           .tiles = boxes->abreast * boxes->counts[DS_ROW],
                           .ring = ring,
                           .boxes = *boxes};
-}
-
-uint64_t ds_totals_in_boxes(const ds_worker *worker, const ds_params *params) {
-  const ds_boxes boxes = ds_cut_into_boxes(worker, params).boxes;
-  return (uint64_t)(boxes.counts[DS_ROW] - 1) * boxes.abreast * (uint64_t)boxes.lines;
 }

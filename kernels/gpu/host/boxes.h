@@ -8,8 +8,10 @@
 // Sets the kernel's threads and the usual ring. Each launch then has a ring to suit its boxes.
 void ds_fit_boxes(const ds_worker *worker, ds_kernel *kernel);
 
-// These two are for a worker whose scan is in boxes. Fewer rows never publish more totals.
+// For a worker whose scan is in boxes. Fewer rows never publish more totals.
 ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *params);
-uint64_t ds_totals_in_boxes(const ds_worker *worker, const ds_params *params);
+
+// Sets up the look-back of boxes that have been counted.
+void ds_chain_boxes(ds_boxes *boxes);
 
 #endif

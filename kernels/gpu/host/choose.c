@@ -47,12 +47,28 @@ static void choose_plain(const ds_worker *worker, ds_kind *kinds) {
     kinds[DS_KERNEL_SCAN] = DS_KIND_TILES, kinds[DS_KERNEL_ADD] = DS_KIND_ADD;
 }
 
+// Its reduce is its scan, with no results.
+static void choose_generic(const ds_worker *worker, ds_kind *kinds) {
+  const ds_method *method = &worker->method;
+  const ds_kind along = method->many_offsets ? DS_KIND_GENERIC_SEGMENTS : DS_KIND_GENERIC;
+  kinds[DS_KERNEL_REDUCE] = kinds[DS_KERNEL_SCAN] =
+      method->in_columns ? DS_KIND_GENERIC_LINES : along;
+  if (!worker->op->generic) return;
+  kinds[DS_KERNEL_FOLD] = DS_KIND_GENERIC_FOLD;
+  kinds[DS_KERNEL_LOAD] = DS_KIND_GENERIC_LOAD;
+  kinds[DS_KERNEL_STORE] = DS_KIND_GENERIC_STORE;
+}
+
 void ds_choose_kernels(const ds_worker *worker, ds_kind kinds[DS_KERNEL_COUNT]) {
   for (int id = 0; id < DS_KERNEL_COUNT; id++) kinds[id] = DS_NO_KIND;
   kinds[DS_KERNEL_FOLD] = DS_KIND_FOLD;
   kinds[DS_KERNEL_LOAD] = DS_KIND_LOAD;
   kinds[DS_KERNEL_STORE] = DS_KIND_STORE;
-  if (worker->method.exact)
+  if (worker->op->traits & DS_SELECTS)
+    kinds[DS_KERNEL_SCAN] = (ds_kind)(DS_KIND_SELECT_8 + __builtin_ctzl(worker->op->in_size));
+  else if (ds_runs_generically(worker->op))
+    choose_generic(worker, kinds);
+  else if (worker->method.exact)
     choose_exact(worker, kinds);
   else if (worker->method.segmented) // whose reduce is its scan, with no output
     kinds[DS_KERNEL_REDUCE] = kinds[DS_KERNEL_SCAN] = stepwise_kind(worker);

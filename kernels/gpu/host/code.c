@@ -29,6 +29,7 @@ static distscan_status load_built(const ds_device *device, ds_kernel *kernel) {
 typedef struct compiled {
   const struct compiled *next;
   const char *op; // its name; NULL for none
+  uint64_t digest; // of the user's code in it
   int ordinal;
   ds_kernel kernel;
 } compiled;
@@ -36,11 +37,15 @@ typedef struct compiled {
 static const compiled *loaded;
 static pthread_mutex_t loaded_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static uint64_t digest_of(ds_kind kind, const ds_operator *op) {
+  return ds_user_code_in(kind, op) ? op->user->digest : 0;
+}
+
 static bool find_loaded(const ds_device *device, const ds_operator *op, ds_kernel *kernel) {
   pthread_mutex_lock(&loaded_lock);
   const compiled *at = loaded;
   pthread_mutex_unlock(&loaded_lock);
-  while (at && (at->kernel.kind != kernel->kind || at->ordinal != device->ordinal ||
+  while (at && (at->kernel.kind != kernel->kind || at->ordinal != device->ordinal || at->digest != digest_of(kernel->kind, op) ||
                 (op && strcmp(at->op, op->name) != 0)))
     at = at->next;
   if (at) *kernel = at->kernel;
@@ -84,7 +89,7 @@ static distscan_status load_compiled(const ds_device *device, const ds_operator 
   compiled *added = malloc(sizeof *added);
   if (!added) return DS_OUT_OF_MEMORY();
   pthread_mutex_lock(&loaded_lock);
-  *added = (compiled){loaded, op ? op->name : NULL, device->ordinal, *kernel};
+  *added = (compiled){loaded, op ? op->name : NULL, digest_of(kernel->kind, op), device->ordinal, *kernel};
   loaded = added;
   pthread_mutex_unlock(&loaded_lock);
   return DISTSCAN_SUCCESS;

@@ -114,7 +114,7 @@ static distscan_status report_log(nvrtcProgram program, nvrtcResult result) {
     free(log);
     return check(result);
   }
-  const char *line = strstr(log, "error");
+  const char *line = strstr(log, "error:");
   if (!line) line = log;
   while (line > log && line[-1] != '\n') line--;
   ds_set_error("NVRTC fails: %.*s", (int)strcspn(line, "\n"), line);
@@ -180,6 +180,8 @@ distscan_status ds_compile_kernel(ds_kind kind, const ds_operator *op, ds_target
   free(key);
   free(source);
   if (!status) return status;
+  if (status == DISTSCAN_ERROR_DEVICE && ds_user_code_in(kind, op))
+    return DS_BAD_ARGUMENT("your functions do not compile: %s", distscan_last_error());
   return DS_FAIL(status, "cannot compile the kernel %s%s%s: %s", ds_kinds[kind].name,
                  op ? " for " : "", op ? op->name : "", distscan_last_error());
 }

@@ -1,8 +1,10 @@
 #include "kernels/gpu/host/fit.h"
 
+#include "base/error.h"
 #include "kernels/gpu/host/boxes.h"
 #include "kernels/gpu/host/choose.h"
 #include "kernels/gpu/host/code.h"
+#include "kernels/gpu/host/generic.h"
 #include "kernels/gpu/host/grid.h"
 #include "kernels/gpu/host/pieces.h"
 #include "kernels/gpu/host/ring.h"
@@ -17,7 +19,7 @@ static void fit_schedule(const ds_worker *worker, ds_kernel *kernel) {
   const ds_tiling tiling = ds_tiling_of(worker);
   const int each = ds_items_per_lane(tiling.tile);
   set_tile(kernel, tiling.size / each, each);
-  kernel->dynamic_bytes = ds_shared_slots(tiling) * (int)worker->op->carry->size;
+  kernel->dynamic_bytes = ds_shared_slots(tiling) * (int)worker->op->acc_size;
 }
 
 // For the kernels that have no ring.
@@ -48,7 +50,7 @@ static distscan_status fit_kernel(const ds_worker *worker, ds_kind kind, ds_kern
   const ds_operator *op = ds_kind_serves(kind, NULL) ? NULL : worker->op;
   distscan_status status = ds_load_kernel(worker->device, kind, op, kernel);
   if (status) return status;
-  if (ds_is_in_boxes(kind))
+  if (ds_is_in_boxes(kind) && !ds_has_slots(kind))
     ds_fit_boxes(worker, kernel);
   else if (ds_has_ring(kind))
     status = ds_fit_ring(worker, kernel);
@@ -62,7 +64,16 @@ static distscan_status fit_kernel(const ds_worker *worker, ds_kind kind, ds_kern
   return DISTSCAN_SUCCESS;
 }
 
+static bool is_in_source(const ds_user_code *user, const distscan_function *function) {
+  return !function->size || (user->source && function->name);
+}
+
 distscan_status ds_cuda_prepare(ds_worker *worker) {
+  const ds_user_code *user = worker->op->user;
+  if (user && !(is_in_source(user, &user->join) && is_in_source(user, &user->load) &&
+                is_in_source(user, &user->store)))
+    return DS_BAD_ARGUMENT("a GPU needs the source of your functions, and their names in it; or use "
+                           "the CPU back end");
   ds_kind kinds[DS_KERNEL_COUNT];
   ds_choose_kernels(worker, kinds);
   memset(worker->kernels, 0, sizeof worker->kernels);
@@ -73,11 +84,17 @@ distscan_status ds_cuda_prepare(ds_worker *worker) {
   return status;
 }
 
+static uint64_t totals_in_boxes(const ds_worker *worker, const ds_params *params) {
+  const ds_boxes boxes = ds_runs_generically(worker->op) ? ds_generic_boxes(worker, params)
+                                                         : ds_cut_into_boxes(worker, params).boxes;
+  return (uint64_t)(boxes.counts[DS_ROW] - 1) * boxes.abreast * (uint64_t)boxes.lines;
+}
+
 static uint64_t published_totals(const ds_worker *worker, const ds_params *params) {
   const ds_kernel *scan = &worker->kernels[DS_KERNEL_SCAN];
   const ds_kernel *reduce = &worker->kernels[DS_KERNEL_REDUCE];
   const uint64_t count = params->count;
-  if (ds_is_in_boxes(scan->kind)) return count ? ds_totals_in_boxes(worker, params) : 0;
+  if (ds_is_in_boxes(scan->kind)) return count ? totals_in_boxes(worker, params) : 0;
   const bool looks_back = ds_has_ring(scan->kind) || scan->kind == DS_KIND_CHAINED;
   uint64_t totals = looks_back ? ds_tiles_in(scan, count) : 0;
   if (reduce->kind && totals < ds_reduce_blocks(reduce, count))
@@ -94,7 +111,7 @@ ds_scratch_bytes ds_cuda_scratch_for(const ds_worker *worker, const ds_params *p
   if (method->exact)
     bytes.scratch = ds_exact_scratch_bytes(worker, params);
   else if (method->chain == DISTSCAN_CHAIN_THREE_PHASE)
-    bytes.scratch = worker->op->carry->size * ds_three_phase_totals(method, params->count);
+    bytes.scratch = worker->op->acc_size * ds_three_phase_totals(method, params->count);
   return bytes;
 }
 

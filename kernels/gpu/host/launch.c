@@ -2,6 +2,7 @@
 
 #include "kernels/gpu/host/boxes.h"
 #include "kernels/gpu/host/code.h"
+#include "kernels/gpu/host/generic.h"
 #include "kernels/gpu/host/grid.h"
 #include "kernels/gpu/host/pieces.h"
 #include "kernels/gpu/host/source.h"
@@ -61,8 +62,25 @@ static distscan_status launch_in_boxes(const ds_worker *worker, const ds_params 
                 &argument);
 }
 
+static distscan_status launch_generic(const ds_worker *worker, const ds_params *params) {
+  const ds_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN];
+  ds_generic_launch argument = {.launch = {.params = *params,
+                                           .scratch = worker->look_back,
+                                           .tiles = (uint32_t)ds_tiles_in(kernel, params->count),
+                                           .ring = kernel->ring}};
+  if (ds_is_in_boxes(kernel->kind)) {
+    const ds_boxes boxes = argument.launch.boxes = ds_generic_boxes(worker, params);
+    argument.launch.tiles = boxes.abreast * boxes.counts[DS_ROW];
+  }
+  if (params->generic.parameters)
+    memcpy(argument.parameters, params->generic.parameters, worker->op->user->parameter_size);
+  const uint64_t items = (uint64_t)argument.launch.tiles * (uint64_t)kernel->tile_items;
+  return launch(worker, DS_KERNEL_SCAN, ds_resident_blocks(worker, DS_KERNEL_SCAN, items), &argument);
+}
+
 // For a scan of one launch, or the reduce that is the same kernel.
 static distscan_status launch_scan(const ds_worker *worker, const ds_params *params) {
+  if (ds_runs_generically(worker->op)) return launch_generic(worker, params);
   return ds_is_in_boxes(worker->kernels[DS_KERNEL_SCAN].kind)
              ? launch_in_boxes(worker, params)
              : launch_chained(worker, DS_KERNEL_SCAN, params);
@@ -117,7 +135,7 @@ distscan_status ds_cuda_scan(const ds_worker *worker, const ds_params *params) {
                         params);
   if (worker->method.chain == DISTSCAN_CHAIN_THREE_PHASE)
     return ds_run_three_phase(worker, params, (ds_phases){scan_tiles, add}, worker->scratch,
-                              worker->op->carry->size);
+                              worker->op->acc_size);
   return launch_scan(worker, params);
 }
 
@@ -146,7 +164,14 @@ distscan_status ds_cuda_store(const ds_worker *worker, const void *carries, void
                 &(ds_carry_values){(void *)carries, values, count, worker->carry->out_dtype});
 }
 
-// Its kernel is always built ahead.
+// The kernels of these two are always built ahead.
+distscan_status ds_cuda_search(const ds_search *search, void *stream) {
+  const ds_kernel kernel = {.entry = ds_find_built_kernel(DS_KIND_SEARCH, NULL),
+                            .threads = DS_CARRY_THREADS,
+                            .tile_items = DS_CARRY_THREADS};
+  return ds_launch_kernel(&kernel, ds_tiles_in(&kernel, search->limit_count), search, stream);
+}
+
 distscan_status ds_cuda_pack(const ds_packing *packing, void *stream) {
   const ds_kernel pack = {.entry = ds_find_built_kernel(DS_KIND_PACK, NULL),
                           .threads = DS_PACK_THREADS,

@@ -12,6 +12,7 @@ distscan_status ds_cuda_load(const ds_worker *worker, void *carries, const void 
                              uint64_t count);
 distscan_status ds_cuda_store(const ds_worker *worker, const void *carries, void *values,
                               uint64_t count);
+distscan_status ds_cuda_search(const ds_search *search, void *stream);
 distscan_status ds_cuda_pack(const ds_packing *packing, void *stream);
 
 #endif

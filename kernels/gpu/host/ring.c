@@ -6,28 +6,44 @@
 static int or_else(int chosen, int otherwise) { return chosen ? chosen : otherwise; }
 static int smaller(int left, int right) { return left < right ? left : right; }
 
+static bool is_generic(const ds_worker *worker) { return ds_runs_generically(worker->op); }
+static bool selects(const ds_worker *worker) { return worker->op->traits & DS_SELECTS; }
+
+// Whether its load keeps a mask of them.
 static bool has_heads(const ds_worker *worker) {
-  return worker->method.in_columns ? worker->method.has_heads : worker->method.segmented;
+  const ds_method *method = &worker->method;
+  if (is_generic(worker)) return method->many_offsets || method->in_columns;
+  return method->in_columns ? method->has_heads : method->segmented;
 }
 
 int ds_tile_carry_bytes(const ds_worker *worker) {
-  const int plain = worker->method.exact ? DS_BOUNDED_BYTES : (int)worker->op->carry->size;
-  return has_heads(worker) ? DS_SEGMENTED_BYTES(plain) : plain;
+  const int plain = worker->method.exact ? DS_BOUNDED_BYTES : (int)worker->op->acc_size;
+  return has_heads(worker) || is_generic(worker) ? DS_SEGMENTED_BYTES(plain) : plain;
 }
 
-static int output_bytes_in_slice(const ds_worker *worker) {
-  const ds_operator *op = worker->op;
-  const int packets =
-      has_heads(worker) ? DS_SEGMENT_PACKETS(op->traits, op->out_size) : DS_PLAIN_PACKETS;
-  return worker->device->sm.lanes * packets * DS_PACKET_BYTES;
+// What an element takes in a stage.
+static int slot_bytes(const ds_operator *op) {
+  return (int)(op->term_size > op->out_size ? op->term_size : op->out_size);
 }
 
 int ds_slice_items(const ds_worker *worker) {
-  return output_bytes_in_slice(worker) / (int)worker->op->out_size;
+  const int lanes = worker->device->sm.lanes, slot = slot_bytes(worker->op);
+  if (is_generic(worker)) return lanes * DS_GENERIC_PACKETS(slot) * DS_SLOTS_IN_PACKET(slot);
+  int packets = has_heads(worker) ? DS_SEGMENT_PACKETS(worker->op->traits, slot) : DS_PLAIN_PACKETS;
+  if (selects(worker)) packets = DS_SELECT_PACKETS(slot);
+  return lanes * packets * DS_PACKET_BYTES / slot;
+}
+
+// Whether they make a generic scan's terms, with no loader's help.
+static bool reducers_fill(const ds_worker *worker) {
+  const ds_operator *op = worker->op;
+  return is_generic(worker) &&
+         (worker->method.in_columns || ds_user_loads(op) || op->in_size != (size_t)slot_bytes(op));
 }
 
 // Tuned on an H100, for tiles of 26 KiB. Heavy work trades stages for more warps on each.
 static ds_shape default_shape(const ds_worker *worker) {
+  if (is_generic(worker)) return (ds_shape){512, 5, reducers_fill(worker) ? 1 : 2};
   ds_shape shape = {320, 8, 2};
   const int traits = worker->op->traits;
   const bool is_logsumexp = (traits & (DS_NEEDS_SEED | DS_MULTIPLIES)) == DS_NEEDS_SEED;
@@ -39,17 +55,30 @@ static ds_shape default_shape(const ds_worker *worker) {
   return shape;
 }
 
+// The load's and the chain's parts of a stage, and what lies beside them.
+static int bytes_for_slice(const ds_worker *worker) {
+  const int lanes = worker->device->sm.lanes, items = ds_slice_items(worker);
+  const int arrays = worker->method.reads_coeffs && !is_generic(worker) ? 2 : 1;
+  const int mask_bytes = has_heads(worker) ? (items / lanes / 64 + 1) * (int)sizeof(uint64_t) : 0;
+  return arrays * DS_ROUND_UP(items * slot_bytes(worker->op), DS_LINE_BYTES) +
+         lanes * (ds_tile_carry_bytes(worker) + mask_bytes) +
+         (selects(worker) ? DS_KEPT_BYTES + items : 0);
+}
+
+static int helper_warps(const ds_worker *worker) {
+  return worker->method.in_columns ? DS_GENERIC_BOX_HELPER_WARPS : DS_HELPER_WARPS;
+}
+
 // With as many stages as fit, as pipeline.cuh lays them out.
 static ds_ring ring_for(const ds_worker *worker, const ds_kernel *kernel) {
-  const int lanes = worker->device->sm.lanes, carry = ds_tile_carry_bytes(worker);
-  const int mask_words = ds_slice_items(worker) / lanes / 64 + 1;
-  const int beside_run = carry + (has_heads(worker) ? mask_words * (int)sizeof(uint64_t) : 0);
-  const int arrays = worker->method.reads_coeffs ? 2 : 1;
-  const int key_bytes = ds_slice_items(worker) * (int)worker->method.key_size;
-  ds_ring ring = {.slices = (kernel->threads / lanes - DS_HELPER_WARPS) / 2,
+  const int carry = ds_tile_carry_bytes(worker), warps = kernel->threads / worker->device->sm.lanes;
+  const bool in_boxes = worker->method.in_columns;
+  const int key_bytes = in_boxes ? 0 : ds_slice_items(worker) * (int)worker->method.key_size;
+  const int note_bytes = in_boxes ? DS_LINE_NOTE_BYTES(carry) : DS_LOOK_BACK_NOTE_BYTES(carry);
+  ds_ring ring = {.slices = or_else((warps - helper_warps(worker)) / 2, 1),
                   .room_bytes = key_bytes ? key_bytes + 2 * DS_KEY_MARGIN : 0};
-  ring.stage_bytes = DS_STAGE_HEADER_BYTES(DS_LOOK_BACK_NOTE_BYTES(carry)) +
-                     ring.slices * (arrays * output_bytes_in_slice(worker) + lanes * beside_run);
+  ring.stage_bytes = DS_STAGE_HEADER_BYTES(note_bytes) +
+                     DS_ROUND_UP(ring.slices * bytes_for_slice(worker), DS_LINE_BYTES);
   const int fixed = kernel->shared_bytes + ring.slices * ring.room_bytes;
   ring.stages = (worker->device->block_shared_bytes - fixed) / ring.stage_bytes;
   return ring;
@@ -59,15 +88,19 @@ static ds_ring ring_for(const ds_worker *worker, const ds_kernel *kernel) {
 // stages gain more than warps do.
 static int stages_before_warps(const ds_worker *worker) {
   if (worker->method.shape.threads) return 2;
+  if (is_generic(worker)) return 3;
   if (!(worker->op->traits & DS_RECURS) || worker->method.key_size) return 4;
   if (worker->method.many_offsets) return 3; // rows hardly wait for their prefixes
   // A narrow type in a wide carry has twice the arithmetic.
-  return worker->op->out_size < 4 && worker->op->carry->size > 16 ? 4 : 5;
+  return worker->op->out_size < 4 && worker->op->acc_size > 16 ? 4 : 5;
 }
 
 distscan_status ds_fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   const ds_shape wanted = worker->method.shape, usual = default_shape(worker);
+  const int lanes = worker->device->sm.lanes;
   kernel->threads = or_else(wanted.threads, usual.threads);
+  if (is_generic(worker))
+    kernel->threads = smaller(kernel->threads, DS_GENERIC_WARPS(worker->op->acc_size) * lanes);
   while (kernel->threads > DS_MIN_RING_THREADS &&
          ring_for(worker, kernel).stages < stages_before_warps(worker))
     kernel->threads -= DS_RING_THREAD_STEP;
@@ -80,6 +113,7 @@ distscan_status ds_fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   ring.scanners = ring.slices;
   ring.loads = smaller(or_else(wanted.loads, usual.loads), ring.stages - 1);
   kernel->ring = ring;
+  kernel->threads = (helper_warps(worker) + 2 * ring.slices) * lanes;
   kernel->tile_items = ring.slices * ds_slice_items(worker);
   kernel->dynamic_bytes = ring.stages * ring.stage_bytes + ring.slices * ring.room_bytes;
   return DISTSCAN_SUCCESS;

@@ -1,5 +1,7 @@
 #include "kernels/gpu/host/source.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
 
 #define FACTS(kind, name, operators, use, header, ...)                                             \
@@ -14,14 +16,42 @@ bool ds_kind_serves(ds_kind kind, const ds_operator *op) {
   return serves[kind];
 }
 
+// Each line is numbered as a file of its own, which the compiler's messages then name.
+static char *define_user_code(const ds_operator *op) {
+  const ds_user_code *user = op->user;
+  const distscan_function *join = &user->join, *load = &user->load, *store = &user->store;
+  char *lines[] = {
+      join->size ? ds_format("DS_DEFINE_USER_JOIN(Joined, %s, %zu)", join->name, join->value_size)
+                 : ds_format("DS_DEFINE_CUDA_OPERATOR(%s) using Joined = ds::MadeGeneric<%s>;",
+                             op->name, op->name),
+      load->size ? ds_format("DS_DEFINE_USER_LOAD(Loaded, Joined, %s, %zu)", load->name,
+                             load->parameter_size)
+                 : ds_format("using Loaded = Joined;"),
+      store->size ? ds_format("DS_DEFINE_USER_STORE(Op, Loaded, %s, %zu)", store->name,
+                              store->parameter_size)
+                  : ds_format("using Op = Loaded;")};
+  char *text = lines[0] && lines[1] && lines[2]
+                   ? ds_format("namespace user {\n#line 1 \"source\"\n%s\n}\n#line 1 \"join\"\n%s\n"
+                               "#line 1 \"load\"\n%s\n#line 1 \"store\"\n%s",
+                               user->source, lines[0], lines[1], lines[2])
+                   : NULL;
+  for (size_t i = 0; i < DS_LENGTH(lines); i++) free(lines[i]);
+  return text;
+}
+
+static char *define_operator(ds_kind kind, const ds_operator *op) {
+  if (!op) return ds_format("using Op = void;");
+  if (ds_user_code_in(kind, op)) return define_user_code(op);
+  return ds_format("%s\nDS_DEFINE%s_CUDA_OPERATOR(%s)\nusing Op = %s;",
+                   op->source ? op->source : "", op->generic ? "_GENERIC" : "", op->name, op->name);
+}
+
 char *ds_kernel_source(ds_kind kind, const ds_operator *op) {
-  return ds_format("#include \"kernels/gpu/device/operator.cuh\"\n"
-                   "#include \"%s\"\n"
-                   "%s\n"
-                   "%s(%s)\n"
-                   "using Op = %s;\n"
-                   "using namespace ds;\n",
-                   ds_kinds[kind].header, op && op->source ? op->source : "",
-                   op ? "DS_DEFINE_CUDA_OPERATOR" : "// no operator", op ? op->name : "",
-                   op ? op->name : "void");
+  char *definition = define_operator(kind, op);
+  char *text = definition ? ds_format("#include \"kernels/gpu/device/operator.cuh\"\n"
+                                      "#include \"%s\"\n%s\nusing namespace ds;\n",
+                                      ds_kinds[kind].header, definition)
+                          : NULL;
+  free(definition);
+  return text;
 }

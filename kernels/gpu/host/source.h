@@ -22,7 +22,13 @@ char *ds_kernel_source(ds_kind kind, const ds_operator *op);
 
 static inline bool ds_is_in_boxes(ds_kind kind) { return ds_kinds[kind].use & DS_BOXES; }
 static inline bool ds_has_ring(ds_kind kind) {
-  return ds_kinds[kind].use & (DS_BULK | DS_PORTABLE | DS_BOXES);
+  return ds_kinds[kind].use & (DS_BULK | DS_PORTABLE | DS_BOXES | DS_ALONG);
+}
+static inline bool ds_has_slots(ds_kind kind) { return ds_kinds[kind].use & DS_SLOTS; }
+
+// NULL unless the kernel has some in it.
+static inline const ds_user_code *ds_user_code_in(ds_kind kind, const ds_operator *op) {
+  return op && (ds_has_slots(kind) || op->generic) ? op->user : NULL;
 }
 
 #endif

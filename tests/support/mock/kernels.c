@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "kernels/gpu/host/code.h"
 #include "kernels/gpu/host/source.h"
 #include "tests/support/emulator/build.h"
 #include "tests/support/mock/cuda.h"
@@ -13,20 +14,34 @@ enum { REGISTERS = 64, STATIC_SHARED_BYTES = 128, MAX_KERNELS = 2048 };
 
 typedef struct kernel {
   ds_kind kind;
-  const char *op;
+  char *source;
   emulated_kernel *code; // from its first launch
 } kernel;
 
 const void *real_find_built(ds_kind kind, const char *op) __asm__("__real_ds_find_built_kernel");
+
+distscan_status real_load_kernel(const ds_device *device, ds_kind kind, const ds_operator *op,
+                                 ds_kernel *loaded) __asm__("__real_ds_load_kernel");
+
+// A kernel is looked up by its operator's name, which does not tell a user's functions apart.
+static _Thread_local const ds_operator *being_loaded;
+
+MOCK(distscan_status, ds_load_kernel, const ds_device *device, ds_kind kind, const ds_operator *op,
+     ds_kernel *loaded) {
+  being_loaded = op;
+  return real_load_kernel(device, kind, op, loaded);
+}
 
 // Every kernel passes for one that was built ahead.
 MOCK(const void *, ds_find_built_kernel, ds_kind kind, const char *op) {
   if (ds_variable("DISTSCAN_MOCK_COMPILE")) return real_find_built(kind, op);
   static kernel kernels[MAX_KERNELS];
   kernel *k = kernels;
-  while (k->kind && (k->kind != kind || (op && strcmp(k->op, op) != 0))) k++;
-  if (k == kernels + MAX_KERNELS - 1) abort();
-  k->kind = kind, k->op = op;
+  char *source = ds_kernel_source(kind, op ? being_loaded : NULL);
+  while (source && k->kind && (k->kind != kind || strcmp(k->source, source) != 0)) k++;
+  if (!source || k == kernels + MAX_KERNELS - 1) abort();
+  free(k->source);
+  k->kind = kind, k->source = source;
   return k;
 }
 
@@ -47,12 +62,8 @@ static int launches_until_failure; // 0: none fails
 void mock_fail_launch(int nth) { launches_until_failure = nth; }
 
 static emulated_kernel *code_of(kernel *k) {
-  if (k->code) return k->code;
-  const ds_operator op = {.name = k->op, .source = "#include \"tests/support/maps.h\""};
-  char *source = ds_kernel_source(k->kind, k->op ? &op : NULL);
-  if (!source) abort();
-  k->code = emulator_build(source, ds_kinds[k->kind].expression, built_architecture());
-  free(source);
+  if (!k->code)
+    k->code = emulator_build(k->source, ds_kinds[k->kind].expression, built_architecture());
   return k->code;
 }
 

@@ -1,0 +1,70 @@
+// The CPU's loops for generic operators, and the calls of a user's functions.
+#ifndef DS_KERNELS_CPU_GENERIC_H
+#define DS_KERNELS_CPU_GENERIC_H
+
+#include "distscan_functions.h"
+#include "kernels/cpu/row_loop.h"
+
+// Consecutive rows of one column of a block, with no head after the first.
+typedef struct ds_stretch {
+  const ds_row_block *block;
+  size_t row, column, count; // the row as it lies in memory
+  ds_value running;          // which the loop advances
+  bool has_value;            // already
+} ds_stretch;
+
+// The accumulators that these take need not be aligned. `user` is NULL for a built-in operator.
+typedef struct ds_generic_functions {
+  void (*scan)(ds_stretch *stretch);
+  void (*join)(const distscan_function *user, void *left, const void *right);
+  void (*from_output)(const distscan_function *user, const void *value, void *accumulator);
+  // Of NULL, for an empty prefix.
+  void (*to_output)(const distscan_function *user, const void *accumulator, void *value);
+} ds_generic_functions;
+
+extern const ds_generic_functions ds_user_functions;
+
+bool ds_generic_row_loop(const ds_row_block *block);
+
+// Defines NAME_functions, for an operator of the shape that operators/generic.h describes.
+#define DS_DEFINE_GENERIC_FUNCTIONS(name)                                                          \
+  static void name##_scan(ds_stretch *stretch) {                                                   \
+    const ds_params params = *stretch->block->params; /* stores cannot alias a copy */             \
+    const uint64_t way = params.reverse ? UINT64_MAX : 1, step = way * params.batch.inner;         \
+    uint64_t index = stretch->block->first + stretch->row * params.batch.inner + stretch->column;  \
+    uint64_t row = ds_row_along_axis(&params, stretch->block->first_row + stretch->row);           \
+    bool has_value = stretch->has_value;                                                           \
+    name##_acc running;                                                                            \
+    memcpy(&running, &stretch->running, sizeof running);                                           \
+    for (size_t left = stretch->count; left > 0; left--, index += step, row += way) {              \
+      const name##_acc term = name##_from_term(params.conversion, name##_load(&params, index), row); \
+      name##_out *out = params.out;                                                                \
+      if (out && params.exclusive)                                                                 \
+        out[index] = has_value ? name##_to_output(running) : name##_start();                       \
+      running = has_value ? name##_combine(running, term) : term, has_value = true;                \
+      if (out && !params.exclusive) out[index] = name##_to_output(running);                        \
+    }                                                                                              \
+    memcpy(&stretch->running, &running, sizeof running);                                           \
+  }                                                                                                \
+  static void name##_join(const distscan_function *user, void *left, const void *right) {          \
+    name##_acc both[2];                                                                            \
+    (void)user, memcpy(&both[0], left, sizeof *both), memcpy(&both[1], right, sizeof *both);       \
+    both[0] = name##_combine(both[0], both[1]);                                                    \
+    memcpy(left, both, sizeof *both);                                                              \
+  }                                                                                                \
+  static void name##_take(const distscan_function *user, const void *value, void *accumulator) {   \
+    name##_out output;                                                                             \
+    (void)user, memcpy(&output, value, sizeof output);                                             \
+    const name##_acc taken = name##_from_output(output);                                           \
+    memcpy(accumulator, &taken, sizeof taken);                                                     \
+  }                                                                                                \
+  static void name##_give(const distscan_function *user, const void *accumulator, void *value) {   \
+    name##_acc given = {0};                                                                        \
+    if (accumulator) memcpy(&given, accumulator, sizeof given);                                    \
+    const name##_out output = accumulator ? name##_to_output(given) : name##_start();              \
+    (void)user, memcpy(value, &output, sizeof output);                                             \
+  }                                                                                                \
+  static const ds_generic_functions name##_functions = {name##_scan, name##_join, name##_take,     \
+                                                        name##_give};
+
+#endif

@@ -1,0 +1,22 @@
+// The kernels of generic operators, and of a user's functions.
+#pragma once
+
+#include "kernels/gpu/device/algebra_generic.cuh"
+#include "kernels/gpu/device/load_generic.cuh"
+#include "kernels/gpu/device/load_heads.cuh"
+#include "kernels/gpu/device/lookback.cuh"
+#include "kernels/gpu/device/lookback_lines.cuh"
+#include "kernels/gpu/device/pipeline.cuh"
+
+namespace ds {
+
+template <class Load, template <class> class Chain, class Algebra = typename Load::Op>
+__global__ __launch_bounds__(DS_GENERIC_WARPS(sizeof(typename Algebra::Value)) * LANES,
+                             1) void scan_generic(const __grid_constant__ ds_generic_launch whole) {
+  Pipeline<Load, Algebra, WriteSlots<Load>, Chain<Algebra>, FastestMover>::run(whole.launch);
+}
+
+template <class Op> using GenericLoad = SlotsAlong<Joining<Op>>;
+template <class Op> using GenericLines = SlotsAcross<Joining<Op>>;
+
+} // namespace ds

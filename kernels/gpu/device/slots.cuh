@@ -1,0 +1,91 @@
+// A slice of a generic scan on the chip. Each element has a slot, which holds its term and then its
+// result. A lane's run is consecutive slots, which it takes a few at a time.
+#pragma once
+
+#include "kernels/gpu/device/generic_operator.cuh"
+#include "kernels/gpu/device/lanes.cuh"
+
+namespace ds {
+
+// The widest access that so many bytes are a multiple of.
+constexpr int alignment_for(int bytes) {
+  return bytes % PACKET_BYTES ? bytes & -bytes : PACKET_BYTES;
+}
+
+template <int BYTES> struct alignas(alignment_for(BYTES)) Raw {
+  using Word = Select<BYTES % 4 == 0, uint32_t, Select<BYTES % 2 == 0, uint16_t, uint8_t>>;
+  Word words[BYTES / sizeof(Word)];
+};
+
+// The elements that one lane moves between the arrays and a slice.
+struct Share {
+  uint64_t first;
+  int64_t step;
+  int slot, slot_step, count;
+};
+
+template <class Op> class Slots {
+public:
+  static constexpr int BYTES = sizeof(In<Op>) > sizeof(Out<Op>) ? sizeof(In<Op>) : sizeof(Out<Op>);
+  static constexpr int SIZE = DS_SLOTS_IN_PACKET(BYTES), PACKETS = DS_GENERIC_PACKETS(BYTES);
+  static constexpr int RUN_ITEMS = PACKETS * SIZE, ITEMS = LANES * RUN_ITEMS;
+  using Slot = Raw<BYTES>;
+
+  struct alignas(alignment_for(SIZE *BYTES)) Some {
+    Slot slots[SIZE];
+
+    __device__ Some in_order(bool reverse) const {
+      Some turned = *this;
+#pragma unroll
+      for (int i = 0; i < SIZE; i++)
+        if (SIZE > 1 && reverse) turned.slots[i] = slots[SIZE - 1 - i];
+      return turned;
+    }
+  };
+
+  union alignas(LINE_BYTES) {
+    Slot slots[ITEMS];
+    Some packets[LANES * PACKETS];
+  };
+
+  __device__ void fill(const ds_cuda_launch &launch, Share share) {
+    in_batches(
+        share.count, [&](int k) { return Op::load(launch, share.first + k * share.step); },
+        [&](int k, const In<Op> &term) {
+          slots[share.slot + k * share.slot_step] = bits_as<Slot>(term);
+        });
+  }
+
+  __device__ void drain(const ds_cuda_launch &launch, Share share) const {
+    in_batches(
+        share.count, [&](int k) -> Slot { return slots[share.slot + k * share.slot_step]; },
+        [&](int k, const Slot &slot) {
+          Op::store(launch, share.first + k * share.step, bits_as<Out<Op>>(slot));
+        });
+  }
+
+private:
+  // A batch is read whole before any of it is written, so that its loads are in flight together.
+  template <class Read, class Write>
+  __device__ static void in_batches(int count, Read read, Write write) {
+    constexpr int MOST = RUN_ITEMS > 2 * PACKETS ? 2 * PACKETS : RUN_ITEMS, FEW = (MOST + 2) / 3;
+    int k = 0;
+#pragma unroll 1
+    for (; k + MOST <= count; k += MOST) batch<MOST>(k, MOST, read, write);
+#pragma unroll 1
+    for (; k < count; k += FEW) batch<FEW>(k, count - k, read, write);
+  }
+
+  template <int MOST, class Read, class Write>
+  __device__ static void batch(int first, int count, Read read, Write write) {
+    decltype(read(0)) held[MOST];
+#pragma unroll
+    for (int i = 0; i < MOST; i++)
+      if (i < count) held[i] = read(first + i);
+#pragma unroll
+    for (int i = 0; i < MOST; i++)
+      if (i < count) write(first + i, held[i]);
+  }
+};
+
+} // namespace ds

@@ -1,0 +1,10 @@
+// Cuts the batch of a generic scan into boxes, in which each thread has one run of slots.
+#ifndef DS_KERNELS_GPU_HOST_GENERIC_H
+#define DS_KERNELS_GPU_HOST_GENERIC_H
+
+#include "kernels/backend.h"
+
+// Fewer rows never publish more totals.
+ds_boxes ds_generic_boxes(const ds_worker *worker, const ds_params *params);
+
+#endif
