@@ -155,7 +155,7 @@ add_library(distscan_app STATIC
   app/formats/text/records.c app/formats/text/rows.c app/formats/text/sample.c
   app/formats/text/table.c app/formats/text/text.c app/formats/text/values.c
   app/options/arguments.c app/options/options.c
-  app/verify/long_sum.c app/verify/match.c app/verify/verify.c app/verify/verify_rows.c
+  app/verify/generic.c app/verify/long_sum.c app/verify/match.c app/verify/verify.c app/verify/verify_rows.c
   app/report/placement.c app/report/report.c app/report/report_log.c app/report/report_table.c
   app/report/report_trace.c
   app/stream/axis.c app/stream/describe.c app/stream/grouping.c app/stream/inputs.c
@@ -163,7 +163,7 @@ add_library(distscan_app STATIC
   app/stream/resume.c app/stream/rounds.c app/stream/scan.c app/stream/sink.c app/stream/slot.c
   app/stream/source.c app/stream/stream.c app/stream/targets.c
   app/bench/alone.c app/bench/bench.c app/bench/inputs.c app/bench/measure.c app/bench/occupancy.c
-  app/bench/own_kernels.c app/bench/tiles.c app/bench/tune.c
+  app/bench/own_code.c app/bench/own_kernels.c app/bench/tiles.c app/bench/tune.c
   app/cli/compile.c app/cli/help.c app/cli/info.c app/cli/launch.c)
 if(have_hdf5)
   target_sources(distscan_app PRIVATE
@@ -191,7 +191,8 @@ else()
 endif()
 if(have_cuda)
   # A target of its own, so that Make compiles CUB beside the library and not after it.
-  add_library(distscan_peers OBJECT app/bench/peer_cub.cu app/bench/add_rate.cu)
+  add_library(distscan_peers OBJECT app/bench/peer_cub.cu app/bench/peer_cub_functions.cu
+    app/bench/add_rate.cu)
   target_link_libraries(distscan_peers PRIVATE distscan_flags)
   target_sources(distscan_app PRIVATE $<TARGET_OBJECTS:distscan_peers>)
 else()

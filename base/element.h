@@ -3,6 +3,8 @@
 #ifndef DS_BASE_ELEMENT_H
 #define DS_BASE_ELEMENT_H
 
+#include <string.h>
+
 #include "base/half.h"
 #include "base/names.h"
 
@@ -30,6 +32,15 @@ DS_ALWAYS_INLINE void ds_put_bits(size_t size, void *values, uint64_t i, uint64_
   case 4: ((uint32_t *)values)[i] = (uint32_t)bits; break;
   default: ((uint64_t *)values)[i] = bits;
   }
+}
+
+// Of any size. The two may be the same.
+DS_ALWAYS_INLINE void ds_copy_element(size_t size, void *to, uint64_t to_index, const void *from,
+                                      uint64_t from_index) {
+  if (size <= sizeof(uint64_t))
+    ds_put_bits(size, to, to_index, ds_bits_at(size, from, from_index));
+  else
+    memmove((char *)to + to_index * size, (const char *)from + from_index * size, size);
 }
 
 // Extended to 64 bits by its sign, if it has one.

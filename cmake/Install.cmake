@@ -12,9 +12,10 @@ function(distscan_keep_paths target)
     endif()
   endforeach()
 endfunction()
-if(SKBUILD) # pip takes the library alone, into the Python package
+if(SKBUILD) # the Python package needs the library, and a header for the joins that it compiles
   distscan_keep_paths(distscan_shared ${MPI_C_LIBRARIES})
   install(TARGETS distscan_shared LIBRARY DESTINATION distscan)
+  install(FILES include/distscan_functions.h DESTINATION distscan)
   return()
 endif()
 

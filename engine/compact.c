@@ -21,7 +21,7 @@ distscan_status ds_plan_compaction(distscan_context *context, distscan_status st
   ds_operator op = {0};
   if (!status) status = ds_find_operator(counting.op, 0, counting.dtype, counting.dtype, &op);
   op.in_size = op.out_size = op.term_size = unit, op.units = (uint32_t)(element_size / unit);
-  op.traits = DS_SELECTS | DS_INTEGERS | DS_HEAVY;
+  op.traits = DS_SELECTS | DS_INTEGERS;
   const distscan_arguments arguments = {.size = sizeof arguments,
                                         .shape = &(uint64_t){count * op.units},
                                         .in = in,

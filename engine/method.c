@@ -54,7 +54,7 @@ static ds_method method_for(const distscan_plan *plan, bool in_columns) {
                       .has_heads = ds_marks_segments(description),
                       .key_size = description->key_size};
   if (!ds_is_scheduled(&method) && !method.segmented && !method.exact && !method.closed_form) {
-    if (!DS_HAS(op->traits, DS_HEAVY)) // the tuning is of plain sums
+    if (!(op->traits & (DS_HEAVY | DS_SELECTS))) // the tuning is of plain sums
       method.shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
     const bool reduces = context->ranks.count > 1 && d->strategy == DISTSCAN_STRATEGY_SEEDED;
     method.tags =

@@ -4,7 +4,7 @@
 
 #include "app/bench/alone.h"
 #include "app/bench/commands.h"
-#include "app/bench/measure.h"
+#include "app/bench/own_code.h"
 #include "app/common/json.h"
 #include "app/report/placement.h"
 
@@ -85,6 +85,17 @@ static void add_segmented(const options *o, suite *s) {
     add_for_each_type(o, *c, MAIN_TYPES, s);
 }
 
+static void add_own_code(const options *o, bool on_gpu, suite *s) {
+  static const bench_case works[] = {{"user_operator", .kind = WORK_USER_OPERATOR},
+                                     {"fused", .kind = WORK_FUSED},
+                                     {"compact", .kind = WORK_COMPACT}};
+  const bool is_int32 = (!o->dtype || o->dtype == DISTSCAN_INT32) &&
+                        (!o->out_dtype || o->out_dtype == DISTSCAN_INT32);
+  if (o->op != DISTSCAN_SUM || !is_int32 || (on_gpu && !DS_HAVE_NVRTC)) return;
+  for (const bench_case *c = works; c < works + DS_LENGTH(works); c++)
+    add_for_type(o, *c, DISTSCAN_INT32, s);
+}
+
 static void choose_exact_cases(const options *o, suite *s) {
   static const distscan_dtype floats[] = {DISTSCAN_FLOAT32, DISTSCAN_FLOAT64};
   const bench_case works[] = {
@@ -124,6 +135,7 @@ static void choose_cases(const options *o, bool on_gpu, suite *s) {
   for (const bench_case *c = works; c < works + DS_LENGTH(works); c++)
     if (on_gpu || !c->skewed) add_for_each_type(o, *c, MAIN_TYPES, s);
   add_segmented(o, s);
+  add_own_code(o, on_gpu, s);
   if (o->op != DISTSCAN_SUM || o->dtype || o->out_dtype) return;
   // What the command itself runs most: checked sums into int64.
   add(s,
@@ -165,9 +177,10 @@ static distscan_status keep_only(const char *list, suite *s) {
 }
 
 static void print_heading(const placement *where) {
+  const bool on_gpu = where->backend == DISTSCAN_BACKEND_CUDA;
   printf("%s, %s kernels; every result is verified\n\n", label_of(where).text, where->path);
-  printf("%-15s  %-9s  %-8s  %-8s  %10s  %9s  %7s  %7s  %11s  %6s\n", "name", "op", "dtype", "out",
-         "count", "ms", "GB/s", "of copy", "CUB of copy", "vs CUB");
+  printf("%-15s  %-9s  %-8s  %-8s  %10s  %9s  %7s  %7s  %12s  %7s\n", "name", "op", "dtype", "out",
+         "count", "ms", "GB/s", "of copy", on_gpu ? "CUB of copy" : "loop of copy", on_gpu ? "vs CUB" : "vs loop");
 }
 
 static void print_row(const bench_case *c, const timing *t) {
@@ -176,9 +189,9 @@ static void print_row(const bench_case *c, const timing *t) {
          c->count, 1e3 * t->seconds, 1e-9 * (double)t->bytes / t->seconds,
          t->copy_seconds / t->seconds);
   if (isnan(t->peer_seconds))
-    printf("  %11s  %6s\n", "-", "-");
+    printf("  %12s  %7s\n", "-", "-");
   else
-    printf("  %11.3f  %6.3f\n", t->copy_seconds / t->peer_seconds, t->peer_seconds / t->seconds);
+    printf("  %12.3f  %7.3f\n", t->copy_seconds / t->peer_seconds, t->peer_seconds / t->seconds);
   fflush(stdout);
 }
 
@@ -192,6 +205,7 @@ static void print_json(const placement *where, const suite *s) {
   json_open(&out, "rows", '[');
   for (int i = 0; i < s->count; i++) {
     const timing *t = &s->timings[i];
+    const bool is_cub = where->backend == DISTSCAN_BACKEND_CUDA;
     json_open(&out, NULL, '{');
     json_text(&out, "name", s->cases[i].name);
     json_text(&out, "op", distscan_op_name(s->cases[i].op));
@@ -203,9 +217,10 @@ static void print_json(const placement *where, const suite *s) {
     json_integer(&out, "count", (int64_t)s->cases[i].count);
     json_real(&out, "seconds", t->seconds);
     json_real(&out, "copy_seconds", t->copy_seconds);
-    json_real(&out, "cub_seconds", t->peer_seconds);
+    json_real(&out, "cub_seconds", is_cub ? t->peer_seconds : NAN);
+    json_real(&out, "loop_seconds", is_cub ? NAN : t->peer_seconds);
     json_real(&out, "of_copy", t->copy_seconds / t->seconds);
-    json_real(&out, "vs_cub", t->peer_seconds / t->seconds);
+    json_real(&out, "vs_cub", is_cub ? t->peer_seconds / t->seconds : NAN);
     json_close(&out, '}');
   }
   json_close(&out, ']');
@@ -217,7 +232,7 @@ static distscan_status run_suite(const options *o, const rig *r, suite *s) {
   if (!o->json) print_heading(&where);
   for (int i = 0; i < s->count; i++) {
     const bench_case *c = &s->cases[i];
-    const distscan_status status = measure(r, c, &s->timings[i]);
+    const distscan_status status = (c->kind >= WORK_USER_OPERATOR ? measure_own_code : measure)(r, c, &s->timings[i]);
     if (status)
       return DS_FAIL(status, "%s of %s: %s", c->name, distscan_dtype_name(c->dtype),
                      distscan_last_error());

@@ -12,7 +12,10 @@ typedef enum work {
   WORK_FIXUP,
   WORK_SEEDED,     // what a middle rank runs: a reduce, then a scan
   WORK_SCAN_FIXUP, // the same for fixup: a scan, then a fixup
-  WORK_DEFERRED    // and for deferred: the scan alone
+  WORK_DEFERRED,   // and for deferred: the scan alone
+  WORK_USER_OPERATOR, // from here on, see own_code.h
+  WORK_FUSED,
+  WORK_COMPACT
 } work;
 
 // An array that is read beside the input.

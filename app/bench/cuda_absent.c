@@ -9,6 +9,11 @@ const char *peer_inclusive_scan(peer_scan *scan) {
   return reason;
 }
 
+const char *peer_run(peer_work work, peer_scan *scan) {
+  (void)work, (void)scan;
+  return reason;
+}
+
 const char *enqueue_adds(distscan_dtype dtype, void *sink) {
   (void)dtype, (void)sink;
   return reason;

@@ -14,9 +14,6 @@
 enum { WARM_UPS = 2, GPU_ROUNDS = 21, CPU_ROUNDS = 7, SHAPE_ROUNDS = 7, POISON = 0xA5 };
 enum { SIDE_ALIGNMENT = 256 };
 
-// The contenders take turns in every round, so that drift in the clocks treats them alike.
-enum { COPY, PEER, OURS, CONTENDERS };
-
 typedef struct trial {
   const rig *r;
   const bench_case *c;
@@ -114,26 +111,27 @@ static distscan_status prepare_fixup(const trial *t) {
   return distscan_scan(t->r->context, t->r->in, t->r->out, t->c->count, &local, NULL);
 }
 
-static distscan_status run_once(trial *t, int contender, double *seconds) {
+static distscan_status run_once(void *argument, contender which, double *seconds) {
+  trial *t = argument;
   static distscan_status (*const enqueue[CONTENDERS])(void *) = {
       [COPY] = enqueue_copy, [PEER] = enqueue_peer, [OURS] = enqueue_ours};
   *seconds = NAN;
-  if (contender == PEER && !t->peer.scratch) return DISTSCAN_SUCCESS;
+  if (which == PEER && !t->peer.scratch) return DISTSCAN_SUCCESS;
   distscan_status status =
-      contender == OURS && t->c->kind == WORK_FIXUP ? prepare_fixup(t) : DISTSCAN_SUCCESS;
-  if (!status) status = ds_device_time(t->r->context, enqueue[contender], t, seconds);
-  if (!status && contender == OURS && is_whole_scan(t->c))
+      which == OURS && t->c->kind == WORK_FIXUP ? prepare_fixup(t) : DISTSCAN_SUCCESS;
+  if (!status) status = ds_device_time(t->r->context, enqueue[which], t, seconds);
+  if (!status && which == OURS && is_whole_scan(t->c))
     status = distscan_wait(t->plan, &t->result);
   return status;
 }
 
 // ---- Checking ----
 
-static distscan_status run_and_check(trial *t, int contender) {
+static distscan_status run_and_check(trial *t, contender which) {
   const rig *r = t->r;
   double seconds = 0;
   distscan_status status = ds_device_fill(r->context, t->out, POISON, t->out_bytes);
-  if (!status) status = run_once(t, contender, &seconds);
+  if (!status) status = run_once(t, which, &seconds);
   if (!status) status = move(t, r->first_out, t->out, t->out_bytes);
   if (!status && !is_whole_scan(t->c) && !has_fixup(t->c))
     status = ds_plan_reduced_total(t->plan, &t->result.total);
@@ -145,12 +143,12 @@ static distscan_status run_and_check(trial *t, int contender) {
                       .in = r->host_in,
                       .out = t->c->kind == WORK_REDUCE ? NULL : r->first_out,
                       .count = t->c->count / (on_host.inner ? on_host.inner : 1),
-                      .total = contender == OURS && !has_fixup(t->c) ? &t->result.total : NULL,
+                      .total = which == OURS && !has_fixup(t->c) ? &t->result.total : NULL,
                       .rounded_twice = has_fixup(t->c),
-                      .no_wider_carry = contender == PEER,
+                      .no_wider_carry = which == PEER,
                       .threads = count_cores()};
   status = verify(MPI_COMM_SELF, &scan);
-  return status && contender == PEER ? RUN_FAILED("CUB: %s", distscan_last_error()) : status;
+  return status && which == PEER ? RUN_FAILED("CUB: %s", distscan_last_error()) : status;
 }
 
 // The last timed run must have written the very bits that the first, verified one did.
@@ -244,18 +242,19 @@ static double median_of(double *seconds, int rounds) {
   return seconds[WARM_UPS + rounds / 2];
 }
 
-static distscan_status time_contenders(trial *t, timing *result) {
-  const int rounds = t->on_gpu ? GPU_ROUNDS : CPU_ROUNDS;
+distscan_status time_contenders(const rig *r, timed_run *run, void *state, uint64_t bytes,
+                                timing *result) {
+  const int rounds = r->in != r->host_in ? GPU_ROUNDS : CPU_ROUNDS;
   double seconds[CONTENDERS][WARM_UPS + GPU_ROUNDS], median[CONTENDERS];
   for (int round = 0; round < WARM_UPS + rounds; round++) {
-    for (int contender = 0; contender < CONTENDERS; contender++) {
-      const distscan_status status = run_once(t, contender, &seconds[contender][round]);
+    for (contender which = 0; which < CONTENDERS; which++) {
+      const distscan_status status = run(state, which, &seconds[which][round]);
       if (status) return status;
     }
   }
-  for (int contender = 0; contender < CONTENDERS; contender++)
-    median[contender] = median_of(seconds[contender], rounds);
-  *result = (timing){median[OURS], median[COPY], median[PEER], t->moved_bytes};
+  for (contender which = 0; which < CONTENDERS; which++)
+    median[which] = median_of(seconds[which], rounds);
+  *result = (timing){median[OURS], median[COPY], median[PEER], bytes};
   return DISTSCAN_SUCCESS;
 }
 
@@ -264,7 +263,7 @@ distscan_status measure(const rig *r, const bench_case *c, timing *result) {
   distscan_status status = open_trial(&t);
   if (!status) status = open_peer(&t);
   if (!status) status = run_and_check(&t, OURS);
-  if (!status) status = time_contenders(&t, result);
+  if (!status) status = time_contenders(r, run_once, &t, t.moved_bytes, result);
   if (!status) status = check_repeated(&t);
   ds_device_release(r->context, t.peer.scratch);
   distscan_plan_destroy(t.plan);

@@ -28,6 +28,14 @@ void rig_close(rig *r);
 
 distscan_status measure(const rig *r, const bench_case *c, timing *result);
 
+// They take turns in every round, so that drift in the clocks treats them alike.
+typedef enum contender { COPY, PEER, OURS, CONTENDERS } contender;
+
+// Runs one of them once. Gives NaN for a peer that is absent.
+typedef distscan_status timed_run(void *state, contender which, double *seconds);
+distscan_status time_contenders(const rig *r, timed_run *run, void *state, uint64_t bytes,
+                                timing *result);
+
 // Gives the case's scan this shape from now on, in place of any tuning; zeros for the built-in one.
 void use_shape(const rig *r, const bench_case *c, ds_shape shape);
 

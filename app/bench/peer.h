@@ -37,6 +37,11 @@ static inline bool peer_serves_with_side(distscan_op op, distscan_dtype dtype) {
 // Returns NULL, or the reason that it failed.
 const char *peer_inclusive_scan(peer_scan *scan);
 
+// The same for the work of functions.h, whose second array is the `coeffs`; and for a compaction of
+// 32-bit values, which puts their number after the output.
+typedef enum peer_work { PEER_USER_OPERATOR, PEER_FUSED, PEER_COMPACT } peer_work;
+const char *peer_run(peer_work work, peer_scan *scan);
+
 #ifdef __cplusplus
 }
 #endif

@@ -61,7 +61,7 @@ DS_ALWAYS_INLINE double make_float(pattern kind, distscan_dtype dtype, uint64_t 
 distscan_status check_pattern(pattern kind, distscan_dtype dtype, uint64_t whole_count) {
   if (kind != PATTERN_IOTA || whole_count == 0) return DISTSCAN_SUCCESS;
   const uint64_t of_floats = dtype == DISTSCAN_FLOAT16 ? LARGEST_FLOAT16 : UINT64_MAX;
-  const uint64_t most = ds_is_float(dtype) ? of_floats : ds_highest_of(dtype);
+  const uint64_t most = ds_is_integer(dtype) ? ds_highest_of(dtype) : of_floats;
   if (whole_count - 1 <= most) return DISTSCAN_SUCCESS;
   return BAD_INPUT("iota cannot count past %" PRIu64 " in %s; use a wider --dtype", most,
                    distscan_dtype_name(dtype));
@@ -87,9 +87,21 @@ DS_ALWAYS_INLINE void generate_as(distscan_dtype dtype, pattern kind, uint64_t s
 #define GENERATE_AS(dtype)                                                                         \
   case dtype: generate_as(dtype, kind, mix(seed), *part); break;
 
+// Only random numbers have an imaginary part. Factors lie near 1.
+static void generate_complex(pattern kind, uint64_t stream, const array_part *part) {
+  const distscan_dtype dtype = ds_part_of(part->dtype);
+  for (uint64_t i = 0; i < part->count; i++) {
+    const uint64_t index = part->first + i, random = draw(stream, index);
+    const bool is_real = kind == PATTERN_ONES || kind == PATTERN_IOTA;
+    const double imag = is_real ? 0 : make_float(kind, dtype, index, mix(random));
+    ds_put_real(dtype, part->values, 2 * i, make_float(kind, dtype, index, random));
+    ds_put_real(dtype, part->values, 2 * i + 1, imag - (kind == PATTERN_FACTORS));
+  }
+}
+
 void generate(pattern kind, uint64_t seed, const array_part *part) {
   switch (part->dtype) {
     DS_DTYPES(GENERATE_AS)
-  default: break;
+  default: generate_complex(kind, mix(seed), part);
   }
 }

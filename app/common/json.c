@@ -73,7 +73,7 @@ void json_thousandths(json *out, const char *key, int64_t thousandths) {
 }
 
 void json_number(json *out, const char *key, const char *number) {
-  const char *quote = strchr(number, 'n') ? "\"" : "";
+  const char *quote = strpbrk(number, "nj") ? "\"" : "";
   start_member(out, key);
   fprintf(out->file, "%s%s%s", quote, number, quote);
 }

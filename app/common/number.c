@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -52,7 +53,33 @@ static parsed parse_integer(const char *text, distscan_dtype dtype, distscan_val
   return PARSED;
 }
 
+static parsed parse_complex(const char *text, distscan_dtype dtype, char *value) {
+  char parts[2][128] = {"0", "0"};
+  size_t length = strlen(text), split = length;
+  if (length >= sizeof *parts) return NOT_A_NUMBER;
+  if (length > 2 && *text == '(' && text[length - 1] == ')') text++, split = length -= 2;
+  if (length > 1 && strchr("ij", text[length - 1])) {
+    for (split = --length - 1; split > 0; split--)
+      if (strchr("+-", text[split]) && tolower((unsigned char)text[split - 1]) != 'e') break;
+    snprintf(parts[1], sizeof *parts, "%.*s", (int)(length - split), text + split);
+  }
+  if (split > 0 || length == 0) snprintf(parts[0], sizeof *parts, "%.*s", (int)split, text);
+  distscan_value read[2];
+  parsed result = parse_float(parts[0], ds_part_of(dtype), &read[0]);
+  if (result == PARSED) result = parse_float(parts[1], ds_part_of(dtype), &read[1]);
+  const size_t size = ds_size_of(ds_part_of(dtype));
+  for (size_t i = 0; result == PARSED && i < 2; i++) memcpy(value + i * size, &read[i], size);
+  return result;
+}
+
+bool is_written_as_complex(const char *text) {
+  any_element number;
+  return parse_float(text, DISTSCAN_FLOAT64, &number.real) == NOT_A_NUMBER &&
+         parse_complex(text, DISTSCAN_COMPLEX128, (char *)&number) != NOT_A_NUMBER;
+}
+
 parsed parse_number(const char *text, distscan_dtype dtype, void *value) {
+  if (ds_is_complex(dtype)) return parse_complex(text, dtype, value);
   distscan_value number = {0};
   const parsed result = (ds_is_float(dtype) ? parse_float : parse_integer)(text, dtype, &number);
   if (result == PARSED) memcpy(value, &number, ds_size_of(dtype));
@@ -136,18 +163,25 @@ static char *put_decimal(char *at, decimal number, int least_precision) {
   return put(put(put(at, digits, whole), ".", 1), digits + whole, count - whole);
 }
 
-char *print_number(char *at, distscan_dtype dtype, const void *values, uint64_t i) {
-  if (!ds_is_float(dtype)) {
-    const uint64_t bits = ds_integer_at(dtype, values, i);
-    const bool negative = ds_is_signed_integer(dtype) && (int64_t)bits < 0;
-    return put_integer(put(at, "-", negative), negative ? 0 - bits : bits);
-  }
-  const double value = ds_real_at(dtype, values, i);
+static char *put_real(char *at, distscan_dtype dtype, double value) {
   if (isnan(value)) return put(at, "nan", 3);
   if (signbit(value)) *at++ = '-';
   if (value == 0 || isinf(value)) return put(at, value == 0 ? "0.0" : "inf", 3);
   return put_decimal(at, shortest_decimal(dtype, fabs(value)),
                      dtype == DISTSCAN_FLOAT64 ? DBL_DIG : FLT_DIG);
+}
+
+char *print_number(char *at, distscan_dtype dtype, const void *values, uint64_t i) {
+  if (ds_is_float(dtype)) return put_real(at, dtype, ds_real_at(dtype, values, i));
+  if (ds_is_complex(dtype)) {
+    const distscan_dtype part = ds_part_of(dtype);
+    const double imag = ds_real_at(part, values, 2 * i + 1);
+    at = put(put_real(at, part, ds_real_at(part, values, 2 * i)), "+", isnan(imag) || !signbit(imag));
+    return put(put_real(at, part, imag), "j", 1);
+  }
+  const uint64_t bits = ds_integer_at(dtype, values, i);
+  const bool negative = ds_is_signed_integer(dtype) && (int64_t)bits < 0;
+  return put_integer(put(at, "-", negative), negative ? 0 - bits : bits);
 }
 
 long double exact_number_at(distscan_dtype dtype, const void *values, uint64_t i) {
@@ -209,7 +243,7 @@ char *print_fixed_point(char *at, fixed_point value) {
 }
 
 number_text format_number(distscan_dtype dtype, const void *value) {
-  distscan_value number = {0};
+  any_element number = {{0}};
   memcpy(&number, value, ds_size_of(dtype));
   number_text out;
   *print_number(out.text, dtype, &number, 0) = '\0';

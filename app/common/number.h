@@ -8,9 +8,18 @@
 
 typedef enum parsed { PARSED, NOT_A_NUMBER, NOT_AN_INTEGER, OUT_OF_RANGE } parsed;
 
+// Room for one element of any type.
+typedef union any_element {
+  distscan_value real;
+  double parts[2];
+} any_element;
+
 // Reads all of `text` into one element at `value`. An integer never passes through a double.
-// A bool is 0, 1, true or false.
+// A bool is 0, 1, true or false; and a complex number is as Python writes it: 1.5, 2j or (1-2j).
 parsed parse_number(const char *text, distscan_dtype dtype, void *value);
+
+// Whether it has an imaginary part, and is a number.
+bool is_written_as_complex(const char *text);
 
 // Completes "'TEXT' ..." for a result other than PARSED, and is followed by the type's name.
 const char *parse_complaint(parsed result);
@@ -21,7 +30,7 @@ bool parse_count(const char *text, uint64_t *count);
 // Takes 65536, 64K, 1.5G or 2GiB; each unit is 1024 of the one before.
 bool parse_size(const char *text, uint64_t *bytes);
 
-enum { NUMBER_BYTES = 32 }; // room for any, and one character more
+enum { NUMBER_BYTES = 56 }; // room for any, and one character more
 
 // Writes values[i] with no NUL, and gives its end. A float gets as few digits as read back the
 // same, and always looks like a float.

@@ -15,8 +15,7 @@ array_part run_of(const chunk *c, uint64_t index, distscan_dtype dtype, const vo
 
 void fill_with(distscan_dtype dtype, void *values, const void *value, uint64_t count) {
   const size_t size = ds_size_of(dtype);
-  const uint64_t bits = ds_bits_at(size, value, 0);
-  for (uint64_t i = 0; i < count; i++) ds_put_bits(size, values, i, bits);
+  for (uint64_t i = count; i-- > 0;) ds_copy_element(size, values, i, value, 0);
 }
 
 distscan_status allocate_elements(distscan_dtype dtype, uint64_t count, void **values) {

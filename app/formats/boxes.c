@@ -166,8 +166,7 @@ static void transpose(const fortran_file *f, const box *b, void *values) {
     for (int i = last - 1; i >= 0; rest /= b->size[i--])
       from = from * b->size[i] + rest % b->size[i];
     for (uint64_t i = 0; i < length; i++)
-      ds_put_bits(f->size, values, line * length + i,
-                  ds_bits_at(f->size, f->as_stored, from + i * lines));
+      ds_copy_element(f->size, values, line * length + i, f->as_stored, from + i * lines);
   }
 }
 

@@ -65,7 +65,7 @@ static distscan_dtype decoded_type(const decoding *how, const attribute found[AT
 distscan_status find_decoding(const char *name, distscan_dtype stored, attribute_reader *read,
                               void *variable, decoding *how) {
   *how = (decoding){0};
-  if (stored == DISTSCAN_BOOL) return DISTSCAN_SUCCESS;
+  if (stored == DISTSCAN_BOOL || ds_is_complex(stored)) return DISTSCAN_SUCCESS;
   attribute found[ATTRIBUTE_COUNT] = {0};
   for (int id = 0; id < ATTRIBUTE_COUNT; id++) {
     distscan_status status = read(variable, attribute_names[id], &found[id]);
@@ -136,10 +136,21 @@ DS_ALWAYS_INLINE void decode_from(distscan_dtype from, const decoding *how, cons
 #define DECODE_FROM(dtype)                                                                         \
   case dtype: decode_from(dtype, &own, stored, count, values); break;
 
-void decode(const decoding *how, const void *stored, uint64_t count, void *values) {
+static void decode_real(const decoding *how, const void *stored, uint64_t count, void *values) {
   const decoding own = *how; // stores cannot alias a copy
   switch (ds_is_float(how->to) ? how->from : DISTSCAN_DTYPE_DEFAULT) {
     DS_DTYPES(DECODE_FROM)
   default: memcpy(values, stored, count * ds_size_of(how->to)); // only the sign differs
+  }
+}
+
+// Complex numbers are pairs of floats. Real ones become the first of each pair, from the last down.
+void decode(const decoding *how, const void *stored, uint64_t count, void *values) {
+  decoding of_parts = *how;
+  of_parts.from = ds_part_of(how->from), of_parts.to = ds_part_of(how->to);
+  decode_real(&of_parts, stored, ds_is_complex(how->from) ? 2 * count : count, values);
+  for (uint64_t i = count; ds_is_complex(how->to) && !ds_is_complex(how->from) && i-- > 0;) {
+    ds_copy_element(ds_size_of(of_parts.to), values, 2 * i, values, i);
+    ds_put_real(of_parts.to, values, 2 * i + 1, 0);
   }
 }

@@ -13,7 +13,7 @@ typedef struct joined {
   int current; // the one that is open
   array_file part;
   decoding how;
-  distscan_value undecoded[PIECE_ITEMS], decoded[PIECE_ITEMS];
+  any_element undecoded[PIECE_ITEMS], decoded[PIECE_ITEMS];
 } joined;
 
 // ---- One part ----

@@ -88,7 +88,7 @@ static bool parse_header(const char *at, header *h) {
 static char kind_letter(distscan_dtype dtype) {
   if (dtype == DISTSCAN_BFLOAT16) return 'V';
   if (dtype == DISTSCAN_BOOL) return 'b';
-  if (ds_is_float(dtype)) return 'f';
+  if (!ds_is_integer(dtype)) return ds_is_complex(dtype) ? 'c' : 'f';
   return ds_is_signed_integer(dtype) ? 'i' : 'u';
 }
 
@@ -112,14 +112,14 @@ static distscan_status read_descr(const char *name, const char *descr, layout *s
   const char *type = descr + (strchr("<>=|", *descr) != NULL);
   stored->byte_swapped = (*descr == '<' || *descr == '>') && *descr != NATIVE_ORDER;
   for (distscan_dtype dtype = DISTSCAN_INT32; distscan_dtype_name(dtype); dtype++) {
-    const char spelled[] = {kind_letter(dtype), (char)('0' + distscan_dtype_size(dtype)), '\0'};
+    char spelled[MAX_WORD_BYTES];
+    snprintf(spelled, sizeof spelled, "%c%zu", kind_letter(dtype), distscan_dtype_size(dtype));
     if (strcmp(type, spelled) != 0) continue;
     stored->dtype = dtype;
     return DISTSCAN_SUCCESS;
   }
-  return BAD_INPUT("%s: cannot scan its %s type '%s'; %s", name, kind_name(*type), descr,
-                   *type == 'c' ? "for a sum, scan the real and imaginary parts apart"
-                                : "convert it to a bool, an integer or a float of up to 64 bits");
+  return BAD_INPUT("%s: cannot scan its %s type '%s'; convert it to %s", name, kind_name(*type), descr,
+                   *type == 'c' ? "complex128" : "a bool, an integer or a float of up to 64 bits");
 }
 
 static distscan_status interpret(const char *name, const char *text, layout *stored) {

@@ -73,7 +73,7 @@ distscan_status output_copy(output_file *out, array_file *const columns[], int c
     for (size_t i = 0; i < width && !status; i++) {
       status = read_array(columns[i], &(array_part){dtype, column, first + done, some});
       for (uint64_t row = 0; count > 1 && row < some && !status; row++)
-        ds_put_bits(size, rows, row * width + i, ds_bits_at(size, column, row));
+        ds_copy_element(size, rows, row * width + i, column, row);
     }
     if (!status) status = output_put(out, &(array_part){dtype, rows, done * width, some * width});
     progress_show((double)((first + done) * width * size));

@@ -40,6 +40,7 @@ static const struct {
     [APPEND] = {"--append", false, SCAN},
     [BY] = {"--by", true, SCAN},
     [GROUP_BY] = {"--group-by", true, SCAN},
+    [GROUPS] = {"--groups", true, SCAN},
     [KEYS] = {"--keys", true, SCAN},
     [FLAGS] = {"--flags", true, SCAN},
     [SEGMENT] = {"--segment", true, SCAN},
@@ -128,7 +129,7 @@ static distscan_status take_option(char ***argument, command_line *sorted) {
     given[id] = "";
   if (!*given[id]) return BAD_INPUT("%s needs a value", name);
   // Otherwise the last counts, unless the user must have meant both.
-  if (earlier && (id == KEYS || id == FLAGS) && strcmp(earlier, given[id]) != 0)
+  if (earlier && (id == GROUPS || id == KEYS || id == FLAGS) && strcmp(earlier, given[id]) != 0)
     return BAD_INPUT("%s is given twice, as '%s' and '%s'; a run takes only one", name, earlier,
                      given[id]);
   return list_for(sorted, id) ? add_repeat(sorted, id) : DISTSCAN_SUCCESS;

@@ -32,6 +32,7 @@ typedef enum option_id {
   APPEND,
   BY,
   GROUP_BY,
+  GROUPS,
   KEYS,
   FLAGS,
   SEGMENT,

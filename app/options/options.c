@@ -57,9 +57,7 @@ static unsigned choose(const given_texts given, option_id id, distscan_status *s
     if (strcmp(word, given[id]) == 0) return value;
     add_to_list(choices, sizeof choices, word);
   }
-  const bool is_complex = (id == DTYPE || id == OUT_DTYPE) && strncmp(given[id], "complex", 7) == 0;
-  *status = BAD_INPUT("%s cannot be '%s'%s; it takes one of: %s", option_name(id), given[id],
-                      is_complex ? ": complex numbers are not supported" : "", choices);
+  *status = BAD_INPUT("%s cannot be '%s'; it takes one of: %s", option_name(id), given[id], choices);
   return 0;
 }
 
@@ -143,7 +141,7 @@ static int count_given(const given_texts given, option_id first, option_id last)
 }
 
 static distscan_status settle_operands(const given_texts given, options *o) {
-  o->coeff = given[COEFF], o->keys = given[KEYS], o->flags = given[FLAGS];
+  o->coeff = given[COEFF], o->groups = given[GROUPS], o->keys = given[KEYS], o->flags = given[FLAGS];
   if (o->op == DISTSCAN_LINEAR && !o->coeff)
     return BAD_INPUT("--op linear needs --coeff: a number, or a file with one for each element");
   if (o->op != DISTSCAN_LINEAR && o->coeff) return BAD_INPUT("--coeff is only for --op linear");
@@ -151,14 +149,23 @@ static distscan_status settle_operands(const given_texts given, options *o) {
     return BAD_INPUT("choose one of --keys, --flags and --segment");
   if (given[BY] && given[GROUP_BY])
     return BAD_INPUT("choose one of --by and --group-by; repeat it for a key of several columns");
+  if (given[GROUPS] && (given[BY] || given[GROUP_BY]))
+    return BAD_INPUT("choose one of --groups, --group-by and --by");
   if (count_given(given, BY, SEGMENT) > 1)
     return BAD_INPUT("%s makes the segments, so --keys, --flags and --segment cannot",
-                     option_name(given[BY] ? BY : GROUP_BY));
+                     option_name(given[BY] ? BY : given[GROUPS] ? GROUPS : GROUP_BY));
+  if (ds_locates(o->op) && (count_given(given, GROUP_BY, GROUPS) || o->written.axes.count > 1))
+    return BAD_INPUT("--op %s gives indexes along one axis, so it cannot go with groups or several "
+                     "axes; for sorted keys, see --by and --keys", given[OP]);
   if (count_given(given, BY, SEGMENT) && given[OFFSETS])
     return BAD_INPUT("segments have no --offsets: each would need a value more; see --exclusive");
   if (given[SEGMENT] && (!parse_count(given[SEGMENT], &o->segment) || o->segment == 0))
     return BAD_INPUT("--segment cannot be '%s'; it takes a whole number from 1 up", given[SEGMENT]);
   return DISTSCAN_SUCCESS;
+}
+
+bool has_coeff_file(const options *o) {
+  return o->coeff && parse_number(o->coeff, DISTSCAN_COMPLEX128, &(any_element){{0}}) == NOT_A_NUMBER;
 }
 
 static distscan_status settle_axes(const given_texts given, const options *o) {
@@ -168,9 +175,7 @@ static distscan_status settle_axes(const given_texts given, const options *o) {
       return BAD_INPUT("--axis cannot be '%s'; it takes a whole number, from 0 or back from -1, or "
                        "the name of a netCDF dimension",
                        axes->words[i]);
-  const bool has_coeff_file =
-      o->coeff && parse_number(o->coeff, DISTSCAN_FLOAT64, &(double){0}) == NOT_A_NUMBER;
-  if (axes->count > 1 && (given[INIT] || count_given(given, BY, SEGMENT) || has_coeff_file))
+  if (axes->count > 1 && (given[INIT] || count_given(given, BY, SEGMENT) || has_coeff_file(o)))
     return BAD_INPUT("--init, segments and a file of coefficients belong to one axis; with them, "
                      "scan each axis in a run of its own");
   return DISTSCAN_SUCCESS;
@@ -299,6 +304,7 @@ static distscan_status settle_scan(const given_texts given, options *o) {
     return BAD_INPUT("choose one of --exclusive and --offsets");
   if (o->input && (given[GENERATE] || given[COUNT] || given[SEED]))
     return BAD_INPUT("--generate, --count and --seed make input, but '%s' is the input", o->input);
+  if (!o->input && given[GROUPS]) return BAD_INPUT("--groups needs an input");
   if (!o->input && given[FORMAT]) return BAD_INPUT("--format needs an input; see --out-format");
   if (o->count > MAX_ELEMENTS) return BAD_INPUT("--count is over the limit of 2^56 elements");
   if (given[MEMORY] && (!parse_size(given[MEMORY], &o->memory) || o->memory < 1024))
@@ -374,6 +380,7 @@ static distscan_status agree_on_job(const options *o) {
       {"--dtype", o->dtype},
       {"--verify", o->verify},
       {"--coeff", ds_text_setting(o->coeff)},
+      {"--groups", ds_text_setting(o->groups)},
       {"--keys", ds_text_setting(o->keys)},
       {"--flags", ds_text_setting(o->flags)},
       {"--segment", o->segment},
@@ -409,6 +416,9 @@ distscan_status parse_options(int argc, char **argv, options *parsed_options) {
   if (o->written.input_count > 0) o->input = *o->written.inputs;
   if (!status && o->command != COMMAND_HELP && o->command != COMMAND_VERSION)
     status = read_values(given, o);
+  const bool is_generic = ds_locates(o->op) || ds_is_complex(o->dtype) || ds_is_complex(o->out_dtype);
+  if (!status && is_generic && o->command != COMMAND_SCAN && o->command != COMMAND_COMPILE)
+    status = BAD_INPUT("this command has no argmin, argmax or complex types; see bench/generic.py");
   if (!status && o->command == COMMAND_SCAN) status = settle_scan(given, o);
   if (!status && o->command == COMMAND_OCCUPANCY) status = settle_occupancy(given, o);
   status = agree(status);

@@ -28,7 +28,7 @@ typedef struct options {
   distscan_op op;
   distscan_form form;
   const char *init; // read once the output's type is known
-  const char *coeff, *keys, *flags;
+  const char *coeff, *groups, *keys, *flags;
   uint64_t segment; // 0 for none
   uint64_t memory;  // 0 if not given
   distscan_backend backend;
@@ -47,6 +47,11 @@ typedef struct options {
 
 // Collective: also checks that the ranks were given the same job.
 distscan_status parse_options(int argc, char **argv, options *parsed_options);
+
+static inline bool has_groups(const options *o) { return o->groups || o->table.unsorted; }
+
+// As opposed to one number.
+bool has_coeff_file(const options *o);
 
 static inline int count_outputs(const options *o) {
   return o->output_for_each ? o->written.input_count : o->output != NULL;

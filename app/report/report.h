@@ -30,7 +30,7 @@ typedef struct timeline {
 typedef struct rank_log {
   placement where;
   uint64_t first;        // in the first round
-  distscan_value offset; // likewise
+  any_element offset; // likewise
   uint64_t count;        // in all rounds, as are the rest
   double seconds[PHASE_COUNT];
   double wall_seconds; // from each scan's start to the end of its wait
@@ -46,7 +46,7 @@ typedef struct report {
   const distscan_options *scan;
   distscan_form form; // as the user asked for it
   uint64_t count;
-  const distscan_value *total; // NULL with segments or an axis, which have no one offset either
+  const any_element *total; // NULL with segments or an axis, which have no one offset either
   bool is_decimal;             // its int64s then count a decimal place:
   int places;
   uint64_t passes; // over the data, one for each column or axis; `scan` is the last of the values
@@ -71,7 +71,7 @@ double wall_seconds(const report *r);
 size_t bytes_read(const distscan_options *scan);
 
 // A total or an offset.
-number_text format_result(const report *r, const distscan_value *value);
+number_text format_result(const report *r, const any_element *value);
 const char *type_name(const report *r, distscan_dtype dtype);
 
 // As it ran: "seeded", "fixup" or "closed-form".

@@ -30,7 +30,7 @@ static void log_tags(json *out, const rank_log *log) {
 }
 
 static void log_if_single(json *out, const char *key, const report *r,
-                          const distscan_value *value) {
+                          const any_element *value) {
   if (r->total)
     json_number(out, key, format_result(r, value).text);
   else

@@ -3,14 +3,20 @@
 static bool has_closed_form(const job *j, distscan_dtype dtype) {
   const options *o = j->o;
   return j->in->home == GENERATED && o->pattern != PATTERN_RANDOM && o->op == DISTSCAN_SUM &&
-         !ds_is_float(dtype) && !o->method_named && !o->reverse && !o->keys && !o->flags &&
+         ds_is_integer(dtype) && !o->method_named && !o->reverse && !o->keys && !o->flags &&
          !o->segment;
 }
 
 // Integers are scanned as floats where the results have fractions, unless --out-dtype forbids it.
 static distscan_status settle_input_type(job *j) {
   const options *o = j->o;
-  if (o->out_dtype && !ds_is_float(o->out_dtype)) return DISTSCAN_SUCCESS;
+  const distscan_dtype own = source_dtype(j->in), part = ds_part_of(own);
+  const bool is_single = ds_is_float(part) && part != DISTSCAN_FLOAT64;
+  if (o->out_dtype == DISTSCAN_COMPLEX128 || (o->out_dtype == DISTSCAN_COMPLEX64 && is_single))
+    return source_convert(j->in, o->out_dtype);
+  if (!o->out_dtype && has_complex_coeffs(o, &j->beside))
+    return source_convert(j->in, is_single ? DISTSCAN_COMPLEX64 : DISTSCAN_COMPLEX128);
+  if (ds_is_complex(own) || (o->out_dtype && !ds_is_float(o->out_dtype))) return DISTSCAN_SUCCESS;
   const bool is_float = ds_is_float(source_dtype(j->in));
   bool real = o->op == DISTSCAN_LOGSUMEXP || has_real_coeffs(o, &j->beside);
   if (real) j->in->array.holds_integers = false; // so rounding is no surprise
@@ -22,14 +28,15 @@ static distscan_status settle_input_type(job *j) {
 
 // As numpy.cumsum, numpy.cumprod and numpy.minimum.accumulate have it.
 static distscan_dtype default_out_dtype(distscan_op op, distscan_dtype dtype) {
-  if (ds_is_float(dtype) || !ds_accumulates(op)) return dtype;
+  if (!ds_is_integer(dtype) || !ds_accumulates(op)) return ds_default_out_dtype(op, dtype);
   if (op == DISTSCAN_LINEAR && dtype != DISTSCAN_BOOL) return dtype;
   return ds_is_signed_integer(dtype) || dtype == DISTSCAN_BOOL ? DISTSCAN_INT64 : DISTSCAN_UINT64;
 }
 
 // Fixup, where it loses nothing.
 static distscan_strategy default_strategy(const distscan_options *scan) {
-  if (ds_has_many_offsets(scan) || scan->op == DISTSCAN_LINEAR || ds_sums_exactly(scan))
+  if (ds_has_many_offsets(scan) || scan->op == DISTSCAN_LINEAR || ds_sums_exactly(scan) ||
+      ds_locates(scan->op) || ds_is_complex(scan->dtype))
     return DISTSCAN_STRATEGY_SEEDED;
   const bool rounds = ds_is_float(scan->dtype) && ds_accumulates(scan->op);
   return !rounds || (scan->op == DISTSCAN_SUM && scan->out_dtype == DISTSCAN_FLOAT64)
@@ -42,7 +49,7 @@ static distscan_status read_init(job *j, const track *t) {
   if (t->column && t->column->is_decimal) {
     fixed_point init = o->table.init;
     const bool fits = give_places(&init, t->column->places);
-    j->init.i64 = init.units;
+    j->init.real.i64 = init.units;
     return fits ? DISTSCAN_SUCCESS
                 : BAD_INPUT("--init '%s' is over the limit of 18 digits, with the %d places of %s",
                             o->init, t->column->places, t->column->name);
@@ -79,7 +86,8 @@ static distscan_status describe_scan(job *j, const track *t) {
   return distscan_check_description(&(distscan_description){.size = sizeof(distscan_description),
                                                             .dtype = scan->dtype,
                                                             .out_dtype = scan->out_dtype,
-                                                            .op = scan->op});
+                                                            .op = scan->op,
+                                                            .form = o->form});
 }
 
 distscan_status describe_pass(job *j, const track *t, const char *axis) {
@@ -88,6 +96,9 @@ distscan_status describe_pass(job *j, const track *t, const char *axis) {
   distscan_status status = settle_input_type(j);
   if (!status && axis)
     status = view_along(&stored->shape, t->in.array.dimension_names, axis, &j->view);
+  if (!status && j->o->groups && has_many_scans(&j->view))
+    status = BAD_INPUT("--groups is for one long array, not for several scans along an --axis");
+  if (ds_locates(j->o->op) || ds_is_complex(source_dtype(j->in))) j->in->array.holds_integers = false;
   if (!status) status = agree(describe_scan(j, t));
   if (!status) status = attach_operands(j->o, &j->view, stored->count, &j->beside, &j->scan);
   if (!j->scan.strategy && !j->scan.affine_base) j->scan.strategy = default_strategy(&j->scan);

@@ -16,7 +16,7 @@ typedef struct piles {
   uint64_t *moved;      // how many of each
   char *buffers;
   uint32_t numbers[BLOCK_ROWS]; // of blocks, or offsets
-  distscan_value from[BLOCK_ROWS], to[BLOCK_ROWS];
+  any_element from[BLOCK_ROWS], to[BLOCK_ROWS];
 } piles;
 
 static void free_piles(piles *p) {
@@ -41,24 +41,24 @@ static uint64_t rows_from(const grouping *g, uint64_t first) {
   return at_most(g->rows - first, BLOCK_ROWS);
 }
 
-static inline distscan_status deal(const grouping *g, piles *p, uint64_t block, uint64_t bits) {
+static inline distscan_status deal(const grouping *g, piles *p, uint64_t block, const void *from, uint64_t i) {
   char *buffer = p->buffers + block * p->room * p->size;
   const uint64_t held = (p->moved[block]++ & (p->room - 1)) + 1;
   const uint64_t end = block * BLOCK_ROWS + p->moved[block];
-  ds_put_bits(p->size, buffer, held - 1, bits);
+  ds_copy_element(p->size, buffer, held - 1, from, i);
   return held < p->room && end < g->rows
              ? DISTSCAN_SUCCESS
              : spool_write(p->held, (end - held) * p->size, buffer, held * p->size);
 }
 
-static inline distscan_status collect(const grouping *g, piles *p, uint64_t block, uint64_t *bits) {
+static inline distscan_status collect(const grouping *g, piles *p, uint64_t block, uint64_t i) {
   char *buffer = p->buffers + block * p->room * p->size;
   const uint64_t place = block * BLOCK_ROWS + p->moved[block]++, index = place & (p->room - 1);
   const distscan_status status = index > 0
                                      ? DISTSCAN_SUCCESS
                                      : spool_read(p->held, place * p->size, buffer,
                                                   at_most(g->rows - place, p->room) * p->size);
-  *bits = status ? 0 : ds_bits_at(p->size, buffer, index);
+  if (!status) ds_copy_element(p->size, p->to, i, buffer, index);
   return status;
 }
 
@@ -93,7 +93,7 @@ distscan_status grouping_open(spool *keys, uint64_t sizes[], uint32_t key_count,
     for (uint64_t i = 0; i < rows_from(g, first) && !status; i++) {
       const uint64_t place = sizes[p->numbers[i]]++;
       p->numbers[i] = (uint32_t)(place / BLOCK_ROWS);
-      status = deal(g, p, p->numbers[i], place % BLOCK_ROWS);
+      status = deal(g, p, p->numbers[i], &(any_element){.real.u32 = place % BLOCK_ROWS}, 0);
     }
     if (!status)
       status = spool_write(&g->blocks, first * p->size, p->numbers, rows_from(g, first) * p->size);
@@ -121,8 +121,7 @@ static distscan_status shuffle_block(grouping *g, uint64_t first, bool sorts, pi
   const distscan_status status = read_numbers(g, &g->offsets, first, p->numbers);
   if (status) return status;
   for (uint64_t i = 0; i < rows; i++)
-    ds_put_bits(p->size, p->to, sorts ? p->numbers[i] : i,
-                ds_bits_at(p->size, p->from, sorts ? i : p->numbers[i]));
+    ds_copy_element(p->size, p->to, sorts ? p->numbers[i] : i, p->from, sorts ? i : p->numbers[i]);
   return spool_write(p->held, first * p->size, p->to, rows * p->size);
 }
 
@@ -134,7 +133,7 @@ distscan_status sort_by_group(void *g, array_file *array, spool *sorted) {
     status = read_block(g, array, first, p);
     if (!status) status = read_numbers(g, &groups->blocks, first, p->numbers);
     for (uint64_t i = 0; i < rows_from(g, first) && !status; i++)
-      status = deal(g, p, p->numbers[i], ds_bits_at(p->size, p->from, i));
+      status = deal(g, p, p->numbers[i], p->from, i);
   }
   for (uint64_t first = 0; first < groups->rows && !status; first += BLOCK_ROWS) {
     status = spool_read(sorted, first * p->size, p->from, rows_from(g, first) * p->size);
@@ -155,10 +154,8 @@ distscan_status restore_order(void *g, array_file *sorted, spool *restored) {
   }
   for (uint64_t first = 0; first < groups->rows && !status; first += BLOCK_ROWS) {
     status = read_numbers(g, &groups->blocks, first, p->numbers);
-    for (uint64_t i = 0, bits = 0; i < rows_from(g, first) && !status; i++) {
-      status = collect(g, p, p->numbers[i], &bits);
-      ds_put_bits(p->size, p->to, i, bits);
-    }
+    for (uint64_t i = 0; i < rows_from(g, first) && !status; i++)
+      status = collect(g, p, p->numbers[i], i);
     if (!status) status = spool_append(restored, p->to, rows_from(g, first) * p->size);
   }
   free_piles(p);

@@ -49,8 +49,7 @@ static distscan_status open_track(job *j, table_column *column, bool is_gaps, tr
       source_of_spool(array_named(j->o->input, NULL).name, &stored,
                       is_gaps ? &column->gaps : &column->numbers, &t->in);
   t->in.array.holds_integers = column->holds_integers;
-  return status || !j->o->table.unsorted ? status
-                                         : source_rearrange(&t->in, sort_by_group, &j->groups);
+  return status;
 }
 
 // A column's gaps come before it, so that the last pass is one of values.
@@ -122,6 +121,14 @@ distscan_status open_inputs(job *j) {
   if (!status && j->tracks->in.home == ON_RANK_0) j->times.spool = opening;
   j->log.seconds[PHASE_READ] = j->times.spool.seconds;
   return status;
+}
+
+distscan_status sort_inputs(job *j) {
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (track *t = j->tracks; t < j->tracks + j->track_count && !status; t++)
+    status = source_rearrange(&t->in, sort_by_group, &j->groups);
+  source *coeffs = &j->beside.coeffs.from;
+  return status || !coeffs->home ? status : source_rearrange(coeffs, sort_by_group, &j->groups);
 }
 
 void close_inputs(job *j) {

@@ -7,6 +7,8 @@
 // Collective. Sets the job's parts, table, groups, tracks and operands. Close them whether or not
 // this succeeds.
 distscan_status open_inputs(job *j);
+// Collective. With groups, brings the elements of each together.
+distscan_status sort_inputs(job *j);
 void close_inputs(job *j);
 
 // Collective. Fails if one has changed, since the reads may have seen both. That is also the best

@@ -52,11 +52,12 @@ typedef struct job {
   axis_view view;
   sink out;
   distscan_options scan; // of the whole array, less the arrays' addresses
-  distscan_value init, affine_base;
+  any_element init;
+  distscan_value affine_base;
   schedule rounds;
   bool may_be_rounded;     // some result of integers that are held as floats, on this rank
   uint64_t overflow_index; // the earliest so far
-  distscan_value total;
+  any_element total;
 
   // Of all the passes:
   uint64_t rounds_run;

@@ -5,6 +5,7 @@
 
 #include "app/common/number.h"
 #include "app/formats/formats.h"
+#include "app/formats/text/dictionary.h"
 #include "base/element.h"
 
 // ---- One value for each element, or for each place along the axis ----
@@ -97,12 +98,14 @@ static distscan_status open_keys(const options *o, const axis_view *view, uint64
   operand *keys = &beside->keys;
   if (keys->from.home) return DISTSCAN_SUCCESS; // from the pass before
   read_request request;
-  distscan_status status = request_for(o, beside, o->keys ? o->keys : o->flags, &request);
-  if (o->keys) request.as_stored = true; // decoding could only round two of them alike
+  distscan_status status = request_for(o, beside, o->keys ? o->keys : o->groups ? o->groups : o->flags, &request);
+  if (!o->flags) request.as_stored = true; // decoding could only round two of them alike
   if (status) return status;
   if (request.kind->is_untyped) request.dtype = DISTSCAN_UINT8;
   status = source_open(&request, NULL, &keys->from);
   if (!status && request.kind->is_untyped) status = find_raw_type(&keys->from, count);
+  if (!status && ds_is_complex(source_dtype(&keys->from)))
+    status = BAD_INPUT("%s: keys and flags cannot be complex", keys->from.array.name);
   keys->dtype = unsigned_of_size(ds_size_of(source_dtype(&keys->from)));
   return status ? status : fit_to_input(view, count, keys);
 }
@@ -122,6 +125,50 @@ static distscan_status read_settled(source *from, const array_part *keys) {
   return DISTSCAN_SUCCESS;
 }
 
+enum { PIECE_ITEMS = 8192 };
+
+static distscan_status number_groups(operand *keys, dictionary *numbered, spool *numbers) {
+  const size_t size = ds_size_of(keys->dtype);
+  const uint64_t count = keys->from.array.stored.count;
+  uint64_t values[PIECE_ITEMS];
+  distscan_status status = DISTSCAN_SUCCESS;
+  for (array_part piece = {keys->dtype, values, 0, 0}; !status && piece.first < count;
+       piece.first += piece.count) {
+    piece.count = at_most(count - piece.first, PIECE_ITEMS);
+    status = read_settled(&keys->from, &piece);
+    for (uint64_t i = 0; i < piece.count && !status; i++) {
+      uint32_t number = 0;
+      status = dictionary_add(numbered, (row_key){(const char *)values + i * size, size}, &number);
+      if (!status) status = spool_append(numbers, &number, sizeof number);
+    }
+  }
+  return status;
+}
+
+typedef struct grouped_keys {
+  operand *keys;
+  grouping *groups;
+} grouped_keys;
+
+static distscan_status replace_by_heads(void *how, array_file *array, spool *heads) {
+  const grouped_keys *own = how;
+  dictionary numbered = {0};
+  spool numbers = {.room = array->spooled.room};
+  distscan_status status = number_groups(own->keys, &numbered, &numbers);
+  if (!status) status = grouping_open(&numbers, numbered.sizes, numbered.count, own->groups, heads);
+  spool_close(&numbers);
+  dictionary_close(&numbered);
+  return status;
+}
+
+distscan_status open_groups(const options *o, uint64_t count, operands *beside, grouping *groups) {
+  operand *keys = &beside->keys;
+  distscan_status status = open_keys(o, &(axis_view){0}, count, beside);
+  if (!status) status = source_rearrange(&keys->from, replace_by_heads, &(grouped_keys){keys, groups});
+  keys->from.array.stored = flat_layout(DISTSCAN_UINT8, count);
+  return status;
+}
+
 distscan_status read_keys(operands *beside, const axis_view *view, const chunk *part,
                           void *values) {
   if (!beside->period) return read_operand(&beside->keys, read_settled, view, part, values);
@@ -139,7 +186,7 @@ static distscan_status attach_segments(const options *o, const axis_view *view, 
   scan->segment_length = one_period ? o->segment : view->length;
   // Along an axis that --segment does not divide, one period cannot say both.
   if (!one_period) beside->period = o->segment;
-  if (o->table.keys.count > 0 || beside->period) beside->keys.dtype = DISTSCAN_UINT8;
+  if (o->table.keys.count > 0 || o->groups || beside->period) beside->keys.dtype = DISTSCAN_UINT8;
   const distscan_status status =
       o->keys || o->flags ? open_keys(o, view, count, beside) : DISTSCAN_SUCCESS;
   *(o->keys ? &scan->key_dtype : &scan->flag_dtype) = beside->keys.dtype;
@@ -148,16 +195,12 @@ static distscan_status attach_segments(const options *o, const axis_view *view, 
 
 // ---- Coefficients ----
 
-static bool is_constant(const char *coeff) {
-  return parse_number(coeff, DISTSCAN_FLOAT64, &(double){0}) != NOT_A_NUMBER;
-}
-
 distscan_status open_coeffs(const options *o, operands *beside) {
-  if (!o->coeff || is_constant(o->coeff)) return DISTSCAN_SUCCESS;
+  if (!has_coeff_file(o)) return DISTSCAN_SUCCESS;
   read_request request;
   const distscan_status status = request_for(o, beside, o->coeff, &request);
   const distscan_dtype named = o->out_dtype ? o->out_dtype : o->dtype;
-  if (named == DISTSCAN_UINT64) request.text_dtype = named;
+  if (named == DISTSCAN_UINT64 || ds_is_complex(named)) request.text_dtype = named;
   if (!status && request.kind->is_untyped) request.dtype = named;
   request.opaque_is_bfloat16 = named == DISTSCAN_BFLOAT16;
   return status ? status : source_open(&request, NULL, &beside->coeffs.from);
@@ -168,7 +211,10 @@ bool has_real_coeffs(const options *o, const operands *beside) {
   return o->coeff && parse_number(o->coeff, DISTSCAN_INT64, &(int64_t){0}) == NOT_AN_INTEGER;
 }
 
-enum { PIECE_ITEMS = 8192 };
+bool has_complex_coeffs(const options *o, const operands *beside) {
+  if (beside->coeffs.from.home) return ds_is_complex(source_dtype(&beside->coeffs.from));
+  return o->coeff && is_written_as_complex(o->coeff);
+}
 
 distscan_status find_fractions(const options *o, operands *beside, bool *found) {
   source *from = &beside->coeffs.from;
@@ -230,6 +276,10 @@ distscan_status read_coeffs(operands *beside, const axis_view *view, const chunk
 
 // The output's, which is fastest, if that holds them all; else floats keep their own.
 static distscan_dtype real_coeff_dtype(distscan_dtype given, distscan_dtype out_dtype) {
+  if (ds_is_complex(out_dtype))
+    return ds_size_of(ds_part_of(given)) < 8 && (!ds_is_integer(given) || ds_size_of(given) < 4)
+               ? out_dtype
+               : DISTSCAN_COMPLEX128;
   if (ds_is_float(given)) return ds_size_of(given) < ds_size_of(out_dtype) ? out_dtype : given;
   return 8 * (int)ds_size_of(given) <= ds_significand_bits(out_dtype) ? out_dtype
                                                                       : DISTSCAN_FLOAT64;
@@ -237,8 +287,10 @@ static distscan_dtype real_coeff_dtype(distscan_dtype given, distscan_dtype out_
 
 static distscan_status attach_coeffs(const options *o, const axis_view *view, uint64_t count,
                                      operands *beside, distscan_options *scan) {
-  const bool real = ds_is_float(scan->out_dtype);
+  const bool real = !ds_is_integer(scan->out_dtype);
   operand *coeffs = &beside->coeffs;
+  if (has_complex_coeffs(o, beside) && !ds_is_complex(scan->out_dtype))
+    return BAD_INPUT("--coeff is complex, so --out-dtype must be too");
   if (coeffs->from.home) {
     scan->coeff_dtype = coeffs->dtype =
         real ? real_coeff_dtype(source_dtype(&coeffs->from), scan->out_dtype) : scan->out_dtype;
@@ -246,7 +298,7 @@ static distscan_status attach_coeffs(const options *o, const axis_view *view, ui
         real ? source_convert(&coeffs->from, coeffs->dtype) : DISTSCAN_SUCCESS;
     return status ? status : fit_to_input(view, count, coeffs);
   }
-  scan->coeff_dtype = real ? DISTSCAN_FLOAT64 : scan->out_dtype;
+  scan->coeff_dtype = real ? real_coeff_dtype(DISTSCAN_FLOAT64, scan->out_dtype) : scan->out_dtype;
   scan->constant_coeff = &beside->constant_coeff;
   const parsed result = parse_number(o->coeff, scan->coeff_dtype, &beside->constant_coeff);
   return agree(result == PARSED

@@ -4,6 +4,7 @@
 
 #include "app/options/options.h"
 #include "app/stream/axis.h"
+#include "app/stream/grouping.h"
 #include "app/stream/source.h"
 
 typedef struct operand {
@@ -16,13 +17,14 @@ typedef struct operands {
   uint64_t memory; // the cap on a rank's buffers; set it first
   operand keys, coeffs;
   uint64_t period; // of flags that stand for --segment
-  distscan_value constant_coeff;
+  any_element constant_coeff;
 } operands;
 
 // Collective. Before the input, whose type they may decide.
 distscan_status open_coeffs(const options *o, operands *beside);
-// Whether --coeff has any value that is not written as an integer.
+// Whether --coeff has any value that is not written as an integer; and any that is complex.
 bool has_real_coeffs(const options *o, const operands *beside);
+bool has_complex_coeffs(const options *o, const operands *beside);
 
 // Collective. The same, but for a file of floats that are all whole numbers it gives false.
 distscan_status find_fractions(const options *o, operands *beside, bool *found);
@@ -31,6 +33,9 @@ distscan_status find_fractions(const options *o, operands *beside, bool *found);
 // them and the axis in `scan`, whose types are set.
 distscan_status attach_operands(const options *o, const axis_view *view, uint64_t count,
                                 operands *beside, distscan_options *scan);
+
+// Collective. Opens the keys of --groups, and puts flags for the sorted groups in their place.
+distscan_status open_groups(const options *o, uint64_t count, operands *beside, grouping *groups);
 
 // As source_read_chunk, with a value for each element of the input's `part`.
 distscan_status read_keys(operands *beside, const axis_view *view, const chunk *part, void *values);

@@ -15,7 +15,7 @@
 static bool writes_output_itself(const job *j, const output_file *file) {
   const options *o = j->o;
   const bool is_plain_table =
-      j->track_count == 1 && !o->table.unsorted && !o->table.appends && !o->table.decimals;
+      j->track_count == 1 && !has_groups(o) && !o->table.appends && !o->table.decimals;
   return !o->output_for_each && is_plain_table &&
          (!o->resume || (has_places(file) && !file->kind->dataset));
 }
@@ -54,16 +54,20 @@ static distscan_status read_from_stage(job *j, const char *path, spool *held, st
 
 // ---- One pass ----
 
-// A table's overflow is told by its column and row, since the index may be of sorted rows.
-static distscan_status tell_overflow_in_table(job *j, const track *t) {
+// The library's index may be of sorted elements; and a table's overflow is told by its column.
+static distscan_status tell_overflow(job *j, const track *t) {
   const options *o = j->o;
-  if (!o->table.unsorted && !t->column->is_decimal && j->table->column_count == 1)
+  if (!has_groups(o) && (!t->column || (!t->column->is_decimal && j->table->column_count == 1)))
     return DISTSCAN_ERROR_OVERFLOW;
-  uint64_t row = at_most(j->overflow_index, j->table->rows - 1);
+  uint64_t row = at_most(j->overflow_index, j->in->array.stored.count - 1);
   const distscan_status status = agree(
-      world_rank() == 0 && o->table.unsorted ? find_row(&j->groups, row, &row) : DISTSCAN_SUCCESS);
+      world_rank() == 0 && has_groups(o) ? find_row(&j->groups, row, &row) : DISTSCAN_SUCCESS);
   if (status) return status;
   share_from_rank_0(&row, sizeof row);
+  if (!t->column)
+    return DS_FAIL(DISTSCAN_ERROR_OVERFLOW,
+                   "the %s overflows %s at index %" PRIu64 "; see --out-dtype and --wrap",
+                   distscan_op_name(o->op), distscan_dtype_name(j->scan.out_dtype), row);
   return DS_FAIL(
       DISTSCAN_ERROR_OVERFLOW, "the %s of %s overflows %s in row %" PRIu64 " of the data; %s",
       distscan_op_name(o->op), t->column->name,
@@ -96,7 +100,7 @@ static distscan_status scan_into_sink(job *j, const track *t) {
   if (status) return status;
   tell_where_it_resumes(j);
   status = run_rounds(j);
-  if (status == DISTSCAN_ERROR_OVERFLOW && t->column) return tell_overflow_in_table(j, t);
+  if (status == DISTSCAN_ERROR_OVERFLOW) return tell_overflow(j, t);
   return status || !out->file.kind ? status : finish_sink(j);
 }
 

@@ -82,7 +82,7 @@ distscan_status write_results(job *j) {
   if (!result) return DISTSCAN_SUCCESS;
   const double began = ds_now();
   distscan_status status = DISTSCAN_SUCCESS;
-  for (int i = 0; o->table.unsorted && i < j->track_count && !status; i++)
+  for (int i = 0; has_groups(o) && i < j->track_count && !status; i++)
     status = source_rearrange(j->tracks[i].result, restore_order, &j->groups);
   if (status) return status;
   const int writers = j->table || result->home == ON_RANK_0 ? 1 : world_size();

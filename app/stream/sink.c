@@ -63,10 +63,10 @@ static void send_to_rank_0(const array_part *part) {
 
 // A sum of hashes of each element and its place, so any division into parts gives the same.
 static uint64_t digest_of(const array_part *part) {
-  const size_t size = ds_size_of(part->dtype);
+  const size_t size = ds_size_of(ds_part_of(part->dtype)), each = ds_size_of(part->dtype) / size;
   uint64_t digest = 0;
-  for (uint64_t i = 0; i < part->count; i++)
-    digest += random_at(ds_bits_at(size, part->values, i), part->first + i);
+  for (uint64_t i = 0; i < part->count * each; i++)
+    digest += random_at(ds_bits_at(size, part->values, i), part->first * each + i);
   return digest;
 }
 
@@ -130,7 +130,7 @@ static distscan_status read_back(sink *s) {
   bool read = descriptor >= 0;
   for (array_part part = {stored->dtype, s->piece, shard_start(stored->count, 0), 0};
        read && part.first < end; part.first += part.count) {
-    part.count = at_most(end - part.first, PIECE_BYTES / sizeof(distscan_value));
+    part.count = at_most(end - part.first, PIECE_BYTES / sizeof(any_element));
     read = read_at(descriptor, stored->data_offset + part.first * size, part.values,
                    part.count * size);
     if (read) s->digest -= digest_of(&part);

@@ -162,9 +162,10 @@ static distscan_status take_overflow(stream *run, const chunk *part, uint64_t in
 
 static distscan_status run_plan(job *j, slot *s, distscan_plan *plan, distscan_result *result) {
   const distscan_status status = run_and_log(plan, &j->log, &s->log, result);
-  j->total = result->total;
-  if (s->round == 0)
-    j->log.first = s->part.first_row * s->part.row_items, j->log.offset = result->offset;
+  memcpy(&j->total, result->total_bytes, sizeof j->total);
+  if (s->round > 0) return status;
+  j->log.first = s->part.first_row * s->part.row_items;
+  memcpy(&j->log.offset, result->offset_bytes, sizeof j->log.offset);
   return status;
 }
 
@@ -199,6 +200,13 @@ static bool may_be_rounded(const job *j, const slot *s) {
   return found;
 }
 
+// The library sees the scans of several outers as the segments of one.
+static void count_along_axis(const job *j, const slot *s) {
+  int64_t *indexes = s->out;
+  for (uint64_t i = 0; has_many_scans(&j->view) && i < s->part.rows * s->part.width; i++)
+    if (indexes[i] > 0) indexes[i] %= (int64_t)j->view.length;
+}
+
 // Collective, and agreed.
 static distscan_status scan_chunk(stream *run, slot *s) {
   job *j = run->j;
@@ -215,7 +223,9 @@ static distscan_status scan_chunk(stream *run, slot *s) {
   if (!status && j->in->array.holds_integers && !j->may_be_rounded)
     j->may_be_rounded = may_be_rounded(j, s);
   const bool verifies = j->o->verify && j->overflow_index == DISTSCAN_NO_OVERFLOW;
-  return status || !verifies ? status : verify_chunk(run, s, &scan);
+  if (!status && verifies) status = verify_chunk(run, s, &scan);
+  if (!status && ds_locates(scan.op)) count_along_axis(j, s);
+  return status;
 }
 
 // ---- The rounds, one after another or overlapped ----

@@ -15,7 +15,7 @@ typedef struct claim {
   const void *in;
   const void *out;             // NULL to check only the total
   uint64_t first, count;       // where the shard lies in the whole array, in rows
-  const distscan_value *total; // NULL to check only the output
+  const void *total; // NULL to check only the output
   bool rounded_twice;          // a float sum that went through a fixup
   bool no_wider_carry;         // a peer's, which works in the output's type
   bool serial_sums;            // set by verify: segments and columns may add in one long chain

@@ -11,10 +11,10 @@ __extension__ typedef __int128 wide_integer;
 // What the loop knows after some elements.
 typedef struct tally {
   // Exact, but for a product far out of any type's range, which keeps only its low 64 bits.
-  wide_integer integer;
+  wide_integer integer; // also the index of an extreme, which is `real`
   long double real;      // for logsumexp, the largest term
   long double magnitude; // a sum's, or a recurrence's: of the sizes of its finite terms
-  long double rest;      // logsumexp is real + log(1 + rest)
+  long double rest;      // logsumexp is real + log(1 + rest); and a complex number real + rest i
   int64_t exponent;      // a product is real * 2^exponent
   uint64_t count;        // elements, not counting init
   bool filled;
@@ -99,6 +99,8 @@ DS_ALWAYS_INLINE tally start_of(const distscan_options *options) {
   case DISTSCAN_MAX: return (tally){.integer = is_signed ? -highest - 1 : 0, .real = -INFINITY};
   case DISTSCAN_AND: return (tally){.integer = is_signed ? -1 : highest};
   case DISTSCAN_FILL: return (tally){.real = NAN};
+  case DISTSCAN_ARGMIN:
+  case DISTSCAN_ARGMAX: return (tally){.integer = -1};
   case DISTSCAN_PROD: return (tally){.integer = 1, .real = 1};
   default: return (tally){0};
   }

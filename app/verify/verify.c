@@ -2,6 +2,7 @@
 
 #include "app/common/parts.h"
 #include "app/common/threads.h"
+#include "app/verify/generic.h"
 #include "app/verify/match.h"
 
 // Advances `state` over the shard, checking the output as it goes.
@@ -121,7 +122,7 @@ static distscan_status verify_plain(MPI_Comm comm, const claim *scan) {
 distscan_status verify(MPI_Comm comm, const claim *scan) {
   const bool has_many = ds_has_many_offsets(scan->options);
   claim checked = *scan;
-  checked.serial_sums = has_many || scan->options->op == DISTSCAN_LINEAR;
+  checked.serial_sums = has_many || scan->options->op == DISTSCAN_LINEAR || is_generic(scan->options);
   if (has_many) checked.total = NULL;
   const distscan_status status =
       (checked.serial_sums || ds_sums_exactly(scan->options) ? verify_rows

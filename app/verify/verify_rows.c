@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "app/common/threads.h"
+#include "app/verify/generic.h"
 #include "app/verify/long_sum.h"
 #include "app/verify/match.h"
 
@@ -40,7 +41,9 @@ static uint64_t inner_of(const claim *scan) {
 }
 
 static void reopen(const distscan_options *options, column *c) {
-  c->sofar = options->init ? tally_of(options->out_dtype, options->init, 0) : start_of(options);
+  c->sofar = start_of(options);
+  if (options->init)
+    c->sofar = (is_generic(options) ? complex_at : tally_of)(options->out_dtype, options->init, 0);
   if (!ds_sums_exactly(options)) return;
   c->exact = (long_sum){0};
   if (options->init) long_sum_add(&c->exact, (double)c->sofar.real);
@@ -63,6 +66,10 @@ static void scale_by(tally *sofar, const tally *slope) {
 
 static void extend(const distscan_options *options, tally *sofar, const tally *slope,
                    const tally *next) {
+  if (is_generic(options)) {
+    extend_generic(options, sofar, slope, next);
+    return;
+  }
   if (options->op != DISTSCAN_LINEAR) {
     append(options, sofar, next);
     return;
@@ -76,6 +83,10 @@ static void extend(const distscan_options *options, tally *sofar, const tally *s
 
 static void take_element(const claim *scan, column *c, uint64_t i, bool with_slope) {
   const distscan_options *options = scan->options;
+  if (is_generic(options)) {
+    take_generic(scan, i, scan->first + i / inner_of(scan), &c->sofar, &c->slope);
+    return;
+  }
   const tally term = term_of(options, scan->in, i);
   if (ds_sums_exactly(options)) {
     long_sum_add(&c->exact, (double)term.real);
@@ -112,8 +123,11 @@ static distscan_status check_output(const piece *p, column *c, uint64_t row, uin
   const uint64_t outputs = scan->count + (scan->options->form == DISTSCAN_OFFSETS);
   const uint64_t place = place_of(scan, row, outputs),
                  i = place * inner_of(scan) + p->first_column + at;
-  if (matches(scan, p->ranks, expected_of(scan->options, c), scan->out, i)) return DISTSCAN_SUCCESS;
   const uint64_t row_start = (scan->first + place) * (inner_of(scan) + scan->columns_left_out);
+  if (ds_is_complex(scan->options->dtype))
+    return check_complex(scan, p->ranks, &c->sofar, scan->out, i,
+                         row_start + scan->first_column + p->first_column + at);
+  if (matches(scan, p->ranks, expected_of(scan->options, c), scan->out, i)) return DISTSCAN_SUCCESS;
   return report_element(scan->options->op, scan->options->out_dtype, c->sofar,
                         row_start + scan->first_column + p->first_column + at, scan->out, i);
 }
@@ -232,6 +246,8 @@ static distscan_status check_strip(MPI_Comm comm, const claim *scan, uint64_t fi
     return p->status;
   }
   if (!scan->total || ranks.next != MPI_PROC_NULL) return DISTSCAN_SUCCESS;
+  if (ds_is_complex(scan->options->dtype))
+    return check_complex(scan, ranks.count, &pieces[count - 1].state->sofar, scan->total, 0, THE_TOTAL);
   return check_total(scan, ranks.count, expected_of(scan->options, pieces[count - 1].state));
 }
 

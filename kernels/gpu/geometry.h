@@ -47,8 +47,11 @@ enum { DS_SHORT_LINES = 4 }; // that a thread takes abreast, where a box has tha
   ((slot_bytes) <= 16   ? DS_PLAIN_PACKETS                                                         \
    : (slot_bytes) <= 64 ? (DS_PLAIN_PACKETS * DS_PACKET_BYTES / (slot_bytes)-1) | 1                \
                         : 3)
-// In a block, at most. A wide value needs all the registers that a thread can have.
-#define DS_GENERIC_WARPS(acc_bytes) ((acc_bytes) <= 24 ? 16 : 8)
+// The fillers for each slice, where there are any; and the most slices. The wider a value is, the
+// more registers a thread needs.
+#define DS_GENERIC_FILLERS(acc_bytes) ((acc_bytes) <= 24 ? 2 : 1)
+#define DS_GENERIC_SLICES(acc_bytes, fillers)                                                      \
+  ((acc_bytes) <= 48 ? ((fillers) ? 4 : DS_MAX_SLICES) : (fillers) ? 2 : 3)
 enum { DS_GENERIC_BOX_HELPER_WARPS = 1 + DS_BOX_HELPER_WARPS - DS_BOX_LOADERS };
 
 // ---- The pipeline, for compaction ----

@@ -5,26 +5,32 @@ The whole array is the ranks' shards in rank order. Every call is collective.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from . import _library, _ranks
+from ._after import Compaction, Partition
+from ._joins import Joining
 from ._numbers import Number
 from ._request import Operator, Options, Request
 
 if TYPE_CHECKING:
+    import numpy as np
     from mpi4py.MPI import Intracomm
+    from numpy.typing import NDArray
     from typing_extensions import Unpack
 
-__all__ = ["Operator", "Options", "Result", "cumprod", "cumsum", "scan", "scan_with_totals"]
+__all__ = ["Operator", "Options", "Result", "associative_scan", "compact", "cumprod", "cumsum", "partition", "scan", "scan_with_totals"]
 __version__: str = _library.version()
 
 Array = TypeVar("Array")
+Arrays = TypeVar("Arrays")
 
 
 @dataclass(frozen=True)
 class Result(Generic[Array]):
-    """With segments, or several scans along an axis, there is no one offset or total."""
+    """With segments, groups or several scans along an axis, there is no one offset or total."""
 
     values: Array
     offset: Number | None  # init and all that precedes this rank's shard, combined
@@ -46,7 +52,7 @@ def scan(
     `axis` is the one that is scanned and sharded; with none, each shard is flattened. `comm` is
     MPI.COMM_WORLD by default. `Options` lists the other keywords.
     """
-    request, _ = _ranks.run(comm, lambda: Request(x, op, axis, options), wants_result=False)
+    request = _ranks.run(comm, lambda: Request(x, op, axis, options), wants_result=False)
     values: Array = request.deliver()
     return values
 
@@ -74,6 +80,53 @@ def scan_with_totals(
     **options: Unpack[Options],
 ) -> Result[Array]:
     """As scan, and also gives the total and this rank's place. On a GPU it waits for them."""
-    request, found = _ranks.run(comm, lambda: Request(x, op, axis, options), wants_result=True)
-    offset, total = (request.number_of(bytes(value)) for value in (found.offset, found.total))
+    request = _ranks.run(comm, lambda: Request(x, op, axis, options))
+    found = request.found
+    offset, total = request.number_of(found.offset_bytes), request.number_of(found.total_bytes)
     return Result(request.deliver(), offset, total, found.first, found.count)
+
+
+def associative_scan(
+    fn: Callable[[Any, Any], Any],
+    arrays: Arrays,
+    axis: int = 0,
+    reverse: bool = False,
+    comm: Intracomm | None = None,
+    *,
+    check_associative: bool = False,
+) -> Arrays:
+    """The inclusive scan of a tuple of arrays of one shape, by an operator of your own.
+
+    `fn(left, right)` takes two tuples of scalars and returns one; `left` is what the scan met first.
+    It is traced and compiled, so it may use arithmetic and NumPy's functions, but not branch on a
+    value. With one array in place of a tuple, `fn` takes and returns scalars.
+    """
+    is_tuple = isinstance(arrays, tuple | list)
+    wrap: Any = getattr(arrays, "_make", tuple) if is_tuple else lambda items: items[0]
+
+    def join(left: Any, right: Any) -> Any:
+        result = fn(wrap(left), wrap(right))
+        return result if is_tuple else (result,)
+
+    every: Any = arrays if is_tuple else (arrays,)
+    call = _ranks.run(comm, lambda: Joining(join, every, axis, reverse, check_associative))
+    results: Arrays = wrap(call.deliver())
+    return results
+
+
+def compact(x: Array, keep: Any, *, comm: Intracomm | None = None) -> Result[Array]:
+    """Gives `x[keep]`, the index of its first element among all ranks', and the count of those.
+
+    `keep` has the shape of `x`, or of its first axes. An integer in it counts as true unless it is 0.
+    """
+    call = _ranks.run(comm, lambda: Compaction(x, keep))
+    kept = call.kept
+    return Result(call.hand_back(call.y[: kept.own]), None, None, kept.first, kept.count)
+
+
+def partition(weights: Any, parts: int, *, comm: Intracomm | None = None) -> NDArray[np.int64]:
+    """Gives every rank the `parts + 1` bounds that cut the whole array into parts of equal weight.
+
+    Element i lies in part min(parts - 1, floor(parts * the weight before i / the total)).
+    """
+    return _ranks.run(comm, lambda: Partition(weights, parts)).bounds

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._kinds import NumPy
-from ._numbers import is_float, range_of, widens
+from ._numbers import is_complex, is_float, is_inexact, range_of, widens
 
 
 def check_floats_fit(name: str, array: Any, dtype: str) -> None:
@@ -39,12 +39,10 @@ def cast(
     kind: NumPy, name: str, array: Any, dtype: str, checked: bool, skip_nan_for: str | None = None
 ) -> Any:
     """Packed. With an operator to skip NaN for, a NaN becomes the integer that changes nothing."""
-    if (
-        is_float(dtype)
-        or (own := kind.dtype_name(array.dtype)) == dtype
-        or widens(own, dtype)
-        or 0 in array.shape
-    ):
+    own = kind.dtype_name(array.dtype)
+    if own != dtype and is_complex(own) and not is_complex(dtype):
+        raise TypeError(f"{name} is complex, and {dtype} would lose its imaginary parts")
+    if own == dtype or is_inexact(dtype) or widens(own, dtype) or 0 in array.shape:
         return kind.packed(array, dtype)
     with kind.on(kind.device_of(array)):
         gaps = kind.module.isnan(array) if skip_nan_for and is_float(own) else None

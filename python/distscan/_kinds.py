@@ -72,6 +72,13 @@ class NumPy:
             return array
         return array.astype(dtype, order="C")
 
+    def contiguous(self, array: Any) -> Any:
+        """Of any type, as it is."""
+        return self.module.ascontiguousarray(array)
+
+    def item_size(self, array: Any) -> int:
+        return int(array.itemsize)
+
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any) -> Any:
         with self.on(self.device_of(like)):
             return self.module.empty(shape, dtype)
@@ -185,10 +192,10 @@ class Torch(NumPy):
         return int(array.data_ptr())
 
     def is_packed(self, array: Any) -> bool:
-        return bool(array.is_contiguous() and not array.is_neg())
+        return bool(array.is_contiguous() and not array.is_neg() and not array.is_conj())
 
     def gpu_strides(self, array: Any) -> tuple[int, ...] | None:
-        if not array.is_cuda or array.is_neg():
+        if not array.is_cuda or array.is_neg() or array.is_conj():
             return None
         return tuple(stride * array.element_size() for stride in array.stride())
 
@@ -196,7 +203,13 @@ class Torch(NumPy):
         wanted = getattr(self.module, dtype)
         if array.dtype == wanted and self.is_packed(array):
             return array
-        return array.resolve_neg().to(wanted).contiguous()
+        return self.contiguous(array.to(wanted))
+
+    def contiguous(self, array: Any) -> Any:
+        return array.resolve_conj().resolve_neg().contiguous()
+
+    def item_size(self, array: Any) -> int:
+        return int(array.element_size())
 
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any) -> Any:
         return like.new_empty(shape, dtype=getattr(self.module, dtype))

@@ -10,6 +10,7 @@ c = ctypes.CDLL(str(Path(__file__).with_name("libdistscan.so")))
 
 BACKEND_CPU, BACKEND_CUDA, BIND_CURRENT = 1, 2, 1
 INCLUSIVE, EXCLUSIVE, OFFSETS = range(3)
+MAX_VALUE_SIZE = 128
 ERRORS = {1: ValueError, 2: ValueError, 3: OverflowError, 4: MemoryError}
 
 
@@ -35,7 +36,11 @@ class Description(Sized):
         *fields(c_int, "reverse skip_nan check_overflow exact key_dtype flag_dtype"),
         ("segment_length", c_uint64),
         ("constant_coeff", c_char_p),
-        *fields(c_int, "coeff_dtype float32_carry enqueue_only"),
+        *fields(c_int, "coeff_dtype float32_carry enqueue_only strategy tile chain block_size"),
+        ("affine_base", c_void_p),
+        ("affine_stride", c_int64),
+        ("source", c_char_p),
+        *fields(c_void_p, "join load store check_associative"),
     )
 
 
@@ -54,6 +59,8 @@ class Arguments(Sized):
         ("addresses", c_uint64 * 4),
         ("strides", ctypes.POINTER(c_int64) * 4),
         ("stream", c_void_p),
+        ("states_and_carries", c_uint64 * 10),  # not used here
+        ("parameters", c_void_p),
     )
 
     def __init__(self, stream: int) -> None:
@@ -70,9 +77,13 @@ class Arguments(Sized):
 
 class Result(Sized):
     _fields_ = (
-        *fields(c_uint64 * 1, "offset total"),
-        *fields(c_uint64, "first count overflow_index"),
+        *fields(c_uint64, "offset total first count overflow_index"),
+        *fields(ctypes.c_ubyte * MAX_VALUE_SIZE, "offset_bytes total_bytes"),
     )
+
+
+class Kept(Sized):
+    _fields_ = tuple(fields(c_uint64, "own first count"))
 
 
 def check(status: int, *_: object) -> int:
@@ -90,6 +101,7 @@ def declare(name: str, returns: Any, *takes: Any) -> None:
 
 Handle = ctypes.POINTER(c_void_p)
 DESCRIBED = c_void_p, ctypes.POINTER(Description)
+ARGUED = *DESCRIBED, ctypes.POINTER(Arguments)
 declare("last_error", c_char_p)
 declare("version", c_char_p)
 declare("dtype_name", c_char_p, c_int)
@@ -97,7 +109,10 @@ declare("dtype_size", c_size_t, c_int)
 declare("op_name", c_char_p, c_int)
 declare("context_create", c_int, c_void_p, ctypes.POINTER(Config), Handle)
 declare("context_destroy", None, c_void_p)
-declare("run_once", c_int, *DESCRIBED, ctypes.POINTER(Arguments), ctypes.POINTER(Result))
+declare("run_once", c_int, *ARGUED, ctypes.POINTER(Result))
+declare("scan_groups", c_int, *ARGUED, c_void_p, c_int, ctypes.POINTER(Result))
+declare("compact", c_int, *[c_void_p] * 4, c_uint64, c_size_t, c_void_p, ctypes.POINTER(Kept))
+declare("partition", c_int, c_void_p, c_void_p, c_int, c_uint64, c_uint64, c_void_p, c_void_p)
 declare("prepare", c_int, *DESCRIBED, Handle)
 declare("set_arguments", c_int, c_void_p, ctypes.POINTER(Arguments))
 declare("start", c_int, c_void_p)

@@ -7,16 +7,24 @@ import numpy as np
 
 from ._library import SIZES
 
-Number = bool | int | float
+Number = bool | int | float | complex
 
 
 def is_float(dtype: str) -> bool:
     return "float" in dtype
 
 
+def is_complex(dtype: str) -> bool:
+    return "complex" in dtype
+
+
+def is_inexact(dtype: str) -> bool:
+    return "float" in dtype or "complex" in dtype
+
+
 def widens(dtype: str, out_dtype: str) -> bool:
     """Whether the library reads the one into the other as it goes."""
-    if is_float(dtype) != is_float(out_dtype):
+    if is_float(dtype) != is_float(out_dtype) or is_complex(dtype + out_dtype):
         return False
     keeps_sign = not (dtype.startswith("int") and out_dtype.startswith("uint"))
     return dtype in (out_dtype, "bool") or (SIZES[dtype] < SIZES[out_dtype] and keeps_sign)
@@ -24,6 +32,8 @@ def widens(dtype: str, out_dtype: str) -> bool:
 
 def coeff_dtype_for(given: str, out_dtype: str) -> str:
     """The output's, which is fastest, unless that would round a float scan's coefficients."""
+    if is_complex(out_dtype):
+        return out_dtype if SIZES[given] < 4 or given in ("float32", "complex64") else "complex128"
     if not is_float(out_dtype):
         return out_dtype
     if is_float(given):
@@ -41,6 +51,10 @@ def pack(name: str, value: Any, dtype: str) -> bytes:
     number = value.item() if hasattr(value, "item") else value
     if not isinstance(number, Number):
         raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    if is_complex(dtype):
+        return np.array(number, dtype).tobytes()
+    if isinstance(number, complex):
+        raise TypeError(f"{name} is complex, but the output is {dtype}; see dtype")
     if dtype == "bfloat16":  # NumPy has none
         fraction, exponent = math.frexp(number)
         rounded = np.ldexp(np.rint(fraction * 256), exponent - 8).astype("float32")

@@ -9,6 +9,7 @@ from ctypes import c_void_p
 from typing import Any, TypeVar
 
 from . import _library
+from ._call import Call
 from ._kinds import HOST
 from ._launch import mpi, processes_in_job, warn_of_scanning_alone
 from ._library import c
@@ -19,9 +20,9 @@ CANNOT_CAPTURE = (
     "a CUDA graph can capture a scan only if it is on one rank, need not wait for its result, and "
     "comes after another scan on this GPU"
 )
-NO_RESULT = _library.Result()
 
 Made = TypeVar("Made")
+SomeCall = TypeVar("SomeCall", bound=Call)
 
 
 class Plan:
@@ -51,12 +52,12 @@ class Kept:
         self.plans: dict[object, Plan] = {}  # the latest last
         self.captured: dict[object, Plan] = {}  # a graph may replay these
 
-    def context(self, comm: Any, devices: tuple[int, ...], request: Request) -> c_void_p:
+    def context(self, comm: Any, devices: tuple[int, ...], call: Call) -> c_void_p:
         if devices not in self.contexts:
-            backend = _library.BACKEND_CPU if request.device == HOST else _library.BACKEND_CUDA
+            backend = _library.BACKEND_CPU if call.device == HOST else _library.BACKEND_CUDA
             config = _library.Config(backend=backend, binding=_library.BIND_CURRENT)
             context = c_void_p()
-            with request.kind.on(request.device):
+            with call.kind.on(call.device):
                 c.distscan_context_create(mpi()._handleof(comm), config, context)
             self.contexts[devices] = context
         return self.contexts[devices]
@@ -128,16 +129,18 @@ def agree(
     return made, [description for _, description in reports]
 
 
-def agree_on_request(comm: Any, make: Callable[[], Request]) -> tuple[Request, Any, bool]:
+def agree_on_call(comm: Any, make: Callable[[], SomeCall]) -> tuple[SomeCall, Any, bool]:
     """Gives every rank's device too, and whether any has an output to check."""
-    request, reports = agree(comm, make, lambda r: (r.device, r.other_axes, r.checks_output))
-    devices, other_axes, check_outputs = zip(*reports, strict=True)
-    for rank, axes in enumerate(other_axes):
+    call, reports = agree(comm, make, lambda r: (r.device, r.purpose, r.other_axes, r.checks_output))
+    devices, purposes, other_axes, check_outputs = zip(*reports, strict=True)
+    for rank, (purpose, axes) in enumerate(zip(purposes, other_axes, strict=True)):
+        if purpose != purposes[0]:
+            raise ValueError(f"rank {rank}: its {purpose} differs from rank 0's {purposes[0]}")
         if axes != other_axes[0]:
             raise ValueError(
                 f"rank {rank}: the axis, or the shape beside it, differs from rank 0's"
             )
-    return request, devices, any(check_outputs)
+    return call, devices, any(check_outputs)
 
 
 def communicator(comm: Any) -> Any:
@@ -153,33 +156,28 @@ def communicator(comm: Any) -> Any:
     return comm
 
 
-def run(
-    comm: Any, make_request: Callable[[], Request], wants_result: bool
-) -> tuple[Request, _library.Result]:
+def run(comm: Any, make: Callable[[], SomeCall], wants_result: bool = True) -> SomeCall:
     comm = communicator(comm)
     kept, alone = kept_by(comm), comm.Get_size() == 1
 
-    def prepare() -> Request:
-        request = make_request()
-        request.must_wait |= request.device == HOST or wants_result or not alone
-        if request.is_captured and (request.must_wait or (request.device,) not in kept.contexts):
+    def prepare() -> SomeCall:
+        call = make()
+        call.must_wait |= call.device == HOST or wants_result or not alone
+        if call.is_captured and (call.must_wait or (call.device,) not in kept.contexts):
             raise RuntimeError(CANNOT_CAPTURE)
-        return request
+        return call
 
     with kept.lock:
         if alone:
-            request = prepare()
-            devices, checks_output = (request.device,), request.checks_output
+            call = prepare()
+            devices, checks_output = (call.device,), call.checks_output
         else:
-            request, devices, checks_output = agree_on_request(comm, prepare)
-        context = kept.context(comm, devices, request)
-        if not request.must_wait:
-            kept.enqueue(context, request)
-            return request, NO_RESULT
-        description, result = _library.Description(**request.description), _library.Result()
-        arguments = _library.Arguments(request.stream_handle)
-        arguments.of(request.addresses(), request.layout())
-        c.distscan_run_once(context, description, arguments, result)
-        if checks_output:
-            agree(comm, request.check_output, bool)
-        return request, result
+            call, devices, checks_output = agree_on_call(comm, prepare)
+        context = kept.context(comm, devices, call)
+        if isinstance(call, Request) and not call.must_wait:
+            kept.enqueue(context, call)
+        else:
+            call.run(comm, context)
+            if checks_output:
+                agree(comm, call.check_output, bool)
+        return call

@@ -1,22 +1,26 @@
-"""One rank's arguments, checked and put in the library's terms. Nothing here is collective."""
+"""A scan by a built-in operator: one rank's arguments, checked and put in the library's terms."""
 
 from __future__ import annotations
 
 import math
 import operator
+from ctypes import c_void_p
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 
 from . import _library
+from ._call import Call
 from ._casts import cast, is_of_integers, warn_if_rounded
-from ._kinds import HOST, kind_of, numpy_name
-from ._library import DTYPES, OPERATORS, SIZES
-from ._numbers import Number, coeff_dtype_for, is_float, pack, unpack, widens
+from ._groups import Groups
+from ._kinds import HOST, kind_of
+from ._library import DTYPES, OPERATORS, SIZES, c
+from ._numbers import Number, coeff_dtype_for, is_complex, is_float, is_inexact, pack, unpack, widens
 from ._views import view_of
 
 # For editors to offer. The library has the last word.
-Operator = Literal["sum", "prod", "min", "max", "and", "or", "xor", "logsumexp", "fill", "linear"]
+Operator = Literal["sum", "prod", "min", "max", "and", "or", "xor", "logsumexp", "fill", "linear", "argmin", "argmax"]
+LOCATING = "argmin", "argmax"
 
 
 class Options(TypedDict, total=False):
@@ -34,6 +38,7 @@ class Options(TypedDict, total=False):
     keys: Any  # start again at each change of these integers
     flags: Any  # start again at each of these that is not zero
     segment: int | None  # start again every so many elements
+    groups: Any  # one scan for each of these integers or strings, wherever its elements lie
     coeff: Any  # the a of "linear": a number or an array
     float32_carry: bool  # "linear" works in float32, not float64
 
@@ -52,27 +57,25 @@ def pack_scalar(name: str, value: Any, dtype: str) -> bytes:
     return pack(name, value, dtype)
 
 
-class Request:
+class Request(Call):
     def __init__(self, x: Any, op: Operator | str, axis: int | None, options: Options) -> None:
         if not KEYWORDS.issuperset(options):
             raise TypeError(f"unexpected keyword {min(options.keys() - KEYWORDS)!r}")
         if op not in OPERATORS:
             raise ValueError(f"op cannot be {op!r}; it takes one of: {', '.join(OPERATORS)}")
-        self.given, self.kind = x, kind_of(x)
-        self.kind.refuse_tracing()
-        self.device = self.kind.device_of(x)
         self.must_wait = self.checked = bool(options.get("check_overflow"))
+        super().__init__(x)
         self.x = self.adopted = self.adopt(x)
         self.description: dict[str, int | bytes] = {"op": OPERATORS[op]}
-        self.stream_handle, self.stream = self.kind.stream(self.device)
-        self.must_wait |= self.stream is None
-        # The default stream cannot be captured.
-        self.is_captured = bool(self.stream_handle) and self.kind.is_capturing(self.device)
+        self.groups: Groups | None = None
         self.operands: dict[str, Any] = {}  # the keys or flags, and the coefficients
         self.views: dict[str, tuple[int, int, int]] = {}  # the strides of those not packed
         self.reads_views = self.device != HOST and not options.get("exact")
+        self.reads_views &= options.get("groups") is None
 
-        out_shape = self.lay_out(axis, options)
+        self.lay_out(tuple(self.x.shape), axis)
+        self.has_total = self.shape[0] * self.shape[2] == 1
+        out_shape = self.choose_form(options)
         self.coeff = self.adopt_coeff(options.get("coeff")) if options or op == "linear" else None
         self.choose_types(op, options)
         if options or op == "linear":
@@ -80,42 +83,15 @@ class Request:
             self.add_operands(options)
         self.prepare_output(options.get("out"), out_shape)
 
-    def adopt(self, array: Any) -> Any:
-        # Another library knows nothing of this stream, and may reuse the memory once we return.
-        if not self.kind.owns(array):
-            self.must_wait = True
-        return self.kind.adopt(array, self.device)
-
-    def adopt_operand(self, name: str, given: Any, wanted: str) -> Any:
-        if isinstance(given, list | tuple | str):
-            given = np.asarray(given)
-            self.must_wait = True
-        if not isinstance(given, np.ndarray) or numpy_name(given.dtype) in DTYPES:
-            given = self.adopt(given)
-        if self.kind.dtype_name(given.dtype) not in DTYPES:
-            raise TypeError(f"{name} must be {wanted}, not {given.dtype}")
-        return given
-
     def adopt_coeff(self, coeff: Any) -> Any:
         if (coeff is not None) != (self.description["op"] == OPERATORS["linear"]):
             raise ValueError("op='linear' needs coeff, and no other takes it")
         if coeff is None or is_scalar(coeff):
             return coeff
-        return self.adopt_operand("coeff", coeff, "real numbers")
+        return self.adopt_operand("coeff", coeff, "real numbers or complex ones")
 
-    def lay_out(self, axis: int | None, options: Options) -> tuple[int, ...]:
+    def choose_form(self, options: Options) -> tuple[int, ...]:
         """Gives the output's shape."""
-        shape = tuple(self.x.shape)
-        if axis is None:
-            shape, axis = (math.prod(shape),), 0
-        elif not -len(shape) <= operator.index(axis) < len(shape):
-            raise ValueError(f"axis cannot be {axis}: the array has {len(shape)} dimensions")
-        self.axis = axis % len(shape)
-        self.other_axes = before, after = shape[: self.axis], shape[self.axis + 1 :]
-        outer, inner = math.prod(before), math.prod(after)
-        self.shape = outer, shape[self.axis], inner
-        self.has_total = outer * inner == 1
-
         offsets = bool(options.get("offsets"))
         if offsets and options.get("exclusive"):
             raise ValueError("choose one of exclusive and offsets")
@@ -123,18 +99,18 @@ class Request:
             self.description["form"] = _library.OFFSETS
         elif options.get("exclusive"):
             self.description["form"] = _library.EXCLUSIVE
-        return (*before, shape[self.axis] + offsets, *after)
-
-    def name_of(self, dtype: Any) -> str:
-        name = self.kind.dtype_name(dtype)
-        if name not in DTYPES:
-            raise TypeError(f"cannot scan {name}; the types are: {', '.join(DTYPES)}")
-        return name
+        before, after = self.other_axes
+        return (*before, self.shape[1] + offsets, *after)
 
     def default_dtype(self, op: Operator | str, dtype: str) -> str:
-        if is_float(dtype):
+        if op in LOCATING:
+            return "int64"
+        coeff = "" if self.coeff is None else str(getattr(self.coeff, "dtype", type(self.coeff)))
+        if is_complex(coeff) and not is_complex(dtype):
+            return "complex64" if is_float(dtype) and SIZES[dtype] < 8 else "complex128"
+        if is_inexact(dtype):
             return dtype
-        if op == "logsumexp" or is_float(str(getattr(self.coeff, "dtype", type(self.coeff)))):
+        if op == "logsumexp" or is_float(coeff):
             return "float64"
         if op in ("sum", "prod") or (op == "linear" and dtype == "bool"):
             return self.kind.unsigned_sum if dtype.startswith("uint") else "int64"
@@ -146,13 +122,13 @@ class Request:
             self.kind.owns(out) and self.kind.device_of(out) == self.device
         ):
             raise TypeError("out must be an array of the input's kind, on its device")
-        if named is None and out is None:
+        if named is None and (out is None or op in LOCATING):
             self.dtype = self.default_dtype(op, dtype)
         else:
             self.dtype = self.name_of(out.dtype if named is None and out is not None else named)
-        if named is None and is_float(dtype) and not is_float(self.dtype):
-            raise TypeError(f"out is {self.dtype}, which would cut off fractions; see dtype")
-        if dtype != self.dtype and not widens(dtype, self.dtype):
+        if dtype != self.dtype and op not in LOCATING and not widens(dtype, self.dtype):
+            if named is None and is_float(dtype) and not is_inexact(self.dtype):
+                raise TypeError(f"out is {self.dtype}, which would cut off fractions; see dtype")
             dtype = self.dtype
         skip_nan_for = op if options.get("skip_nan") else None
         if not self.keeps_view("x", self.x, dtype):
@@ -194,10 +170,8 @@ class Request:
         for field, given in ("keys", options.get("keys")), ("flags", options.get("flags")):
             if given is None:
                 continue
-            array = self.adopt_operand(field, given, "integers or bool")
+            array = self.adopt_marks(field, given)
             dtype = self.name_of(array.dtype)
-            if is_float(dtype):
-                raise TypeError(f"{field} must be integers or bool, not {dtype}")
             dtype = "uint8" if dtype == "bool" and field == "keys" else dtype
             self.add_array(field, array, dtype)
             self.description[f"{field[:-1]}_dtype"] = DTYPES[dtype]
@@ -206,6 +180,10 @@ class Request:
             if not 0 < operator.index(segment) < 2**63:
                 raise ValueError(f"segment cannot be {segment}; it takes a length from 1 up")
             self.description["segment_length"], self.has_total = int(segment), False
+        if (groups := options.get("groups")) is not None:
+            shapes = [(self.shape[1],), *([] if any(self.other_axes) else [tuple(self.x.shape)])]
+            self.groups, self.purpose = Groups(self, groups, shapes), "scan of groups"
+            self.must_wait, self.has_total = True, False
         if (init := options.get("init")) is not None:
             self.description["init"] = pack_scalar("init", init, self.dtype)
         if self.coeff is not None:
@@ -217,7 +195,7 @@ class Request:
         self.description["coeff_dtype"] = DTYPES[dtype]
         if is_scalar(coeff):
             self.description["constant_coeff"] = pack_scalar("coeff", coeff, dtype)
-        elif is_float(given) and not is_float(dtype):
+        elif is_float(given) and not is_inexact(dtype):
             raise TypeError(f"coeff has floats, but the output is {self.dtype}")
         else:
             self.add_array("coeff", coeff, dtype)
@@ -246,6 +224,8 @@ class Request:
         if out is not None:
             if tuple(out.shape) != shape:
                 raise ValueError(f"out has the shape {tuple(out.shape)}, not {shape}")
+            if is_complex(self.dtype) and not is_complex(self.name_of(out.dtype)):
+                raise TypeError(f"out is {out.dtype}, which would lose the imaginary parts")
             self.kind.will_write(out)
         direct = out is not None and self.can_write_directly(out)
         self.y = out if direct else self.kind.empty(shape, self.dtype, self.x)
@@ -265,12 +245,21 @@ class Request:
     def layout(self) -> _library.Layout:
         return self.shape, self.views.get("x"), self.views.get("coeff")
 
+    def run(self, comm: Any, context: c_void_p) -> None:
+        description, self.found = _library.Description(**self.description), _library.Result()
+        arguments = _library.Arguments(self.stream_handle).of(self.addresses(), self.layout())
+        if self.groups:
+            keys = self.groups.agree(comm)
+            c.distscan_scan_groups(context, description, arguments, *keys, self.found)
+        else:
+            c.distscan_run_once(context, description, arguments, self.found)
+
     def has_lost_integers(self) -> bool:
         is_real = isinstance(self.adopted, np.ndarray) and self.adopted.dtype.kind == "f"
         return is_real and is_of_integers(self.given)
 
-    def number_of(self, packed: bytes) -> Number | None:
-        return unpack(packed, self.dtype) if self.has_total else None
+    def number_of(self, packed: Any) -> Number | None:
+        return unpack(bytes(packed), self.dtype) if self.has_total else None
 
     def check_output(self) -> None:
         """Once the scan has run: that the results fit an `out` of another type."""
@@ -286,6 +275,4 @@ class Request:
                 with self.kind.on(self.device):
                     self.out[...] = self.y
             return self.out
-        if self.kind.owns(self.given) or not hasattr(self.given, "__array_namespace__"):
-            return self.y
-        return self.given.__array_namespace__().from_dlpack(self.y)
+        return self.hand_back(self.y)

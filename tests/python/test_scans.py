@@ -1,5 +1,6 @@
 """Results, against NumPy's."""
 
+import itertools
 import math
 
 import distscan
@@ -134,3 +135,30 @@ def test_bfloat16(kind, part):
     found = distscan.scan_with_totals(x, init=254.25, dtype=kind.module.bfloat16)
     assert_array_equal(kind.read(found.values.float()), [255, 256, 256, 258, 260][part(5)])
     assert found.total == 260
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_numbers(kind, random, part, dtype):
+    x = np.exp(1j * random.normal(size=(500, 2))).astype(dtype)
+    own, wide = part(500), x.astype("complex128")
+    shard = kind.make(x[own].conj()).conj()  # which PyTorch only marks
+    result = distscan.scan_with_totals(shard[:, 0], init=1j)
+    assert np.allclose(kind.read(result.values), 1j + wide[:, 0].cumsum()[own], rtol=1e-5)
+    assert np.isclose(result.total, 1j + wide[:, 0].sum())
+    assert np.allclose(kind.read(distscan.cumprod(shard, 0)), wide.cumprod(0)[own], rtol=1e-5)
+
+    states = list(itertools.accumulate(wide[:, 0].real, lambda h, b: (0.6 + 0.7j) * h + b))
+    for coeff in 0.6 + 0.7j, kind.make(np.full(500, 0.6 + 0.7j)[own]):
+        got = kind.read(distscan.scan(kind.make(x[own, 0].real), "linear", coeff=coeff))
+        assert got.dtype == dtype
+        assert np.allclose(got, states[own], rtol=1e-5)
+
+
+@pytest.mark.parametrize(("op", "dtype"), [("argmin", "float32"), ("argmax", "int16")])
+def test_the_place_of_the_extreme(kind, random, part, op, dtype):
+    x = random.integers(0, 200, 600).astype(dtype)
+    wanted = [getattr(x[: i + 1], op)() for i in range(600)]
+    result = distscan.scan_with_totals(kind.make(x[part(600)]), op)
+    assert (kind.read(result.values).tolist(), result.total) == (wanted[part(600)], wanted[-1])
+    out = kind.make(np.zeros(600, "int32")[part(600)])
+    assert distscan.scan(kind.make(x[part(600)]), op, out=out).tolist() == wanted[part(600)]

@@ -53,6 +53,14 @@ static hid_t bool_type(void) {
   return type;
 }
 
+// As h5py has it.
+static hid_t complex_type(hid_t part) {
+  const hid_t type = H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part));
+  H5Tinsert(type, "r", 0, part);
+  H5Tinsert(type, "i", H5Tget_size(part), part);
+  return type;
+}
+
 hid_t h5_type_of(distscan_dtype dtype) {
   switch (dtype) {
   case DISTSCAN_BOOL: return bool_type();
@@ -60,6 +68,8 @@ hid_t h5_type_of(distscan_dtype dtype) {
   case DISTSCAN_BFLOAT16: return half_type(8);
   case DISTSCAN_FLOAT32: return H5Tcopy(H5T_NATIVE_FLOAT);
   case DISTSCAN_FLOAT64: return H5Tcopy(H5T_NATIVE_DOUBLE);
+  case DISTSCAN_COMPLEX64: return complex_type(H5T_NATIVE_FLOAT);
+  case DISTSCAN_COMPLEX128: return complex_type(H5T_NATIVE_DOUBLE);
   default: break;
   }
   const hid_t type = H5Tcopy(ds_is_signed_integer(dtype) ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64);

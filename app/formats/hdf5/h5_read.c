@@ -49,9 +49,22 @@ static bool is_bool(hid_t type) {
   return same;
 }
 
+// HDF5 converts members by their names, whatever their order and byte order.
+static bool is_complex(hid_t type) {
+  bool fits = H5Tget_class(type) == H5T_COMPOUND && H5Tget_nmembers(type) == 2;
+  for (const char *const *name = (const char *const[]){"r", "i", NULL}; fits && *name; name++) {
+    const int member = H5Tget_member_index(type, *name);
+    const hid_t part = member < 0 ? H5I_INVALID_HID : H5Tget_member_type(type, (unsigned)member);
+    fits = part > 0 && H5Tget_class(part) == H5T_FLOAT && 2 * H5Tget_size(part) == H5Tget_size(type);
+    h5_release(part);
+  }
+  return fits;
+}
+
 static bool holds(hid_t type, distscan_dtype dtype) {
   if (H5Tget_size(type) != ds_size_of(dtype)) return false;
   if (dtype == DISTSCAN_BOOL) return is_bool(type);
+  if (ds_is_complex(dtype)) return is_complex(type);
   if (!ds_is_float(dtype))
     return H5Tget_class(type) == H5T_INTEGER &&
            (H5Tget_sign(type) == H5T_SGN_2) == ds_is_signed_integer(dtype);
@@ -63,7 +76,7 @@ static bool holds(hid_t type, distscan_dtype dtype) {
 
 static const char *describe(H5T_class_t kind) {
   switch (kind) {
-  case H5T_COMPOUND: return "compound or complex elements; save one field by itself";
+  case H5T_COMPOUND: return "compound elements; save one field by itself, or complex numbers as the floats r and i";
   case H5T_STRING: return "strings";
   case H5T_ENUM: return "enumeration; save it as integers";
   default: return "type; convert it to a bool, an integer or a float of up to 64 bits";

@@ -26,7 +26,7 @@ typedef struct printer {
   size_t used;
   char printed[2 * PIECE_BYTES + MAX_ROW_BYTES], recoded[PIECE_BYTES], text[PIECE_BYTES];
   struct {
-    distscan_value values[PIECE_ROWS];
+    any_element values[PIECE_ROWS];
     uint8_t gaps[PIECE_ROWS];
   } held[]; // for each column
 } printer;
@@ -78,11 +78,11 @@ static distscan_status hold_results(printer *p) {
 static char *print_result(const printer *p, int index, char *at) {
   const table_column *column = &p->contents->columns[index];
   const distscan_dtype dtype = p->results[index].values->stored.dtype;
-  const distscan_value *numbers = p->held[index].values;
+  const void *numbers = p->held[index].values;
   const uint64_t i = p->row - p->first_held;
   if (p->held[index].gaps[i] || (ds_is_float(dtype) && isnan(ds_real_at(dtype, numbers, i))))
     return NULL;
-  return column->is_decimal ? print_fixed_point(at, (fixed_point){numbers[i].i64, column->places})
+  return column->is_decimal ? print_fixed_point(at, (fixed_point){((const int64_t *)numbers)[i], column->places})
                             : print_number(at, dtype, numbers, i);
 }
 

@@ -168,7 +168,7 @@ static bool watch_digits(value_reader *found, uint64_t line, const char *text) {
 static distscan_status add_typed(value_reader *found, const cell *c, uint64_t line,
                                  const char *text) {
   table_column *column = found->column;
-  distscan_value number;
+  any_element number;
   const parsed result = parse_number(text, column->dtype, &number);
   if (result != PARSED)
     return complain(found, c, line, text, result, distscan_dtype_name(column->dtype));
@@ -206,6 +206,8 @@ static distscan_status add_open(value_reader *found, const cell *c, uint64_t lin
 
 static distscan_status add_any(value_reader *found, const cell *c, uint64_t line) {
   char text[MAX_CELL_BYTES];
+  snprintf(text, sizeof text, "%.*s", ds_is_complex(found->column->dtype) ? (int)c->length : 0, c->text);
+  if (*text && c->length < sizeof text && is_written_as_complex(text)) return add_typed(found, c, line, text);
   const distscan_status status = spell_plainly(&found->style, &found->unit, c, line, text);
   if (status) return status;
   const bool is_open = !found->column->dtype;

@@ -10,8 +10,13 @@
 
 namespace ds {
 
+template <class Load, class Chain>
+constexpr int MOST_GENERIC_WARPS =
+    Load::WARPS + Chain::WARPS +
+    (2 + Load::FILLERS) * DS_GENERIC_SLICES(sizeof(typename Load::Op::Value), Load::FILLERS);
+
 template <class Load, template <class> class Chain, class Algebra = typename Load::Op>
-__global__ __launch_bounds__(DS_GENERIC_WARPS(sizeof(typename Algebra::Value)) * LANES,
+__global__ __launch_bounds__((MOST_GENERIC_WARPS<Load, Chain<Algebra>>)*LANES,
                              1) void scan_generic(const __grid_constant__ ds_generic_launch whole) {
   Pipeline<Load, Algebra, WriteSlots<Load>, Chain<Algebra>, FastestMover>::run(whole.launch);
 }

@@ -14,7 +14,7 @@ public:
   using Note = Site;
   struct Part {};
   static constexpr int WARPS = DS_BOX_LOADERS; // one alone would set the pace
-  static constexpr bool REDUCERS_FILL = false;
+  static constexpr int FILLERS = 0;
   static constexpr int NOTE_BYTES = DS_BOX_NOTE_BYTES,
                        PART_BYTES = 0; // the arrays follow the parts
 

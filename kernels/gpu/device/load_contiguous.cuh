@@ -13,7 +13,7 @@ template <class Algebra, int PACKET_COUNT> class Contiguous {
 public:
   using Op = Algebra;
   static constexpr int WARPS = 1, PACKETS = PACKET_COUNT, ITEMS = Slice<Op, PACKETS>::ITEMS;
-  static constexpr bool REDUCERS_FILL = false;
+  static constexpr int FILLERS = 0; // for each slice
 
   // What a stage keeps for the load: once, and for each slice.
   struct Note {};

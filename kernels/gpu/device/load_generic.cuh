@@ -1,7 +1,7 @@
 // The loads of a generic scan, along memory and across a batch, and their store.
 //
-// Elements that are a slot each, and lie side by side, come and go by the mover. The reducers make
-// any others by the operator's load, which may read anywhere; they then hold up `loaded` themselves.
+// Elements that are a slot each, and lie side by side, come and go by the mover. Fillers make any
+// others by the operator's load, which may read anywhere.
 #pragma once
 
 #include "kernels/gpu/device/box.cuh"
@@ -40,6 +40,7 @@ public:
   template <class At> __device__ void look_ahead(const At &, uint32_t) {}
   __device__ bool looks_ahead() const { return false; }
   template <class At, class Mover> __device__ void begin(const At &, int, Mover) {}
+  template <class At, class Mover> __device__ void prepare(At &, int, Mover) {}
 
   template <class Load, class At, class Visit>
   __device__ static void each_run(const Load &load, const At &at, int slice, Visit visit) {
@@ -47,11 +48,7 @@ public:
   }
 
 protected:
-  template <class At, class Fill> __device__ static void fill_stage(const At &at, Fill fill) {
-    barrier_wait(at.header().drained, at.parity ^ 1);
-    fill();
-    warp_arrive(at.header().loaded);
-  }
+  static constexpr int FILLERS_IF_ANY = DS_GENERIC_FILLERS(sizeof(typename Op::Value));
 
   const ds_cuda_launch &launch;
   const ds_params &params;
@@ -65,7 +62,7 @@ template <class Algebra> class SlotsAlong : public SlotLoad<Algebra> {
 public:
   using Base::Base, Base::ITEMS;
   using typename Base::Op, typename Base::Slice;
-  static constexpr bool REDUCERS_FILL = Op::HAS_LOAD || sizeof(In<Op>) != Slice::BYTES;
+  static constexpr int FILLERS = Op::HAS_LOAD || sizeof(In<Op>) != Slice::BYTES ? Base::FILLERS_IF_ANY : 0;
 
   struct Part {
     static constexpr int ITEMS = Slice::ITEMS;
@@ -96,7 +93,7 @@ public:
   };
 
   template <class At, class Mover> __device__ void request(const At &at, Mover) const {
-    if (REDUCERS_FILL) return;
+    if (FILLERS) return;
 #pragma unroll 1
     for (int i = 0; i < at.slices(); i++)
       if (moves(params, params.in, at.first_item(i)))
@@ -104,13 +101,13 @@ public:
                     ITEMS * Slice::BYTES, at.header().loaded);
   }
 
-  template <class At, class Mover> __device__ void prepare(At &at, int slice, Mover) const {
-    if (REDUCERS_FILL) Base::fill_stage(at, [&] { fill(at, slice); });
+  template <class At> __device__ void fill(const At &at, int slice, int part) const {
+    at.part(slice).slice.template fill<FILLERS ? FILLERS : 1>(launch, share(launch, at, slice), part);
   }
 
   template <class At> __device__ void complete(const At &at, int slice) const {
-    if (REDUCERS_FILL || moves(params, params.in, at.first_item(slice))) return;
-    fill(at, slice);
+    if (FILLERS || moves(params, params.in, at.first_item(slice))) return;
+    fill(at, slice, 0);
     __syncwarp();
   }
 
@@ -142,9 +139,6 @@ protected:
 private:
   __device__ static bool moves(const ds_params &params, const void *array, uint64_t first) {
     return is_aligned(array, PACKET_BYTES) && first + ITEMS <= params.count;
-  }
-  template <class At> __device__ void fill(const At &at, int slice) const {
-    at.part(slice).slice.fill(launch, share(launch, at, slice));
   }
 };
 
@@ -184,7 +178,7 @@ template <class Algebra> class SlotsAcross : public SlotLoad<Algebra> {
 public:
   using Base::Base;
   using typename Base::Op, typename Base::Slice;
-  static constexpr bool REDUCERS_FILL = true;
+  static constexpr int FILLERS = Base::FILLERS_IF_ANY;
 
   struct Part {
     Slice slice;
@@ -213,11 +207,10 @@ public:
   template <class At, class Mover> __device__ void request(const At &, Mover) const {}
   template <class At> __device__ void complete(const At &, int) const {}
 
-  template <class At, class Mover> __device__ void prepare(At &at, int slice, Mover) const {
-    Base::fill_stage(at, [&] {
-      at.part(slice).slice.fill(launch, share(launch, at, slice));
+  template <class At> __device__ void fill(const At &at, int slice, int part) const {
+    at.part(slice).slice.template fill<FILLERS>(launch, share(launch, at, slice), part);
+    if (part == FILLERS - 1)
       at.part(slice).heads_of_run[lane_id()] = heads_at(place_of(launch, at, slice));
-    });
   }
 
   template <class At> __device__ Run run(const At &at, int slice) const {
@@ -286,7 +279,7 @@ template <class Load> struct WriteSlots {
       Mover::await_stores();
     } else {
       slots.drain(launch, Load::share(launch, at, slice));
-      if (!Load::REDUCERS_FILL) Mover::release();
+      if (!Load::FILLERS) Mover::release();
     }
   }
 };

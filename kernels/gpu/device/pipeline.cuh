@@ -9,7 +9,8 @@
 // A block passes its tiles through a ring of shared-memory stages, and each warp has one role:
 //
 //   loader      draws a ticket for the tile after this one        -> assigned
-//               and fills a stage, unless the reducers do         -> loaded
+//               and fills a stage                                 -> loaded
+//   fillers     make the elements, for a load that is no copy     -> loaded
 //   reducers    total each run, and hand that to the chain        -> prefixed
 //   look-back   finds what precedes the tile                      -> prefixed
 //   scanners    scan each run, and store the results              -> drained
@@ -26,7 +27,8 @@
 namespace ds {
 
 template <class Load, class Algebra, class Store, class Chain, class Mover> class Pipeline {
-  // The loaders are first, then the chain's warps, then a reducer and a scanner for each slice.
+  // The loaders are first, then the chain's warps, then a reducer and a scanner for each slice,
+  // and then any fillers.
   static constexpr int HELPER_WARPS = Load::WARPS + Chain::WARPS;
 
 public:
@@ -50,8 +52,10 @@ public:
       run_look_back(launch, start, chain);
     else if (worker < reducers(launch))
       run_reducer(launch, start, chain, worker);
-    else
+    else if (!Load::FILLERS || worker < 2 * launch.ring.slices)
       run_scanner(launch, start, chain, worker - reducers(launch));
+    else if constexpr (Load::FILLERS > 0)
+      run_filler(launch, start, worker - 2 * launch.ring.slices);
   }
 
 private:
@@ -82,7 +86,7 @@ private:
     if (lane_id() < launch.ring.stages) {
       Header &header = At(launch, 0).header_of(lane_id());
       expect_warps(header.assigned, 1);
-      expect_warps(header.loaded, 1 + (Load::REDUCERS_FILL ? reducers(launch) : 0));
+      expect_warps(header.loaded, 1 + Load::FILLERS * launch.ring.slices);
       expect_warps(header.prefixed, reducers(launch) + Chain::WARPS);
       expect_warps(header.drained, launch.ring.scanners);
       Chain::open(header.chain, launch.ring.slices);
@@ -128,6 +132,17 @@ private:
       load.request(at, Mover{});
       warp_arrive(header.loaded);
       if (Load::WARPS == 1) assign();
+    }
+  }
+
+  __device__ static void run_filler(const ds_cuda_launch &launch, At at, int filler) {
+    const Load load(launch);
+    for (; at.valid(); at.advance()) {
+      Header &header = at.header();
+      barrier_wait(header.drained, at.parity ^ 1);
+      load.fill(at, filler / Load::FILLERS, filler % Load::FILLERS);
+      at.learn_next_tile();
+      warp_arrive(header.loaded);
     }
   }
 

@@ -22,6 +22,11 @@ struct Share {
   uint64_t first;
   int64_t step;
   int slot, slot_step, count;
+
+  // So many from the kth on, or those that there are.
+  __device__ Share part(int k, int most) const {
+    return {first + k * step, step, slot + k * slot_step, slot_step, min(count - k, most)};
+  }
 };
 
 template <class Op> class Slots {
@@ -48,8 +53,11 @@ public:
     Some packets[LANES * PACKETS];
   };
 
-  __device__ void fill(const ds_cuda_launch &launch, Share share) {
-    in_batches(
+  // The `part`th of the share, in so many.
+  template <int PARTS> __device__ void fill(const ds_cuda_launch &launch, Share whole, int part) {
+    constexpr int IN_PART = (RUN_ITEMS + PARTS - 1) / PARTS;
+    const Share share = whole.part(part * IN_PART, IN_PART);
+    in_batches<IN_PART, RUN_ITEMS % PARTS == 0>(
         share.count, [&](int k) { return Op::load(launch, share.first + k * share.step); },
         [&](int k, const In<Op> &term) {
           slots[share.slot + k * share.slot_step] = bits_as<Slot>(term);
@@ -57,7 +65,7 @@ public:
   }
 
   __device__ void drain(const ds_cuda_launch &launch, Share share) const {
-    in_batches(
+    in_batches<RUN_ITEMS, true>(
         share.count, [&](int k) -> Slot { return slots[share.slot + k * share.slot_step]; },
         [&](int k, const Slot &slot) {
           Op::store(launch, share.first + k * share.step, bits_as<Out<Op>>(slot));
@@ -66,9 +74,11 @@ public:
 
 private:
   // A batch is read whole before any of it is written, so that its loads are in flight together.
-  template <class Read, class Write>
+  // Unless the parts are even, the count is as often one below the usual.
+  template <int USUAL, bool IS_EVEN, class Read, class Write>
   __device__ static void in_batches(int count, Read read, Write write) {
-    constexpr int MOST = RUN_ITEMS > 2 * PACKETS ? 2 * PACKETS : RUN_ITEMS, FEW = (MOST + 2) / 3;
+    constexpr int MOST = USUAL > 2 * PACKETS ? 2 * PACKETS : USUAL, FEW = (MOST + 2) / 3;
+    if (!IS_EVEN) return batch<USUAL>(0, count, read, write);
     int k = 0;
 #pragma unroll 1
     for (; k + MOST <= count; k += MOST) batch<MOST>(k, MOST, read, write);

@@ -34,16 +34,17 @@ int ds_slice_items(const ds_worker *worker) {
   return lanes * packets * DS_PACKET_BYTES / slot;
 }
 
-// Whether they make a generic scan's terms, with no loader's help.
-static bool reducers_fill(const ds_worker *worker) {
+// For each slice.
+static int fillers(const ds_worker *worker) {
   const ds_operator *op = worker->op;
-  return is_generic(worker) &&
-         (worker->method.in_columns || ds_user_loads(op) || op->in_size != (size_t)slot_bytes(op));
+  const bool is_copy =
+      !worker->method.in_columns && !ds_user_loads(op) && op->in_size == (size_t)slot_bytes(op);
+  return is_generic(worker) && !is_copy ? DS_GENERIC_FILLERS(op->acc_size) : 0;
 }
 
 // Tuned on an H100, for tiles of 26 KiB. Heavy work trades stages for more warps on each.
 static ds_shape default_shape(const ds_worker *worker) {
-  if (is_generic(worker)) return (ds_shape){512, 5, reducers_fill(worker) ? 1 : 2};
+  if (is_generic(worker)) return (ds_shape){has_heads(worker) ? 512 : 384, 6, 2};
   ds_shape shape = {320, 8, 2};
   const int traits = worker->op->traits;
   const bool is_logsumexp = (traits & (DS_NEEDS_SEED | DS_MULTIPLIES)) == DS_NEEDS_SEED;
@@ -75,8 +76,10 @@ static ds_ring ring_for(const ds_worker *worker, const ds_kernel *kernel) {
   const bool in_boxes = worker->method.in_columns;
   const int key_bytes = in_boxes ? 0 : ds_slice_items(worker) * (int)worker->method.key_size;
   const int note_bytes = in_boxes ? DS_LINE_NOTE_BYTES(carry) : DS_LOOK_BACK_NOTE_BYTES(carry);
-  ds_ring ring = {.slices = or_else((warps - helper_warps(worker)) / 2, 1),
+  ds_ring ring = {.slices = (warps - DS_HELPER_WARPS) / 2,
                   .room_bytes = key_bytes ? key_bytes + 2 * DS_KEY_MARGIN : 0};
+  if (is_generic(worker))
+    ring.slices = smaller(ring.slices, DS_GENERIC_SLICES(worker->op->acc_size, fillers(worker)));
   ring.stage_bytes = DS_STAGE_HEADER_BYTES(note_bytes) +
                      DS_ROUND_UP(ring.slices * bytes_for_slice(worker), DS_LINE_BYTES);
   const int fixed = kernel->shared_bytes + ring.slices * ring.room_bytes;
@@ -96,11 +99,8 @@ static int stages_before_warps(const ds_worker *worker) {
 }
 
 distscan_status ds_fit_ring(const ds_worker *worker, ds_kernel *kernel) {
-  const ds_shape wanted = worker->method.shape, usual = default_shape(worker);
-  const int lanes = worker->device->sm.lanes;
+  ds_shape wanted = worker->method.shape, usual = default_shape(worker);
   kernel->threads = or_else(wanted.threads, usual.threads);
-  if (is_generic(worker))
-    kernel->threads = smaller(kernel->threads, DS_GENERIC_WARPS(worker->op->acc_size) * lanes);
   while (kernel->threads > DS_MIN_RING_THREADS &&
          ring_for(worker, kernel).stages < stages_before_warps(worker))
     kernel->threads -= DS_RING_THREAD_STEP;
@@ -113,7 +113,7 @@ distscan_status ds_fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   ring.scanners = ring.slices;
   ring.loads = smaller(or_else(wanted.loads, usual.loads), ring.stages - 1);
   kernel->ring = ring;
-  kernel->threads = (helper_warps(worker) + 2 * ring.slices) * lanes;
+  kernel->threads = (helper_warps(worker) + (2 + fillers(worker)) * ring.slices) * worker->device->sm.lanes;
   kernel->tile_items = ring.slices * ds_slice_items(worker);
   kernel->dynamic_bytes = ring.stages * ring.stage_bytes + ring.slices * ring.room_bytes;
   return DISTSCAN_SUCCESS;

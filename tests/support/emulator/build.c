@@ -10,10 +10,11 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-// A misaligned packet traps, as it does on a GPU.
+// A misaligned packet traps, as it does on a GPU. Users' kernels have the same names, so each keeps
+// its symbols to itself.
 #define COMPILE                                                                                    \
   "c++ -std=c++17 -O1 -w -Wno-psabi -fPIC -shared -fno-strict-aliasing -fsanitize=alignment "      \
-  "-fsanitize-undefined-trap-on-error -I'" SOURCE_FOLDER "' -I'" SOURCE_FOLDER                     \
+  "-fsanitize-undefined-trap-on-error -fvisibility=hidden -I'" SOURCE_FOLDER "' -I'" SOURCE_FOLDER                     \
   "/include' -x c++ -"
 
 static void compile(const char *program, const char *path) {
@@ -29,7 +30,8 @@ static void compile(const char *program, const char *path) {
 emulated_kernel *emulator_build(const char *source, const char *expression, int architecture) {
   char *program =
       ds_format("#define DS_ARCH %d0\n#include \"tests/support/emulator/platform.cuh\"\n%s\n"
-                "extern \"C\" void run(const void *argument) { call_kernel(%s, argument); }\n",
+                "extern \"C\" [[gnu::visibility(\"default\")]] void run(const void *argument) {\n"
+                "  call_kernel(%s, argument);\n}\n",
                 architecture, source, expression);
   if (!program) abort();
   char path[PATH_MAX];
