@@ -79,7 +79,8 @@ static distscan_status check_user_code(const ds_description *description,
   if ((d->load || d->store) && a->starts && arguments->outer > 1)
     return DS_BAD_ARGUMENT("with starts, a load or a store needs the axis to be the first");
   if (d->join && d->form == DISTSCAN_EXCLUSIVE && !d->init && !a->initials && !a->carry_in)
-    return DS_BAD_ARGUMENT("a join has no identity, so the exclusive form needs an init or initials");
+    return DS_BAD_ARGUMENT(
+        "a join has no identity, so the exclusive form needs an init or initials");
   return DISTSCAN_SUCCESS;
 }
 
@@ -173,7 +174,8 @@ static distscan_status adopt_arrays(const ds_description *description, ds_argume
   } arrays[DS_BUFFER_COUNT] = {
       [DS_OUT] = {a->out, d->store ? 0 : inputs + (offsets ? lines : 0), out_size, a->out_strides},
       [DS_FINALS] = {a->finals, a->finals ? arguments->scans : 0, out_size, NULL},
-      [DS_IN] = {a->in, d->affine_base || d->load ? 0 : inputs, description->op.in_size, a->in_strides},
+      [DS_IN] = {a->in, d->affine_base || d->load ? 0 : inputs, description->op.in_size,
+                 a->in_strides},
       [DS_KEYS] = {a->keys, units ? inputs / units : inputs, units ? 1 : key_size, a->key_strides},
       [DS_COEFFS] = {a->coeffs, ds_reads_coeffs(description) ? inputs : 0,
                      ds_size_of(d->coeff_dtype), a->coeff_strides},
@@ -253,8 +255,8 @@ distscan_status ds_read_arguments(const ds_description *description,
   if (!status) status = read_shape(arguments);
   if (!status) status = read_starts(description, arguments);
   if (status) return status;
-  arguments->many_offsets =
-      ds_marks_segments(description) || a->starts || arguments->groups || ds_lines_of(arguments) != 1;
+  arguments->many_offsets = ds_marks_segments(description) || a->starts || arguments->groups ||
+                            ds_lines_of(arguments) != 1;
   status = check_combination(description, arguments);
   if (!status) status = check_user_code(description, arguments);
   if (!status) status = adopt_arrays(description, arguments);

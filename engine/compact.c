@@ -36,8 +36,8 @@ distscan_status distscan_compact(distscan_context *context, const void *in, cons
                                  distscan_kept *kept) {
   distscan_plan *plan = NULL;
   distscan_result result = {.size = sizeof result};
-  distscan_status status =
-      kept ? ds_check_sized("distscan_kept", kept) : DS_BAD_ARGUMENT("the place for the kept is NULL");
+  distscan_status status = kept ? ds_check_sized("distscan_kept", kept)
+                                : DS_BAD_ARGUMENT("the place for the kept is NULL");
   status = ds_plan_compaction(context, status, in, keep, out, count, element_size, stream, &plan);
   if (!status) status = distscan_start(plan);
   if (!status) status = distscan_wait(plan, &result);

@@ -1,5 +1,5 @@
-// A scan for each distinct key. Once the keys are numbered, the groups are a batch of scans like any
-// other, whose rows take turns. Only the CPU has such loops.
+// A scan for each distinct key. Once the keys are numbered, the groups are a batch of scans like
+// any other, whose rows take turns. Only the CPU has such loops.
 #include <stdlib.h>
 
 #include "engine/layout.h"

@@ -29,8 +29,9 @@ static bool can_join_lines(const distscan_plan *plan) {
   const ds_arguments *arguments = &plan->arguments;
   const distscan_arguments *a = &arguments->given;
   const uint64_t period = plan->description.given.segment_length;
-  if (plan->needs_totals || arguments->groups || a->starts || a->initials || a->carry_in || a->count_after ||
-      ds_wants_finals(arguments) || ds_has_extra_rows(&plan->description, arguments))
+  if (plan->needs_totals || arguments->groups || a->starts || a->initials || a->carry_in ||
+      a->count_after || ds_wants_finals(arguments) ||
+      ds_has_extra_rows(&plan->description, arguments))
     return false;
   return arguments->outer > 1 && arguments->count > 0 &&
          (!period || arguments->count % period == 0);
@@ -47,7 +48,8 @@ static ds_method method_for(const distscan_plan *plan, bool in_columns) {
                       .closed_form = d->affine_base,
                       .reverse = d->reverse,
                       .exact = description->exact ? d->out_dtype : 0,
-                      .segmented = many_offsets || in_columns || DS_HAS(op->traits, DS_RECURS) || ds_runs_generically(op),
+                      .segmented = many_offsets || in_columns || DS_HAS(op->traits, DS_RECURS) ||
+                                   ds_runs_generically(op),
                       .reads_coeffs = ds_reads_coeffs(description),
                       .many_offsets = many_offsets,
                       .in_columns = in_columns,

@@ -1,4 +1,5 @@
-// Parts of equal weight. Each rank searches its exclusive sums for the weights at which parts begin.
+// Parts of equal weight. Each rank searches its exclusive sums for the weights at which parts
+// begin.
 #include <inttypes.h>
 
 #include "base/element.h"
@@ -81,7 +82,8 @@ static distscan_status find_bounds(const weighing *w, uint64_t parts, uint64_t *
   const ds_ranks *ranks = &w->context->ranks;
   bounds[parts] = w->sum.count;
   if (w->sum.total.u64 == 0) {
-    for (uint64_t part = 0; part < parts; part++) bounds[part] = share_of(w->sum.count, part, parts);
+    for (uint64_t part = 0; part < parts; part++)
+      bounds[part] = share_of(w->sum.count, part, parts);
     return DISTSCAN_SUCCESS;
   }
   distscan_status status = ds_agree(ranks, search(w, parts, bounds));
@@ -112,11 +114,13 @@ distscan_status distscan_partition(distscan_context *context, const void *weight
   const ds_backend *backend = context->device.backend;
   ds_caller caller;
   ds_enter(context, &caller);
-  weighing w = {context, dtype,
-                .arguments = {sizeof w.arguments, .shape = &count, .in = weights, .stream = stream}};
+  weighing w = {
+      context, dtype,
+      .arguments = {sizeof w.arguments, .shape = &count, .in = weights, .stream = stream}};
   status = check(dtype, count, parts, bounds);
   if (!status)
-    status = backend->allocate(DS_DEVICE_MEMORY, (count + parts) * sizeof *bounds, &w.arguments.out);
+    status =
+        backend->allocate(DS_DEVICE_MEMORY, (count + parts) * sizeof *bounds, &w.arguments.out);
   status = ds_agree(&context->ranks, status);
   const ds_setting settings[] = {{"parts", parts}, {"dtype", dtype}};
   if (!status) status = ds_agree_on_settings(&context->ranks, settings, DS_LENGTH(settings));

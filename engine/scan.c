@@ -120,7 +120,7 @@ void distscan_plan_destroy(distscan_plan *plan) {
 }
 
 distscan_status ds_run_plan(distscan_plan *plan, distscan_status status,
-                           const distscan_arguments *arguments, distscan_result *result) {
+                            const distscan_arguments *arguments, distscan_result *result) {
   if (!status) status = ds_check_sized("distscan_result", result);
   status = ds_set_arguments(plan, status, arguments, true);
   if (status) return status;
@@ -148,7 +148,8 @@ distscan_status ds_run_once(distscan_context *context, distscan_status status,
   ds_caller caller;
   ds_enter(context, &caller);
   distscan_plan plan;
-  status = ds_run_plan(&plan, open_plan(&plan, context, status, description, NULL), arguments, result);
+  status =
+      ds_run_plan(&plan, open_plan(&plan, context, status, description, NULL), arguments, result);
   ds_release_plan(&plan);
   ds_leave(context, &caller);
   return status;

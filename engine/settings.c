@@ -5,7 +5,8 @@
 
 // Up to 8 bytes, a value is its own setting.
 static uint64_t setting_of(uint64_t first_word, const ds_value *value) {
-  return value->words[1] ? ds_hash_words(DS_HASH_START, value, 2 * sizeof *value->words) : first_word;
+  return value->words[1] ? ds_hash_words(DS_HASH_START, value, 2 * sizeof *value->words)
+                         : first_word;
 }
 
 int ds_list_settings(const distscan_plan *plan, ds_setting settings[DS_MAX_SETTINGS]) {

@@ -28,7 +28,8 @@ static distscan_status read_function(const char *role, const distscan_function *
 
 static distscan_status check_join(const distscan_description *d, const ds_user_code *user) {
   if (!user->join.loop)
-    return DS_BAD_ARGUMENT("the join needs its loop, even on a GPU: the ranks may join on the host");
+    return DS_BAD_ARGUMENT(
+        "the join needs its loop, even on a GPU: the ranks may join on the host");
   if (d->op || d->dtype || d->out_dtype)
     return DS_BAD_ARGUMENT("a join takes the place of op, dtype and out_dtype; leave them zero");
   if (d->skip_nan || d->exact || d->check_overflow || d->float32_carry)
@@ -67,8 +68,8 @@ distscan_status ds_check_fusing(const distscan_description *given, const ds_user
     return DS_BAD_ARGUMENT(
         "a scan with a load or a store cannot be exact, checked for overflow or affine");
   const size_t size = given->join ? user->join.value_size : op->out_size;
-  const distscan_function *odd = user->load.value_size == size || !given->load ? &user->store
-                                                                               : &user->load;
+  const distscan_function *odd =
+      user->load.value_size == size || !given->load ? &user->store : &user->load;
   if (!odd->size || odd->value_size == size) return DISTSCAN_SUCCESS;
   return DS_BAD_ARGUMENT("the %s's value has %zu bytes, but the scan's has %zu",
                          odd == &user->load ? "load" : "store", odd->value_size, size);

@@ -5,7 +5,7 @@ project(distscan_examples LANGUAGES C CXX)
 
 find_package(distscan 0.2 REQUIRED)
 
-set(sources csr_offsets.c compact.c sequences.c balance.cpp)
+set(sources csr_offsets.c compact.c matrices.c sequences.c balance.cpp)
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)

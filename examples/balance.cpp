@@ -33,26 +33,23 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
-  std::vector<double> costs(10000), cost_before(costs.size());
+  std::vector<double> costs(10000);
   for (size_t i = 0; i < costs.size(); i++) costs[i] = (rank + 1) * static_cast<double>(1 + i % 4);
 
-  distscan_options options{};
-  options.size = sizeof options;
-  options.dtype = DISTSCAN_FLOAT64;
-  options.form = DISTSCAN_EXCLUSIVE;
-  distscan_result result{};
-  result.size = sizeof result;
+  std::vector<uint64_t> bounds(static_cast<size_t>(ranks) + 1);
   distscan_context *context = nullptr;
   check(distscan_context_create(MPI_COMM_WORLD, nullptr, &context));
-  check(distscan_scan(context, costs.data(), cost_before.data(), costs.size(), &options, &result));
+  check(distscan_partition(context, costs.data(), DISTSCAN_FLOAT64, costs.size(), bounds.size() - 1,
+                           nullptr, bounds.data()));
   distscan_context_destroy(context);
 
-  // An item goes to the rank in whose equal share of the total its middle lies. One that costs
-  // nothing may lie at the very end, and then goes to the last.
-  std::vector<int> sent(static_cast<size_t>(ranks));
-  const double share = result.total.f64 > 0 ? result.total.f64 / ranks : 1;
-  for (size_t i = 0; i < costs.size(); i++)
-    sent[std::min(static_cast<size_t>((cost_before[i] + costs[i] / 2) / share), sent.size() - 1)]++;
+  // Each rank gets those of this one's items that lie between its bounds.
+  uint64_t first = 0;
+  check(distscan_count_offset(MPI_COMM_WORLD, costs.size(), &first, nullptr));
+  for (uint64_t &bound : bounds) bound = std::min(std::max(bound, first), first + costs.size());
+  std::vector<int> sent(bounds.size() - 1);
+  for (size_t to = 0; to < sent.size(); to++)
+    sent[to] = static_cast<int>(bounds[to + 1] - bounds[to]);
   const std::vector<double> mine = migrate(costs, sent);
   std::printf("rank %d had work %.0f and has %.0f\n", rank,
               std::accumulate(costs.begin(), costs.end(), 0.0),

@@ -346,7 +346,8 @@ DISTSCAN_API distscan_status distscan_apply_offset(distscan_plan *plan);
  * MPI last. NULL is ignored. */
 DISTSCAN_API void distscan_plan_destroy(distscan_plan *plan);
 
-/* ---- What follows a scan. These are collective and blocking, and take host or device memory. ---- */
+/* ---- What follows a scan. These are collective and blocking, and take host or device memory. ----
+ */
 
 typedef struct distscan_kept {
   size_t size;
@@ -356,17 +357,17 @@ typedef struct distscan_kept {
 } distscan_kept;
 
 /* Copies those of the `count` elements of `in` whose byte in `keep` is not zero to the start of
- * `out`, in order and in one pass. `out` may be `in`. It needs room for all `count`, and what it has
- * after the kept ones means nothing. */
+ * `out`, in order and in one pass. `out` may be `in`. It needs room for all `count`, and what it
+ * has after the kept ones means nothing. */
 DISTSCAN_API distscan_status distscan_compact(distscan_context *context, const void *in,
                                               const void *keep, void *out, uint64_t count,
                                               size_t element_size, void *stream,
                                               distscan_kept *kept);
 
-/* Cuts the whole array into `parts` of equal weight, and gives every rank the parts + 1 `bounds`, in
- * host memory. Element i lies in part min(parts - 1, floor(parts * the weight before i / total)).
- * Weights are of any real type, finite and not negative; if all are 0 they count as equal. The
- * bounds do not depend on the ranks' shards. */
+/* Cuts the whole array into `parts` of equal weight, and gives every rank the parts + 1 `bounds`,
+ * in host memory. Element i lies in part min(parts - 1, floor(parts * the weight before i /
+ * total)). Weights are of any real type, finite and not negative; if all are 0 they count as equal.
+ * The bounds do not depend on the ranks' shards. */
 DISTSCAN_API distscan_status distscan_partition(distscan_context *context, const void *weights,
                                                 distscan_dtype dtype, uint64_t count,
                                                 uint64_t parts, void *stream, uint64_t *bounds);

@@ -48,7 +48,7 @@ typedef enum distscan_dtype {
   DISTSCAN_INT16 = 9,
   DISTSCAN_UINT8 = 10,
   DISTSCAN_UINT16 = 11,
-  DISTSCAN_FLOAT16 = 12, /* IEEE 754 binary16 */
+  DISTSCAN_FLOAT16 = 12,   /* IEEE 754 binary16 */
   DISTSCAN_BFLOAT16 = 13,  /* the upper half of a float32 */
   DISTSCAN_COMPLEX64 = 14, /* two float32, the real part first; for SUM, PROD and LINEAR */
   DISTSCAN_COMPLEX128 = 15

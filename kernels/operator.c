@@ -221,8 +221,7 @@ distscan_status ds_find_converting_operator(distscan_op op, int variants, distsc
 distscan_status ds_find_operator(distscan_op op, int variants, distscan_dtype dtype,
                                  distscan_dtype out_dtype, ds_operator *found) {
   const distscan_status status = ds_find_converting_operator(op, variants, dtype, out_dtype, found);
-  if (status || dtype == out_dtype || found->conversion.skips_nan || found->generic)
-    return status;
+  if (status || dtype == out_dtype || found->conversion.skips_nan || found->generic) return status;
   row_key key = key_of(op, variants, out_dtype);
   key.dtype = dtype;
   const ds_operator *widening = find_row(key);

@@ -34,7 +34,7 @@ typedef struct ds_operator {
   size_t term_size, acc_size;
   uint32_t units; // if it selects: the elements that each mark keeps or drops
   int traits;
-  ds_conversion conversion; // into out_size bytes
+  ds_conversion conversion;            // into out_size bytes
   const ds_carry_functions *carry;     // an operator has either this
   const ds_generic_functions *generic; // or this
   const ds_user_code *user;            // NULL if it has none
@@ -106,7 +106,7 @@ ds_carry ds_carry_of_integer(const ds_operator *op, uint64_t number);
     return name##_carry_of(name##_combine(name##_value_of(left), name##_value_of(right)));         \
   }                                                                                                \
   static const ds_carry_functions name##_carry_functions = {                                       \
-      name##_identity_carry,  name##_carry_from_input,                   \
-      name##_carry_from_output, name##_carry_to_output, name##_join};
+      name##_identity_carry, name##_carry_from_input, name##_carry_from_output,                    \
+      name##_carry_to_output, name##_join};
 
 #endif

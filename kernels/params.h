@@ -22,7 +22,8 @@ typedef struct ds_carry {
 } ds_carry;
 
 // A wider accumulator follows its carry, which then takes so many bytes.
-#define DS_CARRY_BYTES(acc_size) (sizeof(ds_carry) + ((acc_size) > 24 ? ((acc_size) + 7) / 8 * 8 : 0))
+#define DS_CARRY_BYTES(acc_size)                                                                   \
+  (sizeof(ds_carry) + ((acc_size) > 24 ? ((acc_size) + 7) / 8 * 8 : 0))
 
 // As `filled`, in place of the identity that a generic operator lacks: a seed that adds nothing,
 // and yet begins no segment.
@@ -155,10 +156,10 @@ typedef struct ds_fold {
   int stretches, place; // the latter is of the one to seed, or -1
   ds_keys next_keys;    // of the row after the last stretch
   bool reverse;
-  ds_carry init;      // goes before each segment
+  ds_carry init;                // goes before each segment
   const ds_carry *generic_init; // the same, with any accumulator that follows it
-  void *seeds, *ends; // before that stretch, and with it; `ends` may be NULL
-  void *finals;       // with every stretch; may be NULL
+  void *seeds, *ends;           // before that stretch, and with it; `ends` may be NULL
+  void *finals;                 // with every stretch; may be NULL
 } ds_fold;
 
 // Where the elements of an array lie. The last dimension varies fastest once they are packed.

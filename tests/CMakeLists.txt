@@ -443,7 +443,7 @@ endfunction()
 
 foreach(backend cpu cuda)
   foreach(script scans segments failures reports trace placement methods models streaming exact
-      append parts netcdf resume)
+      append parts netcdf resume generic)
     distscan_script(command.${script}.${backend} ${script} ${backend})
   endforeach()
   if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs

@@ -180,7 +180,8 @@ static void print_heading(const placement *where) {
   const bool on_gpu = where->backend == DISTSCAN_BACKEND_CUDA;
   printf("%s, %s kernels; every result is verified\n\n", label_of(where).text, where->path);
   printf("%-15s  %-9s  %-8s  %-8s  %10s  %9s  %7s  %7s  %12s  %7s\n", "name", "op", "dtype", "out",
-         "count", "ms", "GB/s", "of copy", on_gpu ? "CUB of copy" : "loop of copy", on_gpu ? "vs CUB" : "vs loop");
+         "count", "ms", "GB/s", "of copy", on_gpu ? "CUB of copy" : "loop of copy",
+         on_gpu ? "vs CUB" : "vs loop");
 }
 
 static void print_row(const bench_case *c, const timing *t) {
@@ -232,7 +233,8 @@ static distscan_status run_suite(const options *o, const rig *r, suite *s) {
   if (!o->json) print_heading(&where);
   for (int i = 0; i < s->count; i++) {
     const bench_case *c = &s->cases[i];
-    const distscan_status status = (c->kind >= WORK_USER_OPERATOR ? measure_own_code : measure)(r, c, &s->timings[i]);
+    const distscan_status status =
+        (c->kind >= WORK_USER_OPERATOR ? measure_own_code : measure)(r, c, &s->timings[i]);
     if (status)
       return DS_FAIL(status, "%s of %s: %s", c->name, distscan_dtype_name(c->dtype),
                      distscan_last_error());

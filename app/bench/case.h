@@ -10,9 +10,9 @@ typedef enum work {
   WORK_CLOSED_FORM,
   WORK_REDUCE,
   WORK_FIXUP,
-  WORK_SEEDED,     // what a middle rank runs: a reduce, then a scan
-  WORK_SCAN_FIXUP, // the same for fixup: a scan, then a fixup
-  WORK_DEFERRED,   // and for deferred: the scan alone
+  WORK_SEEDED,        // what a middle rank runs: a reduce, then a scan
+  WORK_SCAN_FIXUP,    // the same for fixup: a scan, then a fixup
+  WORK_DEFERRED,      // and for deferred: the scan alone
   WORK_USER_OPERATOR, // from here on, see own_code.h
   WORK_FUSED,
   WORK_COMPACT

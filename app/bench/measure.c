@@ -120,8 +120,7 @@ static distscan_status run_once(void *argument, contender which, double *seconds
   distscan_status status =
       which == OURS && t->c->kind == WORK_FIXUP ? prepare_fixup(t) : DISTSCAN_SUCCESS;
   if (!status) status = ds_device_time(t->r->context, enqueue[which], t, seconds);
-  if (!status && which == OURS && is_whole_scan(t->c))
-    status = distscan_wait(t->plan, &t->result);
+  if (!status && which == OURS && is_whole_scan(t->c)) status = distscan_wait(t->plan, &t->result);
   return status;
 }
 

@@ -109,8 +109,9 @@ static distscan_status run_once(void *argument, contender which, double *seconds
 
 static distscan_status check_output(const trial *t, const char *whose) {
   const rig *r = t->r;
-  const distscan_status status =
-      is_on_gpu(t) ? ds_device_copy(r->context, r->host_out, r->out, t->out_bytes) : DISTSCAN_SUCCESS;
+  const distscan_status status = is_on_gpu(t)
+                                     ? ds_device_copy(r->context, r->host_out, r->out, t->out_bytes)
+                                     : DISTSCAN_SUCCESS;
   if (status || memcmp(r->host_out, r->first_out, t->out_bytes) == 0) return status;
   return RUN_FAILED("%s result differs from a plain loop's", whose);
 }

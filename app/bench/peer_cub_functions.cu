@@ -46,7 +46,8 @@ cudaError_t run(peer_work work, peer_scan &scan) {
                                           static_cast<map *>(scan.out), Compose{}, count);
   if (work == PEER_COMPACT)
     return cub::DeviceSelect::Flagged(scan.scratch, scan.scratch_bytes, in,
-                                      static_cast<const bool *>(scan.flags), out, out + count, count);
+                                      static_cast<const bool *>(scan.flags), out, out + count,
+                                      count);
   const ledger given = {in, static_cast<const uint32_t *>(scan.coeffs), out};
   return cub::DeviceScan::InclusiveSum(
       scan.scratch, scan.scratch_bytes,

@@ -176,7 +176,8 @@ char *print_number(char *at, distscan_dtype dtype, const void *values, uint64_t 
   if (ds_is_complex(dtype)) {
     const distscan_dtype part = ds_part_of(dtype);
     const double imag = ds_real_at(part, values, 2 * i + 1);
-    at = put(put_real(at, part, ds_real_at(part, values, 2 * i)), "+", isnan(imag) || !signbit(imag));
+    at = put(put_real(at, part, ds_real_at(part, values, 2 * i)), "+",
+             isnan(imag) || !signbit(imag));
     return put(put_real(at, part, imag), "j", 1);
   }
   const uint64_t bits = ds_integer_at(dtype, values, i);

@@ -95,5 +95,6 @@ DS_ALWAYS_INLINE void swap_each(size_t size, void *values, uint64_t count) {
 
 void swap_bytes(distscan_dtype dtype, void *values, uint64_t count) {
   for (size_t size = 2; size <= sizeof(uint64_t); size *= 2) // unrolled, a loop for each size
-    if (size == ds_size_of(ds_part_of(dtype))) swap_each(size, values, count * (ds_size_of(dtype) / size));
+    if (size == ds_size_of(ds_part_of(dtype)))
+      swap_each(size, values, count * (ds_size_of(dtype) / size));
 }

@@ -118,7 +118,8 @@ static distscan_status read_descr(const char *name, const char *descr, layout *s
     stored->dtype = dtype;
     return DISTSCAN_SUCCESS;
   }
-  return BAD_INPUT("%s: cannot scan its %s type '%s'; convert it to %s", name, kind_name(*type), descr,
+  return BAD_INPUT("%s: cannot scan its %s type '%s'; convert it to %s", name, kind_name(*type),
+                   descr,
                    *type == 'c' ? "complex128" : "a bool, an integer or a float of up to 64 bits");
 }
 

@@ -57,7 +57,8 @@ static unsigned choose(const given_texts given, option_id id, distscan_status *s
     if (strcmp(word, given[id]) == 0) return value;
     add_to_list(choices, sizeof choices, word);
   }
-  *status = BAD_INPUT("%s cannot be '%s'; it takes one of: %s", option_name(id), given[id], choices);
+  *status =
+      BAD_INPUT("%s cannot be '%s'; it takes one of: %s", option_name(id), given[id], choices);
   return 0;
 }
 
@@ -141,7 +142,8 @@ static int count_given(const given_texts given, option_id first, option_id last)
 }
 
 static distscan_status settle_operands(const given_texts given, options *o) {
-  o->coeff = given[COEFF], o->groups = given[GROUPS], o->keys = given[KEYS], o->flags = given[FLAGS];
+  o->coeff = given[COEFF], o->groups = given[GROUPS], o->keys = given[KEYS],
+  o->flags = given[FLAGS];
   if (o->op == DISTSCAN_LINEAR && !o->coeff)
     return BAD_INPUT("--op linear needs --coeff: a number, or a file with one for each element");
   if (o->op != DISTSCAN_LINEAR && o->coeff) return BAD_INPUT("--coeff is only for --op linear");
@@ -153,10 +155,13 @@ static distscan_status settle_operands(const given_texts given, options *o) {
     return BAD_INPUT("choose one of --groups, --group-by and --by");
   if (count_given(given, BY, SEGMENT) > 1)
     return BAD_INPUT("%s makes the segments, so --keys, --flags and --segment cannot",
-                     option_name(given[BY] ? BY : given[GROUPS] ? GROUPS : GROUP_BY));
+                     option_name(given[BY]       ? BY
+                                 : given[GROUPS] ? GROUPS
+                                                 : GROUP_BY));
   if (ds_locates(o->op) && (count_given(given, GROUP_BY, GROUPS) || o->written.axes.count > 1))
     return BAD_INPUT("--op %s gives indexes along one axis, so it cannot go with groups or several "
-                     "axes; for sorted keys, see --by and --keys", given[OP]);
+                     "axes; for sorted keys, see --by and --keys",
+                     given[OP]);
   if (count_given(given, BY, SEGMENT) && given[OFFSETS])
     return BAD_INPUT("segments have no --offsets: each would need a value more; see --exclusive");
   if (given[SEGMENT] && (!parse_count(given[SEGMENT], &o->segment) || o->segment == 0))
@@ -165,7 +170,8 @@ static distscan_status settle_operands(const given_texts given, options *o) {
 }
 
 bool has_coeff_file(const options *o) {
-  return o->coeff && parse_number(o->coeff, DISTSCAN_COMPLEX128, &(any_element){{0}}) == NOT_A_NUMBER;
+  return o->coeff &&
+         parse_number(o->coeff, DISTSCAN_COMPLEX128, &(any_element){{0}}) == NOT_A_NUMBER;
 }
 
 static distscan_status settle_axes(const given_texts given, const options *o) {
@@ -416,7 +422,8 @@ distscan_status parse_options(int argc, char **argv, options *parsed_options) {
   if (o->written.input_count > 0) o->input = *o->written.inputs;
   if (!status && o->command != COMMAND_HELP && o->command != COMMAND_VERSION)
     status = read_values(given, o);
-  const bool is_generic = ds_locates(o->op) || ds_is_complex(o->dtype) || ds_is_complex(o->out_dtype);
+  const bool is_generic =
+      ds_locates(o->op) || ds_is_complex(o->dtype) || ds_is_complex(o->out_dtype);
   if (!status && is_generic && o->command != COMMAND_SCAN && o->command != COMMAND_COMPILE)
     status = BAD_INPUT("this command has no argmin, argmax or complex types; see bench/generic.py");
   if (!status && o->command == COMMAND_SCAN) status = settle_scan(given, o);

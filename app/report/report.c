@@ -86,7 +86,8 @@ double wall_seconds(const report *r) {
 
 number_text format_result(const report *r, const any_element *value) {
   number_text number = format_number(r->scan->out_dtype, value);
-  if (r->is_decimal) *print_fixed_point(number.text, (fixed_point){value->real.i64, r->places}) = '\0';
+  if (r->is_decimal)
+    *print_fixed_point(number.text, (fixed_point){value->real.i64, r->places}) = '\0';
   return number;
 }
 

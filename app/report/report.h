@@ -29,9 +29,9 @@ typedef struct timeline {
 
 typedef struct rank_log {
   placement where;
-  uint64_t first;        // in the first round
+  uint64_t first;     // in the first round
   any_element offset; // likewise
-  uint64_t count;        // in all rounds, as are the rest
+  uint64_t count;     // in all rounds, as are the rest
   double seconds[PHASE_COUNT];
   double wall_seconds; // from each scan's start to the end of its wait
   ds_profile profile;  // less its phases
@@ -47,7 +47,7 @@ typedef struct report {
   distscan_form form; // as the user asked for it
   uint64_t count;
   const any_element *total; // NULL with segments or an axis, which have no one offset either
-  bool is_decimal;             // its int64s then count a decimal place:
+  bool is_decimal;          // its int64s then count a decimal place:
   int places;
   uint64_t passes; // over the data, one for each column or axis; `scan` is the last of the values
   distscan_exchange exchange;

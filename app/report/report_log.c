@@ -29,8 +29,7 @@ static void log_tags(json *out, const rank_log *log) {
   json_close(out, '}');
 }
 
-static void log_if_single(json *out, const char *key, const report *r,
-                          const any_element *value) {
+static void log_if_single(json *out, const char *key, const report *r, const any_element *value) {
   if (r->total)
     json_number(out, key, format_result(r, value).text);
   else

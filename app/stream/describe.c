@@ -98,7 +98,8 @@ distscan_status describe_pass(job *j, const track *t, const char *axis) {
     status = view_along(&stored->shape, t->in.array.dimension_names, axis, &j->view);
   if (!status && j->o->groups && has_many_scans(&j->view))
     status = BAD_INPUT("--groups is for one long array, not for several scans along an --axis");
-  if (ds_locates(j->o->op) || ds_is_complex(source_dtype(j->in))) j->in->array.holds_integers = false;
+  if (ds_locates(j->o->op) || ds_is_complex(source_dtype(j->in)))
+    j->in->array.holds_integers = false;
   if (!status) status = agree(describe_scan(j, t));
   if (!status) status = attach_operands(j->o, &j->view, stored->count, &j->beside, &j->scan);
   if (!j->scan.strategy && !j->scan.affine_base) j->scan.strategy = default_strategy(&j->scan);

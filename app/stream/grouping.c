@@ -41,7 +41,8 @@ static uint64_t rows_from(const grouping *g, uint64_t first) {
   return at_most(g->rows - first, BLOCK_ROWS);
 }
 
-static inline distscan_status deal(const grouping *g, piles *p, uint64_t block, const void *from, uint64_t i) {
+static inline distscan_status deal(const grouping *g, piles *p, uint64_t block, const void *from,
+                                   uint64_t i) {
   char *buffer = p->buffers + block * p->room * p->size;
   const uint64_t held = (p->moved[block]++ & (p->room - 1)) + 1;
   const uint64_t end = block * BLOCK_ROWS + p->moved[block];

@@ -98,7 +98,11 @@ static distscan_status open_keys(const options *o, const axis_view *view, uint64
   operand *keys = &beside->keys;
   if (keys->from.home) return DISTSCAN_SUCCESS; // from the pass before
   read_request request;
-  distscan_status status = request_for(o, beside, o->keys ? o->keys : o->groups ? o->groups : o->flags, &request);
+  distscan_status status = request_for(o, beside,
+                                       o->keys     ? o->keys
+                                       : o->groups ? o->groups
+                                                   : o->flags,
+                                       &request);
   if (!o->flags) request.as_stored = true; // decoding could only round two of them alike
   if (status) return status;
   if (request.kind->is_untyped) request.dtype = DISTSCAN_UINT8;
@@ -164,7 +168,8 @@ static distscan_status replace_by_heads(void *how, array_file *array, spool *hea
 distscan_status open_groups(const options *o, uint64_t count, operands *beside, grouping *groups) {
   operand *keys = &beside->keys;
   distscan_status status = open_keys(o, &(axis_view){0}, count, beside);
-  if (!status) status = source_rearrange(&keys->from, replace_by_heads, &(grouped_keys){keys, groups});
+  if (!status)
+    status = source_rearrange(&keys->from, replace_by_heads, &(grouped_keys){keys, groups});
   keys->from.array.stored = flat_layout(DISTSCAN_UINT8, count);
   return status;
 }

@@ -22,7 +22,8 @@ static distscan_status prepare(job *j, const target targets[TARGET_COUNT]) {
   j->in = &last->in;
   for (int i = passes_in_track(o); i-- > 0 && !status;) // so that a wrong one costs no waiting
     status = describe_pass(j, last, o->written.axes.words[i]);
-  if (!status && o->groups) status = open_groups(o, j->in->array.stored.count, &j->beside, &j->groups);
+  if (!status && o->groups)
+    status = open_groups(o, j->in->array.stored.count, &j->beside, &j->groups);
   if (!status) status = check_replacements(j, targets);
   if (!status && has_groups(o)) status = sort_inputs(j);
   if (!status && o->resume) status = identify_job(j);

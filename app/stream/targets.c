@@ -7,9 +7,9 @@
 #include "app/formats/formats.h"
 
 // The targets come first.
-enum { INPUT_ROLE = TARGET_COUNT, KEYS_ROLE, FLAGS_ROLE, COEFFS_ROLE, ROLE_COUNT };
-static const char *const roles[ROLE_COUNT] = {"output", "log",   "trace",       "input",
-                                              "keys",   "flags", "coefficients"};
+enum { INPUT_ROLE = TARGET_COUNT, KEYS_ROLE, FLAGS_ROLE, GROUPS_ROLE, COEFFS_ROLE, ROLE_COUNT };
+static const char *const roles[ROLE_COUNT] = {"output", "log",   "trace",  "input",
+                                              "keys",   "flags", "groups", "coefficients"};
 
 // ---- Names that lead to one file ----
 
@@ -61,7 +61,7 @@ static distscan_status check_pair(const options *o, const use *written, const us
 
 static distscan_status list_uses(const options *o, uses *list) {
   const char *const names[ROLE_COUNT] = {
-      [LOG_TARGET] = o->log, o->trace, [KEYS_ROLE] = o->keys, o->flags, o->coeff};
+      [LOG_TARGET] = o->log, o->trace, [KEYS_ROLE] = o->keys, o->flags, o->groups, o->coeff};
   distscan_status status = DISTSCAN_SUCCESS;
   for (int role = 0; role < ROLE_COUNT && !status; role++)
     status = add_use(list, names[role],

@@ -34,8 +34,8 @@ static tally unscaled(tally z) {
 }
 
 static void extend_extreme(distscan_op op, tally *best, const tally *next) {
-  const bool is_beaten =
-      isnan(next->real) || (op == DISTSCAN_ARGMIN ? next->real < best->real : next->real > best->real);
+  const bool is_beaten = isnan(next->real) || (op == DISTSCAN_ARGMIN ? next->real < best->real
+                                                                     : next->real > best->real);
   if (next->filled && (!best->filled || (is_beaten && !isnan(best->real)))) *best = *next;
 }
 
@@ -100,5 +100,6 @@ distscan_status check_complex(const claim *scan, int ranks, const tally *expecte
   return RUN_FAILED(
       "verification failed: %s is %s, but a serial loop gives %s", what,
       format_number(dtype, (const char *)values + i * ds_size_of(dtype)).text,
-      format_number(DISTSCAN_COMPLEX128, (double[]){(double)wanted.real, (double)wanted.rest}).text);
+      format_number(DISTSCAN_COMPLEX128, (double[]){(double)wanted.real, (double)wanted.rest})
+          .text);
 }

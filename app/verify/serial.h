@@ -11,7 +11,7 @@ __extension__ typedef __int128 wide_integer;
 // What the loop knows after some elements.
 typedef struct tally {
   // Exact, but for a product far out of any type's range, which keeps only its low 64 bits.
-  wide_integer integer; // also the index of an extreme, which is `real`
+  wide_integer integer;  // also the index of an extreme, which is `real`
   long double real;      // for logsumexp, the largest term
   long double magnitude; // a sum's, or a recurrence's: of the sizes of its finite terms
   long double rest;      // logsumexp is real + log(1 + rest); and a complex number real + rest i

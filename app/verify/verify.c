@@ -122,7 +122,8 @@ static distscan_status verify_plain(MPI_Comm comm, const claim *scan) {
 distscan_status verify(MPI_Comm comm, const claim *scan) {
   const bool has_many = ds_has_many_offsets(scan->options);
   claim checked = *scan;
-  checked.serial_sums = has_many || scan->options->op == DISTSCAN_LINEAR || is_generic(scan->options);
+  checked.serial_sums =
+      has_many || scan->options->op == DISTSCAN_LINEAR || is_generic(scan->options);
   if (has_many) checked.total = NULL;
   const distscan_status status =
       (checked.serial_sums || ds_sums_exactly(scan->options) ? verify_rows

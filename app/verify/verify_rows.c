@@ -247,7 +247,8 @@ static distscan_status check_strip(MPI_Comm comm, const claim *scan, uint64_t fi
   }
   if (!scan->total || ranks.next != MPI_PROC_NULL) return DISTSCAN_SUCCESS;
   if (ds_is_complex(scan->options->dtype))
-    return check_complex(scan, ranks.count, &pieces[count - 1].state->sofar, scan->total, 0, THE_TOTAL);
+    return check_complex(scan, ranks.count, &pieces[count - 1].state->sofar, scan->total, 0,
+                         THE_TOTAL);
   return check_total(scan, ranks.count, expected_of(scan->options, pieces[count - 1].state));
 }
 

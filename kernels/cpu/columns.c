@@ -5,7 +5,8 @@
 #include "kernels/operators/segments.h"
 
 // A block is whole rows or part of one, so that its elements are consecutive in memory. But the
-// generic loops cost a call for each column, so their blocks are narrow, and in a piece for each row.
+// generic loops cost a call for each column, so their blocks are narrow, and in a piece for each
+// row.
 enum { BLOCK_ITEMS = 1024, GENERIC_WIDTH = 64, ROOM_ALIGNMENT = 64 };
 
 typedef struct strip {
@@ -116,7 +117,8 @@ static const void *coeffs_from(const ds_params *params, uint64_t first, size_t c
   }
 }
 
-// ---- A user's functions see a block side by side, in the arrays if it lies so or else in a room ----
+// ---- A user's functions see a block side by side, in the arrays if it lies so or else in a room
+// ----
 
 static bool is_in_pieces(const strip *s, const ds_row_block *block) {
   return s->width < s->params->batch.inner && block->rows > 1;
@@ -268,7 +270,8 @@ distscan_status ds_cpu_scan_columns(const ds_worker *worker, const ds_params *gi
   s.terms = (char *)worker->scratch + -(uintptr_t)worker->scratch % ROOM_ALIGNMENT;
   s.results = s.terms + room_bytes(s.op);
   ds_carry *carries = (ds_carry *)(s.results + room_bytes(s.op));
-  if (params.groups) open_groups(&params, carries = params.end ? params.end : carries, s.carry_bytes);
+  if (params.groups)
+    open_groups(&params, carries = params.end ? params.end : carries, s.carry_bytes);
   for (; s.outer < params.batch.outer; s.outer++) {
     for (s.column = 0; s.column < params.batch.inner; s.column += s.width) {
       s.width = at_most(params.batch.inner - s.column, widest_strip(s.op));

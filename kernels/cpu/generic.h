@@ -37,7 +37,8 @@ bool ds_generic_row_loop(const ds_row_block *block);
     name##_acc running;                                                                            \
     memcpy(&running, &stretch->running, sizeof running);                                           \
     for (size_t left = stretch->count; left > 0; left--, index += step, row += way) {              \
-      const name##_acc term = name##_from_term(params.conversion, name##_load(&params, index), row); \
+      const name##_acc term =                                                                      \
+          name##_from_term(params.conversion, name##_load(&params, index), row);                   \
       name##_out *out = params.out;                                                                \
       if (out && params.exclusive)                                                                 \
         out[index] = has_value ? name##_to_output(running) : name##_start();                       \

@@ -36,8 +36,8 @@ typedef enum ds_trait {
   DS_MULTIPLIES = 1 << 6, // a product
   DS_ROUNDS = 1 << 7,     // the grouping shows in the result; to skip NaN, it reads it as its start
   DS_NEEDS_SEED = 1 << 8, // an offset cannot finish its output
-  DS_HEAVY = 1 << 9,  // much work for its bytes: its GPU loops stay rolled, in a shape of its own
-  DS_RECURS = 1 << 10, // its step takes a coefficient, so only the kernels for segments serve it
+  DS_HEAVY = 1 << 9,    // much work for its bytes: its GPU loops stay rolled, in a shape of its own
+  DS_RECURS = 1 << 10,  // its step takes a coefficient, so only the kernels for segments serve it
   DS_GENERIC = 1 << 11, // of the shape that generic.h describes, not this one
   DS_LOCATES = 1 << 12, // its terms need their places along the axis
   DS_FUSED = 1 << 13,   // with a user's load or store, which the generic kernels call

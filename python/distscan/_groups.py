@@ -16,14 +16,16 @@ from ._library import DTYPES
 STRINGS = "strings"
 
 
-def strings_in(given: Any) -> tuple[list[Any], tuple[int, ...]] | None:
+def strings_in(given: Any) -> tuple[Any, tuple[int, ...]] | None:
     """And their shape. NumPy would turn a list's 1 into "1", so it sees no list of strings."""
     if isinstance(given, list | tuple) and any(isinstance(key, str | bytes) for key in given):
-        return list(given), (len(given),)
+        return given, (len(given),)
     if hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray):
         return None
     array = np.asarray(given)
-    return (array.ravel().tolist(), array.shape) if array.dtype.kind in "OSTU" else None
+    if array.dtype.kind == "O":  # to list them would cost two more cache misses each
+        return array.ravel(), array.shape
+    return (array.ravel().tolist(), array.shape) if array.dtype.kind in "STU" else None
 
 
 class Groups:
@@ -41,12 +43,13 @@ class Groups:
         if (shape := tuple(self.keys.shape)) not in shapes:
             raise ValueError(f"groups has the shape {shape}, not {shapes[0]}")
 
-    def number_strings(self, keys: list[Any], shape: tuple[int, ...]) -> None:
+    def number_strings(self, keys: Any, shape: tuple[int, ...]) -> None:
         self.kind, self.dtype = NumPy(np), STRINGS
         numbers = np.fromiter(map(self.strings.__getitem__, keys), np.uint32, len(keys))
         self.keys = numbers.reshape(shape)
-        for key in self.strings:
-            if not isinstance(key, str | bytes | int | np.integer):
+        for kind in set(map(type, self.strings)):
+            if not issubclass(kind, str | bytes | int | np.integer):
+                key = next(key for key in self.strings if type(key) is kind)
                 raise TypeError(f"groups must be integers or strings, but one is {key!r}")
 
     def agree(self, comm: Any) -> tuple[int, int]:

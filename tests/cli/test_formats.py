@@ -53,7 +53,7 @@ class Binary(CommandTest):
 
     def test_npy_that_cannot_be_scanned_says_why(self):
         for array, reason in [
-            (np.zeros(3, complex), "complex"),
+            (np.zeros(3, np.clongdouble), "type"),
             (np.array([None]), "object"),
             (np.zeros(3, "i4,f8"), "structured"),
             (np.zeros(3, "m8[s]"), "time type"),

@@ -80,7 +80,7 @@ class Hdf5(CommandTest):
 
     def test_refusals_change_nothing(self):
         with h5py.File("in.h5", "a") as file:
-            file["complex"], file["text"] = np.ones(3, complex), ["a"]
+            file["pairs"], file["text"] = np.ones(3, "f8,f8"), ["a"]
             file.create_dataset("lzf", data=VALUES, compression="lzf")
             file["elsewhere"] = h5py.ExternalLink("other.h5", "/")
         h5py.File("other.h5", "w").close()
@@ -89,9 +89,9 @@ class Hdf5(CommandTest):
         Path("twice.h5").write_bytes(2 * Path("in.h5").read_bytes())
         no_plugins = {"HDF5_PLUGIN_PRELOAD": "::"}
         for arguments, status, message in [
-            ("in.h5", 2, "name a dataset .* /complex, /group/x"),
+            ("in.h5", 2, "name a dataset .* /group/x"),
             ("in.h5:/group/y", 2, "no such dataset"),
-            ("in.h5:/complex", 2, "complex"),
+            ("in.h5:/pairs", 2, "compound"),
             ("in.h5:/text", 2, "strings"),
             ("in.h5:/lzf", 2, "lacks its filter 'lzf'"),
             ("absent.h5:/x", 2, "No such file"),

@@ -54,14 +54,16 @@ class Installed(CommandTest):
         self.assertEqual(Path("built/device_stream").exists(), bool(NVCC))
         self.check_csr_offsets(self.on_three_ranks("built/csr_offsets"))
         self.check_threads("built/threads")
-        primes = [(0, 2), (9592, 100003), (17984, 200003)]
         self.assertEqual(
             self.on_three_ranks("built/compact"),
             [
-                f"rank {rank} starts at prime number {number} of 25997, which is {prime}"
-                for rank, (number, prime) in enumerate(primes)
+                "rank 0 keeps 90000 of 240000; particle 10 is number 0",
+                "rank 1 keeps 80000 of 240000; particle 100020 is number 90000",
+                "rank 2 keeps 70000 of 240000; particle 200030 is number 170000",
             ],
         )
+        fractions = [line.split()[-1] for line in self.on_three_ranks("built/matrices")]
+        self.assertEqual(fractions, ["2/1", "11/4", "106/39"])
         self.assertEqual(
             self.on_three_ranks("built/sequences"),
             [
@@ -73,6 +75,13 @@ class Installed(CommandTest):
         self.assertEqual([had for _, had, _ in work], ["25000", "50000", "75000"])
         for _, _, has in work:
             self.assertAlmostEqual(int(has), 50000, delta=12)  # the heaviest item
+
+    @only_on_cpu
+    def test_the_manual_shows_the_whole_of_an_operator_in_30_lines(self):
+        lines = (SOURCE / "examples/matrices.c").read_text().splitlines(keepends=True)[1:]
+        shown = "".join(line for line in lines if "clang-format" not in line)
+        self.assertIn(f"```c\n{shown}```", (SOURCE / "docs/library.md").read_text())
+        self.assertLessEqual(shown.count("\n"), 30)
 
     @only_on_gpu
     def test_the_cuda_example_is_right(self):

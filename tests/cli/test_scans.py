@@ -99,7 +99,7 @@ class Scans(CommandTest):
             ("--op logsumexp --out-dtype int32", "'logsumexp' works on floats, not on int32"),
             ("--dtype bool --out-dtype bool", "a sum of bool .* needs an integer output type"),
             ("--dtype float16 --out-dtype bfloat16", "cannot scan float16 into bfloat16"),
-            ("--dtype complex64", "complex numbers are not supported"),
+            ("--dtype complex64 --op max", "'max' .*complex64"),
             ("--op prod --dtype float64 --strategy fixup", "'prod' .* needs the seeded strategy"),
             ("--dtype float16 --tile blelloch", "4 or 8 bytes, not 'sum' into float16"),
             ("--op and --tile blelloch", "the blelloch tile .* not 'and'"),

@@ -54,9 +54,10 @@ static void draw_compaction(const fixture *f, int draw) {
                     copy_to_device(f, keep, own.count, mark_skew)};
   char *from = on_device ? copies[0] + skew : in;
   char *to = in_place ? from : on_device ? copies[1] + size - skew : got;
-  if (EXPECT_SUCCESS(distscan_compact(f->context, from, on_device ? copies[2] + mark_skew : keep, to,
-                                      own.count, size, NULL, &kept)) &&
-      EXPECT(kept.own == expected.own && kept.first == expected.first && kept.count == expected.count,
+  if (EXPECT_SUCCESS(distscan_compact(f->context, from, on_device ? copies[2] + mark_skew : keep,
+                                      to, own.count, size, NULL, &kept)) &&
+      EXPECT(kept.own == expected.own && kept.first == expected.first &&
+                 kept.count == expected.count,
              "it kept %" PRIu64 " from %" PRIu64 " of %" PRIu64 ", not %" PRIu64 " from %" PRIu64
              " of %" PRIu64,
              kept.own, kept.first, kept.count, expected.own, expected.first, expected.count)) {
@@ -81,7 +82,8 @@ static void draw_partition(const fixture *f, int draw) {
   uint64_t *whole = must_allocate((own.whole + 1) * sizeof *whole), total = 0;
   uint64_t *bounds = must_allocate((parts + 1) * sizeof *bounds);
   void *weights = must_allocate((own.count + 1) * sizeof(uint64_t));
-  for (uint64_t i = 0; i < own.whole; i++) total += whole[i] = one_in(chance) ? random_below(most) : 0;
+  for (uint64_t i = 0; i < own.whole; i++)
+    total += whole[i] = one_in(chance) ? random_below(most) : 0;
   for (uint64_t i = 0; i < own.count; i++)
     set_element(dtype, weights, i, whole[own.first + i] / (ds_is_float(dtype) ? 8.0L : 1));
   char *copy = copy_to_device(f, weights, own.count * ds_size_of(dtype), 0);
@@ -150,7 +152,8 @@ static void check_groups(const fixture *f) {
   double values[] = {1e100, 5, f->rank == f->ranks - 1 ? -1e100 * f->ranks : 1};
   distscan_description sum = {.size = sizeof sum, .dtype = DISTSCAN_FLOAT64, .exact = 1};
   distscan_arguments a = {.size = sizeof a, .shape = (uint64_t[]){3}, .in = values, .out = values};
-  if (f->ranks <= 2 && EXPECT_SUCCESS(distscan_scan_groups(f->context, &sum, &a, keys, DISTSCAN_INT64, NULL)))
+  if (f->ranks <= 2 &&
+      EXPECT_SUCCESS(distscan_scan_groups(f->context, &sum, &a, keys, DISTSCAN_INT64, NULL)))
     EXPECT(values[1] == 5 && values[2] == (f->rank == f->ranks - 1 ? f->rank : 1e100),
            "got %g and %g", values[1], values[2]);
 
@@ -162,8 +165,9 @@ static void check_groups(const fixture *f) {
                  DISTSCAN_ERROR_OVERFLOW, "at index 2");
   expect_refusal(distscan_scan_groups(f->context, &sum, &a, keys, DISTSCAN_FLOAT64, NULL),
                  DISTSCAN_ERROR_ARGUMENT, "integer");
-  expect_refusal(distscan_scan_groups(f->context, &sum, &a, f->rank ? keys : NULL, DISTSCAN_INT64, NULL),
-                 DISTSCAN_ERROR_ARGUMENT, "groups is NULL");
+  expect_refusal(
+      distscan_scan_groups(f->context, &sum, &a, f->rank ? keys : NULL, DISTSCAN_INT64, NULL),
+      DISTSCAN_ERROR_ARGUMENT, "groups is NULL");
   sum.segment_length = 2;
   expect_refusal(distscan_scan_groups(f->context, &sum, &a, keys, DISTSCAN_INT64, NULL),
                  DISTSCAN_ERROR_ARGUMENT, "segments");

@@ -53,7 +53,8 @@ static void draw_division(scenario *c) {
   c->groups = c->by == BY_GROUPS ? length : 1;
   c->segments = c->by == BY_STARTS ? 1 + random_below(MAX_SEGMENTS) : 1;
   for (uint64_t i = 1; i < c->segments; i++)
-    c->starts[i] = c->starts[i - 1] + (one_in(4) ? 0 : random_below(c->rows - c->starts[i - 1] + 1));
+    c->starts[i] =
+        c->starts[i - 1] + (one_in(4) ? 0 : random_below(c->rows - c->starts[i - 1] + 1));
   c->starts[c->segments] = c->rows;
   c->d->segment_length = c->by == BY_LENGTH ? length : 0;
   c->d->key_dtype = c->by == BY_KEYS ? DISTSCAN_INT32 : 0;
@@ -177,7 +178,8 @@ static void close_array(const scenario *c, array *a) {
 }
 
 static void check_output(const scenario *c, const shard *own, const array *out) {
-  if (c->on_device) EXPECT_SUCCESS(ds_device_copy(c->f->context, out->host, out->given, out->bytes));
+  if (c->on_device)
+    EXPECT_SUCCESS(ds_device_copy(c->f->context, out->host, out->given, out->bytes));
   for (uint64_t i = 0; i < own->count; i++) {
     const char *got = element_of(out, own, i);
     const char *wanted = c->expected + in_whole(c, own, i) * c->out_size;
@@ -266,7 +268,8 @@ void test_generic(const fixture *f) {
     draw_scenario(&c, draw);
     now_testing("draw %d: %s of type %d, %" PRIu64 " x %" PRIu64 " x %" PRIu64
                 ", division %d, form %d, reverse %d",
-                draw, c.s.name, c.d->dtype, c.outer, c.rows, c.inner, c.by, c.d->form, c.d->reverse);
+                draw, c.s.name, c.d->dtype, c.outer, c.rows, c.inner, c.by, c.d->form,
+                c.d->reverse);
     scan_serially(&c);
     run_scenario(&c);
     free(c.in), free(c.coeffs), free(c.initials), free(c.expected), free(c.finals), free(c.keys);

@@ -15,8 +15,8 @@ extern const char *const test_header_texts[]; // maps.h
   static ds_operator row = {.name = #row,                                                          \
                             .in_size = sizeof(row##_in),                                           \
                             .out_size = sizeof(row##_out),                                         \
-                            .term_size = sizeof(row##_in), \
-                            .acc_size = sizeof(row##_acc), \
+                            .term_size = sizeof(row##_in),                                         \
+                            .acc_size = sizeof(row##_acc),                                         \
                             .traits = row##_traits,                                                \
                             .carry = &row##_carry_functions,                                       \
                             .portable_loops = &row##_portable_loops};

@@ -87,12 +87,13 @@ static void check_combination(const fixture *f, distscan_options options, bool i
 }
 
 // Every operator, on every pair of types. Of those with a meaning, DRAWS in 100 are scanned.
+// generic.c has the operators and types that come after these.
 static void check_combinations(const fixture *f, bool in_batches) {
   distscan_options o = {.size = sizeof o};
   size_t draw = 0;
-  for (o.op = 0; distscan_op_name(o.op); o.op++)
-    for (o.dtype = 1; distscan_dtype_name(o.dtype); o.dtype++)
-      for (o.out_dtype = 1; distscan_dtype_name(o.out_dtype); o.out_dtype++)
+  for (o.op = 0; o.op < DISTSCAN_ARGMIN; o.op++)
+    for (o.dtype = 1; o.dtype < DISTSCAN_COMPLEX64; o.dtype++)
+      for (o.out_dtype = 1; o.out_dtype < DISTSCAN_COMPLEX64; o.out_dtype++)
         check_combination(f, o, in_batches, &draw);
 }
 

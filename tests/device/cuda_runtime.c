@@ -58,8 +58,8 @@ static void expect_methods_agree(const fixture *f, distscan_options options) {
 
 void test_gpu_occupancy(const fixture *f) {
   distscan_options options = {.size = sizeof options};
-  for (options.op = 0; distscan_op_name(options.op); options.op++) {
-    for (options.dtype = 1; distscan_dtype_name(options.dtype); options.dtype++) {
+  for (options.op = 0; options.op < DISTSCAN_ARGMIN; options.op++) {
+    for (options.dtype = 1; options.dtype < DISTSCAN_COMPLEX64; options.dtype++) {
       for (options.out_dtype = 1; distscan_dtype_name(options.out_dtype); options.out_dtype++) {
         // Pairs further apart run the same kernels.
         if (ds_check_types(options.op, options.dtype, options.out_dtype) ||

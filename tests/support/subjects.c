@@ -68,7 +68,8 @@ static void show_bytes(const subject *s, const state *sofar, void *value) {
   static void step_##name(const subject *s, state *sofar, const void *term, const void *coeff,     \
                           uint64_t row) {                                                          \
     name both[2];                                                                                  \
-    (void)coeff, (void)row, memcpy(&both[0], &sofar->bytes, s->size), memcpy(&both[1], term, s->size); \
+    (void)coeff, (void)row, memcpy(&both[0], &sofar->bytes, s->size),                              \
+        memcpy(&both[1], term, s->size);                                                           \
     if (sofar->has_value) both[1] = join_##name(both[0], both[1]);                                 \
     begin_bytes(s, sofar, &both[1]);                                                               \
   }
@@ -82,8 +83,12 @@ DEFINE_STEP(chain128)
 
 #define JOINED(type, ...)                                                                          \
   (subject) {                                                                                      \
-    #type, {.source = source, .join = &type##_join, __VA_ARGS__}, sizeof(type), draw_bytes,        \
-        begin_bytes, step_##type, show_bytes                                                       \
+#type, {.source = source, .join = &type##_join, __VA_ARGS__ },                                 \
+            sizeof(type),                                                                          \
+            draw_bytes,                                                                            \
+            begin_bytes,                                                                           \
+            step_##type,                                                                           \
+            show_bytes                                                                             \
   }
 
 static void step_int32(const subject *s, state *sofar, const void *term, const void *coeff,
@@ -114,7 +119,8 @@ void draw_coeff(const subject *s, void *value) {
 }
 
 static void read_complex(distscan_dtype dtype, const void *value, long double parts[2]) {
-  for (uint64_t part = 0; part < 2; part++) parts[part] = element_at(ds_part_of(dtype), value, part);
+  for (uint64_t part = 0; part < 2; part++)
+    parts[part] = element_at(ds_part_of(dtype), value, part);
 }
 
 static void begin_complex(const subject *s, state *sofar, const void *init) {
@@ -152,7 +158,9 @@ static void draw_ranked(const subject *s, void *value) {
   const int size = __builtin_ctzll(random_bits() | 1 << 20), sign = one_in(2) ? 1 : -1;
   long double number = sign * size;
   if (ds_is_float(dtype))
-    number = one_in(30000) ? NAN : one_in(20000) ? (long double)sign * INFINITY : sign * (size / 4.0L);
+    number = one_in(30000)   ? NAN
+             : one_in(20000) ? (long double)sign * INFINITY
+                             : sign * (size / 4.0L);
   else if (dtype == DISTSCAN_BOOL)
     number = (size > 5) == (s->description.op == DISTSCAN_ARGMAX);
   else if (!ds_is_signed_integer(dtype))
@@ -192,9 +200,14 @@ subject draw_subject(int number) {
   switch (number) {
   case 0: return JOINED(chain8, );
   case 1:
-    return (subject){"fused sum",
-                     {.dtype = DISTSCAN_INT32, .source = source, .load = &int32_load, .store = &int32_store},
-                     sizeof(int32_t), draw_bytes, begin_bytes, step_int32, show_bytes};
+    return (subject){
+        "fused sum",
+        {.dtype = DISTSCAN_INT32, .source = source, .load = &int32_load, .store = &int32_store},
+        sizeof(int32_t),
+        draw_bytes,
+        begin_bytes,
+        step_int32,
+        show_bytes};
   case 2: return JOINED(chain128, );
   case 3: return of_indexes(DISTSCAN_ARGMAX);
   case 4: return JOINED(chain4, );
@@ -209,6 +222,8 @@ subject draw_subject(int number) {
   case 13: return of_complex(DISTSCAN_PROD, complex_type, 0);
   case 14: return of_complex(DISTSCAN_LINEAR, DISTSCAN_COMPLEX64, DISTSCAN_COMPLEX128);
   default:
-    return (subject){"sum", {.dtype = DISTSCAN_INT32}, sizeof(int32_t), draw_bytes, begin_bytes, step_int32, show_bytes};
+    return (subject){
+        "sum",     {.dtype = DISTSCAN_INT32}, sizeof(int32_t), draw_bytes, begin_bytes, step_int32,
+        show_bytes};
   }
 }

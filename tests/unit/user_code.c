@@ -76,7 +76,8 @@ void test_user_code(const fixture *f) {
   REFUSE("seeded", .join = &adding, .strategy = DISTSCAN_STRATEGY_FIXUP);
   REFUSE("no join, load or store", .dtype = DISTSCAN_INT64);
   REFUSE("the scan's has 4", .dtype = DISTSCAN_INT32, .load = &counted_load);
-  REFUSE("write it as a join", .dtype = DISTSCAN_INT64, .op = DISTSCAN_LINEAR, .load = &counted_load);
+  REFUSE("write it as a join", .dtype = DISTSCAN_INT64, .op = DISTSCAN_LINEAR,
+         .load = &counted_load);
   REFUSE("leave those NULL", .dtype = DISTSCAN_INT64, .store = &counted_store);
   if (f->on_gpu && !DS_HAVE_NVRTC) {
     if (f->rank == 0) puts("skipped: running users' functions, for want of NVRTC");

@@ -133,9 +133,33 @@ static void float64_sums_get_their_bound_and_no_more(void) {
   EXPECT_STATUS(verify(MPI_COMM_SELF, &scan), DISTSCAN_ERROR_FAILED);
 }
 
+// Every rank checks a scan of its own.
+static void expect_generic_errors_found(distscan_options options, const void *in, void *out) {
+  const size_t size = distscan_dtype_size(options.out_dtype);
+  const claim scan = {&options, in, out, 0, 3, .threads = 1};
+  now_testing("%s of %s", distscan_op_name(options.op), distscan_dtype_name(options.dtype));
+  EXPECT_SUCCESS(verify(MPI_COMM_SELF, &scan));
+  for (size_t at = sizeof(uint64_t) - 1; at < 3 * size; at += sizeof(uint64_t)) {
+    ((char *)out)[at - 3] ^= 1;
+    EXPECT_STATUS(verify(MPI_COMM_SELF, &scan), DISTSCAN_ERROR_FAILED);
+    ((char *)out)[at - 3] ^= 1;
+  }
+}
+
+static void generic_scans_are_checked(void) {
+  distscan_options options = {.dtype = DISTSCAN_COMPLEX128, .out_dtype = DISTSCAN_COMPLEX128};
+  const double terms[] = {1, 2, 3, 4, 5, 6};
+  expect_generic_errors_found(options, terms, (double[]){1, 2, 4, 6, 9, 12});
+  options.op = DISTSCAN_PROD;
+  expect_generic_errors_found(options, terms, (double[]){1, 2, -5, 10, -85, 20});
+  options = (distscan_options){
+      .dtype = DISTSCAN_INT8, .out_dtype = DISTSCAN_INT64, .op = DISTSCAN_ARGMIN};
+  expect_generic_errors_found(options, (int8_t[]){3, -1, -1}, (int64_t[]){0, 1, 1});
+}
+
 void test_verifier(const fixture *f) {
-  for (distscan_dtype dtype = DISTSCAN_INT32; distscan_dtype_name(dtype); dtype++) {
-    for (distscan_op op = 0; distscan_op_name(op); op++) {
+  for (distscan_dtype dtype = DISTSCAN_INT32; dtype < DISTSCAN_COMPLEX64; dtype++) {
+    for (distscan_op op = 0; op < DISTSCAN_ARGMIN; op++) {
       for (distscan_form form = 0; form <= DISTSCAN_OFFSETS && !ds_check_types(op, dtype, dtype);
            form++) {
         now_testing("%s of %s, form %d", distscan_op_name(op), distscan_dtype_name(dtype), form);
@@ -154,6 +178,7 @@ void test_verifier(const fixture *f) {
   }
   segments_and_columns_are_checked(f);
   wrapping_passes_only_when_asked();
+  generic_scans_are_checked();
   special_floats_must_match();
   float64_sums_get_their_bound_and_no_more();
 }

@@ -55,7 +55,8 @@ static bool is_complex(hid_t type) {
   for (const char *const *name = (const char *const[]){"r", "i", NULL}; fits && *name; name++) {
     const int member = H5Tget_member_index(type, *name);
     const hid_t part = member < 0 ? H5I_INVALID_HID : H5Tget_member_type(type, (unsigned)member);
-    fits = part > 0 && H5Tget_class(part) == H5T_FLOAT && 2 * H5Tget_size(part) == H5Tget_size(type);
+    fits =
+        part > 0 && H5Tget_class(part) == H5T_FLOAT && 2 * H5Tget_size(part) == H5Tget_size(type);
     h5_release(part);
   }
   return fits;
@@ -76,7 +77,8 @@ static bool holds(hid_t type, distscan_dtype dtype) {
 
 static const char *describe(H5T_class_t kind) {
   switch (kind) {
-  case H5T_COMPOUND: return "compound elements; save one field by itself, or complex numbers as the floats r and i";
+  case H5T_COMPOUND:
+    return "compound elements; save one field by itself, or complex numbers as the floats r and i";
   case H5T_STRING: return "strings";
   case H5T_ENUM: return "enumeration; save it as integers";
   default: return "type; convert it to a bool, an integer or a float of up to 64 bits";

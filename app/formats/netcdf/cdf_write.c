@@ -286,9 +286,9 @@ static distscan_status define_all(cdf_output *w, const char *name) {
 distscan_status cdf_start(output_file *out) {
   const layout *stored = &out->stored;
   if (!cdf_type_of(stored->dtype))
-    return BAD_INPUT("%s: netCDF has no %s; %s", out->name,
-                     distscan_dtype_name(stored->dtype),
-                     ds_is_complex(stored->dtype) ? "write .h5 or .npy" : "pass --out-dtype float32");
+    return BAD_INPUT("%s: netCDF has no %s; %s", out->name, distscan_dtype_name(stored->dtype),
+                     ds_is_complex(stored->dtype) ? "write .h5 or .npy"
+                                                  : "pass --out-dtype float32");
   cdf_output *w = out->handle = calloc(1, sizeof *w);
   if (!w) return DS_OUT_OF_MEMORY();
   w->out = out, w->file = NO_FILE;

@@ -82,8 +82,9 @@ static char *print_result(const printer *p, int index, char *at) {
   const uint64_t i = p->row - p->first_held;
   if (p->held[index].gaps[i] || (ds_is_float(dtype) && isnan(ds_real_at(dtype, numbers, i))))
     return NULL;
-  return column->is_decimal ? print_fixed_point(at, (fixed_point){((const int64_t *)numbers)[i], column->places})
-                            : print_number(at, dtype, numbers, i);
+  return column->is_decimal
+             ? print_fixed_point(at, (fixed_point){((const int64_t *)numbers)[i], column->places})
+             : print_number(at, dtype, numbers, i);
 }
 
 // Beside the table's own cells, a result is written as they are.

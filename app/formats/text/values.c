@@ -140,6 +140,8 @@ static distscan_status complain(const value_reader *found, const cell *c, uint64
     return BAD_INPUT("%s %s %s; choose another --dtype", place, parse_complaint(result), type);
   if (is_truth_value(text))
     return BAD_INPUT("%s is not a number; for true and false, pass --dtype bool", place);
+  if (is_written_as_complex(text))
+    return BAD_INPUT("%s is not a real number; for complex ones, pass --dtype complex128", place);
   if (found->style.separator == NO_SEPARATOR && strpbrk(text, SEPARATORS))
     return BAD_INPUT("%s is not one number; see --separator, --column and --decimal", place);
   return BAD_INPUT("%s is not a number", place);
@@ -206,8 +208,10 @@ static distscan_status add_open(value_reader *found, const cell *c, uint64_t lin
 
 static distscan_status add_any(value_reader *found, const cell *c, uint64_t line) {
   char text[MAX_CELL_BYTES];
-  snprintf(text, sizeof text, "%.*s", ds_is_complex(found->column->dtype) ? (int)c->length : 0, c->text);
-  if (*text && c->length < sizeof text && is_written_as_complex(text)) return add_typed(found, c, line, text);
+  snprintf(text, sizeof text, "%.*s", ds_is_complex(found->column->dtype) ? (int)c->length : 0,
+           c->text);
+  if (*text && c->length < sizeof text && is_written_as_complex(text))
+    return add_typed(found, c, line, text);
   const distscan_status status = spell_plainly(&found->style, &found->unit, c, line, text);
   if (status) return status;
   const bool is_open = !found->column->dtype;

@@ -90,8 +90,8 @@ template <class Op> struct Joining : Op {
     ds_carry head = {};
     head.restarts = end.restarts();
     ds_set_end_keys(&params, run.outer(), run.column(), &head);
-    end.write(head,
-              ds_carry_in(params.end, run.outer() * params.batch.inner + run.column(), CARRY_BYTES));
+    end.write(head, ds_carry_in(params.end, run.outer() * params.batch.inner + run.column(),
+                                CARRY_BYTES));
   }
 
 private:

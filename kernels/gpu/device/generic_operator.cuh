@@ -1,8 +1,8 @@
 // Operators for the generic kernels: a row of the shape that operators/generic.h describes, a
 // user's join, or a plain operator. A user's load and store derive from any of them.
 //
-// Beside its types and arithmetic, such an operator has load(launch, index) and store(launch, index,
-// result). Unless it HAS_LOAD or HAS_STORE, those only read and write the arrays.
+// Beside its types and arithmetic, such an operator has load(launch, index) and store(launch,
+// index, result). Unless it HAS_LOAD or HAS_STORE, those only read and write the arrays.
 #pragma once
 
 #include <string.h>

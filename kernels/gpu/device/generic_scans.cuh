@@ -11,9 +11,10 @@
 namespace ds {
 
 template <class Load, class Chain>
-constexpr int MOST_GENERIC_WARPS =
-    Load::WARPS + Chain::WARPS +
-    (2 + Load::FILLERS) * DS_GENERIC_SLICES(sizeof(typename Load::Op::Value), Load::FILLERS);
+constexpr int MOST_GENERIC_WARPS = Load::WARPS + Chain::WARPS +
+                                   (2 + Load::FILLERS) *
+                                       DS_GENERIC_SLICES(sizeof(typename Load::Op::Value),
+                                                         Load::FILLERS);
 
 template <class Load, template <class> class Chain, class Algebra = typename Load::Op>
 __global__ __launch_bounds__((MOST_GENERIC_WARPS<Load, Chain<Algebra>>)*LANES,

@@ -62,7 +62,8 @@ template <class Algebra> class SlotsAlong : public SlotLoad<Algebra> {
 public:
   using Base::Base, Base::ITEMS;
   using typename Base::Op, typename Base::Slice;
-  static constexpr int FILLERS = Op::HAS_LOAD || sizeof(In<Op>) != Slice::BYTES ? Base::FILLERS_IF_ANY : 0;
+  static constexpr int FILLERS =
+      Op::HAS_LOAD || sizeof(In<Op>) != Slice::BYTES ? Base::FILLERS_IF_ANY : 0;
 
   struct Part {
     static constexpr int ITEMS = Slice::ITEMS;
@@ -102,7 +103,8 @@ public:
   }
 
   template <class At> __device__ void fill(const At &at, int slice, int part) const {
-    at.part(slice).slice.template fill<FILLERS ? FILLERS : 1>(launch, share(launch, at, slice), part);
+    at.part(slice).slice.template fill<FILLERS ? FILLERS : 1>(launch, share(launch, at, slice),
+                                                              part);
   }
 
   template <class At> __device__ void complete(const At &at, int slice) const {
@@ -251,7 +253,8 @@ private:
     if (place.rows == 0) return 0;
     uint64_t heads = place.seed(params) && !place.seed(params)->filled;
 #pragma unroll 1
-    for (uint64_t k = ds_rows_to_period(&params, place.row); k < place.rows; k += params.batch.period)
+    for (uint64_t k = ds_rows_to_period(&params, place.row); k < place.rows;
+         k += params.batch.period)
       heads |= uint64_t{1} << k;
     if (!params.keys.values) return heads;
     with_key_type(params.keys, [&](auto key) {

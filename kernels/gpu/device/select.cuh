@@ -147,7 +147,7 @@ template <class Unit> struct WriteKept {
 };
 
 template <class Unit, class Algebra = Selecting<Unit>>
-using Compaction = Pipeline<WithMarks<Contiguous<Algebra, DS_SELECT_PACKETS(sizeof(Unit))>>, Algebra,
-                            WriteKept<Unit>, LookBack<Algebra>, FastestMover>;
+using Compaction = Pipeline<WithMarks<Contiguous<Algebra, DS_SELECT_PACKETS(sizeof(Unit))>>,
+                            Algebra, WriteKept<Unit>, LookBack<Algebra>, FastestMover>;
 
 } // namespace ds

@@ -28,7 +28,7 @@ static distscan_status load_built(const ds_device *device, ds_kernel *kernel) {
 
 typedef struct compiled {
   const struct compiled *next;
-  const char *op; // its name; NULL for none
+  const char *op;  // its name; NULL for none
   uint64_t digest; // of the user's code in it
   int ordinal;
   ds_kernel kernel;
@@ -45,8 +45,8 @@ static bool find_loaded(const ds_device *device, const ds_operator *op, ds_kerne
   pthread_mutex_lock(&loaded_lock);
   const compiled *at = loaded;
   pthread_mutex_unlock(&loaded_lock);
-  while (at && (at->kernel.kind != kernel->kind || at->ordinal != device->ordinal || at->digest != digest_of(kernel->kind, op) ||
-                (op && strcmp(at->op, op->name) != 0)))
+  while (at && (at->kernel.kind != kernel->kind || at->ordinal != device->ordinal ||
+                at->digest != digest_of(kernel->kind, op) || (op && strcmp(at->op, op->name) != 0)))
     at = at->next;
   if (at) *kernel = at->kernel;
   return at;
@@ -89,7 +89,8 @@ static distscan_status load_compiled(const ds_device *device, const ds_operator 
   compiled *added = malloc(sizeof *added);
   if (!added) return DS_OUT_OF_MEMORY();
   pthread_mutex_lock(&loaded_lock);
-  *added = (compiled){loaded, op ? op->name : NULL, digest_of(kernel->kind, op), device->ordinal, *kernel};
+  *added = (compiled){loaded, op ? op->name : NULL, digest_of(kernel->kind, op), device->ordinal,
+                      *kernel};
   loaded = added;
   pthread_mutex_unlock(&loaded_lock);
   return DISTSCAN_SUCCESS;

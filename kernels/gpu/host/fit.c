@@ -72,8 +72,9 @@ distscan_status ds_cuda_prepare(ds_worker *worker) {
   const ds_user_code *user = worker->op->user;
   if (user && !(is_in_source(user, &user->join) && is_in_source(user, &user->load) &&
                 is_in_source(user, &user->store)))
-    return DS_BAD_ARGUMENT("a GPU needs the source of your functions, and their names in it; or use "
-                           "the CPU back end");
+    return DS_BAD_ARGUMENT(
+        "a GPU needs the source of your functions, and their names in it; or use "
+        "the CPU back end");
   ds_kind kinds[DS_KERNEL_COUNT];
   ds_choose_kernels(worker, kinds);
   memset(worker->kernels, 0, sizeof worker->kernels);

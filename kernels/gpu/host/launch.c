@@ -75,7 +75,8 @@ static distscan_status launch_generic(const ds_worker *worker, const ds_params *
   if (params->generic.parameters)
     memcpy(argument.parameters, params->generic.parameters, worker->op->user->parameter_size);
   const uint64_t items = (uint64_t)argument.launch.tiles * (uint64_t)kernel->tile_items;
-  return launch(worker, DS_KERNEL_SCAN, ds_resident_blocks(worker, DS_KERNEL_SCAN, items), &argument);
+  return launch(worker, DS_KERNEL_SCAN, ds_resident_blocks(worker, DS_KERNEL_SCAN, items),
+                &argument);
 }
 
 // For a scan of one launch, or the reduce that is the same kernel.

@@ -113,7 +113,8 @@ distscan_status ds_fit_ring(const ds_worker *worker, ds_kernel *kernel) {
   ring.scanners = ring.slices;
   ring.loads = smaller(or_else(wanted.loads, usual.loads), ring.stages - 1);
   kernel->ring = ring;
-  kernel->threads = (helper_warps(worker) + (2 + fillers(worker)) * ring.slices) * worker->device->sm.lanes;
+  kernel->threads =
+      (helper_warps(worker) + (2 + fillers(worker)) * ring.slices) * worker->device->sm.lanes;
   kernel->tile_items = ring.slices * ds_slice_items(worker);
   kernel->dynamic_bytes = ring.stages * ring.stage_bytes + ring.slices * ring.room_bytes;
   return DISTSCAN_SUCCESS;

@@ -14,7 +14,7 @@
 // its symbols to itself.
 #define COMPILE                                                                                    \
   "c++ -std=c++17 -O1 -w -Wno-psabi -fPIC -shared -fno-strict-aliasing -fsanitize=alignment "      \
-  "-fsanitize-undefined-trap-on-error -fvisibility=hidden -I'" SOURCE_FOLDER "' -I'" SOURCE_FOLDER                     \
+  "-fsanitize-undefined-trap-on-error -fvisibility=hidden -I'" SOURCE_FOLDER "' -I'" SOURCE_FOLDER \
   "/include' -x c++ -"
 
 static void compile(const char *program, const char *path) {
