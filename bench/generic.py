@@ -1,4 +1,4 @@
-"""Times groups beside pandas and, with --gpu, the generic scans beside a copy. Checks each result."""
+"""Times groups beside pandas and, with --gpu, the generic scans beside a copy, checking each."""
 
 import argparse
 import importlib
@@ -34,7 +34,9 @@ def check(is_right: Any) -> None:
 def time_groups(count: int, distinct: int, as_text: bool) -> None:
     random = np.random.default_rng(0)
     names = random.integers(0, 2**62, distinct)
-    keys = (names.astype(str).astype(object) if as_text else names)[random.integers(0, distinct, count)]
+    keys = (names.astype(str).astype(object) if as_text else names)[
+        random.integers(0, distinct, count)
+    ]
     x = random.random(count)
     frame = importlib.import_module("pandas").DataFrame({"key": keys, "x": x})
 
@@ -64,7 +66,12 @@ def time_on_gpu(count: int) -> None:
         ("`complex64` sum", 16, lambda: distscan.cumsum(turns), wide.cumsum(0)),
         ("`complex64` prod", 16, lambda: distscan.cumprod(turns), wide.cumprod(0)),
         ("`float32` argmax", 12, lambda: distscan.scan(real, "argmax"), None),
-        ("a pair of `float32`", 16, lambda: distscan.associative_scan(compose, (near_one, real))[1], states),
+        (
+            "a pair of `float32`",
+            16,
+            lambda: distscan.associative_scan(compose, (near_one, real))[1],
+            states,
+        ),
     ]
     print("| scan | ms | of a copy |\n|---|---|---|")
     for name, moved, run, wanted in cases:

@@ -31,8 +31,8 @@ struct NotePage {
   ledger given;
   ptrdiff_t index;
   __device__ NotePage operator+(ptrdiff_t more) const { return {given, index + more}; }
-  __device__ NotePage operator[](ptrdiff_t more) const { return *this + more; }
-  __device__ NotePage operator*() const { return *this; }
+  [[maybe_unused]] __device__ NotePage operator[](ptrdiff_t more) const { return *this + more; }
+  [[maybe_unused]] __device__ NotePage operator*() const { return *this; }
   __device__ void operator=(uint32_t sum) const { note_page(&given, index, sum); }
 };
 

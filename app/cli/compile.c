@@ -27,26 +27,26 @@ static void add_operator(filling *f, const ds_operator *op) {
 }
 
 // Segments widen by conversion, so they may take another row than one plain scan does.
-static distscan_status add_types(filling *f, distscan_op op, distscan_dtype dtype,
-                                 distscan_dtype out_dtype) {
+static void add_types(filling *f, distscan_op op, distscan_dtype dtype, distscan_dtype out_dtype) {
   ds_operator found;
   for (int variants = 0; variants <= DS_ALL_VARIANTS; variants++) {
     if (!ds_find_operator(op, variants, dtype, out_dtype, &found)) add_operator(f, &found);
     if (!ds_find_converting_operator(op, variants, dtype, out_dtype, &found))
       add_operator(f, &found);
   }
-  return ds_find_operator(op, 0, dtype, out_dtype, &found);
 }
 
 static distscan_status choose_operators(const options *o, filling *f) {
-  distscan_status refusal = DISTSCAN_SUCCESS;
   for (distscan_op op = 0; distscan_op_name(op); op++)
     for (distscan_dtype in = 1; distscan_dtype_name(in); in++)
       for (distscan_dtype out = 1; distscan_dtype_name(out); out++)
         if ((!o->op_named || op == o->op) && (!o->dtype || in == o->dtype) &&
             (!o->out_dtype || out == o->out_dtype))
-          refusal = add_types(f, op, in, out);
-  return f->op_count > 0 ? DISTSCAN_SUCCESS : refusal;
+          add_types(f, op, in, out);
+  if (f->op_count > 0) return DISTSCAN_SUCCESS;
+  // The plainest of the refused scans gives the reason.
+  return ds_check_types(o->op, o->dtype ? o->dtype : o->out_dtype,
+                        o->out_dtype ? o->out_dtype : o->dtype);
 }
 
 static distscan_status choose_named_gpu(const char *name, filling *f, bool *is_bulk) {

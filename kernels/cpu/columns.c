@@ -117,8 +117,7 @@ static const void *coeffs_from(const ds_params *params, uint64_t first, size_t c
   }
 }
 
-// ---- A user's functions see a block side by side, in the arrays if it lies so or else in a room
-// ----
+// ---- A user's functions see a block side by side, in the arrays or else in a room ----
 
 static bool is_in_pieces(const strip *s, const ds_row_block *block) {
   return s->width < s->params->batch.inner && block->rows > 1;

@@ -21,7 +21,18 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Unpack
 
-__all__ = ["Operator", "Options", "Result", "associative_scan", "compact", "cumprod", "cumsum", "partition", "scan", "scan_with_totals"]
+__all__ = [
+    "Operator",
+    "Options",
+    "Result",
+    "associative_scan",
+    "compact",
+    "cumprod",
+    "cumsum",
+    "partition",
+    "scan",
+    "scan_with_totals",
+]
 __version__: str = _library.version()
 
 Array = TypeVar("Array")
@@ -97,9 +108,9 @@ def associative_scan(
 ) -> Arrays:
     """The inclusive scan of a tuple of arrays of one shape, by an operator of your own.
 
-    `fn(left, right)` takes two tuples of scalars and returns one; `left` is what the scan met first.
-    It is traced and compiled, so it may use arithmetic and NumPy's functions, but not branch on a
-    value. With one array in place of a tuple, `fn` takes and returns scalars.
+    `fn(left, right)` takes two tuples of scalars and returns one; `left` is what the scan met
+    first. It is traced and compiled, so it may use arithmetic and NumPy's functions, but not
+    branch on a value. With one array in place of a tuple, `fn` takes and returns scalars.
     """
     is_tuple = isinstance(arrays, tuple | list)
     wrap: Any = getattr(arrays, "_make", tuple) if is_tuple else lambda items: items[0]
@@ -117,7 +128,7 @@ def associative_scan(
 def compact(x: Array, keep: Any, *, comm: Intracomm | None = None) -> Result[Array]:
     """Gives `x[keep]`, the index of its first element among all ranks', and the count of those.
 
-    `keep` has the shape of `x`, or of its first axes. An integer in it counts as true unless it is 0.
+    `keep` has the shape of `x`, or of its first axes. Any integer in it but 0 is true.
     """
     call = _ranks.run(comm, lambda: Compaction(x, keep))
     kept = call.kept

@@ -34,13 +34,9 @@ OPERATORS = {
 WRAPPING = "add", "subtract", "multiply", "negative"
 
 # In math.h, for floats.
-MATH = {
-    name: name.replace("arc", "a").replace("power", "pow")
-    for name in (
-        "exp exp2 expm1 log log2 log10 log1p sqrt cbrt power hypot sin cos tan sinh cosh tanh "
-        "arcsin arccos arctan arctan2 arcsinh arccosh arctanh fabs copysign rint"
-    ).split()
-}
+MATH_NAMES = """exp exp2 expm1 log log2 log10 log1p sqrt cbrt power hypot sin cos tan sinh cosh tanh
+    arcsin arccos arctan arctan2 arcsinh arccosh arctanh fabs copysign rint"""
+MATH = {name: name.replace("arc", "a").replace("power", "pow") for name in MATH_NAMES.split()}
 
 
 def is_real(x: Any) -> bool:

@@ -1,4 +1,4 @@
-"""A traced function as the library's join, with a load and a store that go between it and arrays."""
+"""A traced function as the library's join, with a load and a store for its arrays."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ const void *const functions[] = {{&joining, &loading, &storing, (void *)same}};
 
 
 def fields_of(dtypes: Dtypes) -> Iterator[tuple[str, str, str]]:
-    """The type and name of each, and its place in `in` or `out`. The widest first leaves no gaps."""
+    """The type and name of each, and its place in `in` or `out`. Widest first leaves no gaps."""
     for at, dtype in sorted(enumerate(dtypes), key=lambda field: -field[1].alignment):
         for part, index in enumerate(["2 * i", "2 * i + 1"] if dtype.kind == "c" else ["i"]):
             yield c_type(dtype), f"f{at}_{part}", f"[{at}])[{index}]"
@@ -117,7 +117,9 @@ def compiled(text: str) -> tuple[int, ...]:
             subprocess.run(command, input=text, text=True, capture_output=True, check=True)
         except (OSError, subprocess.CalledProcessError) as error:
             reason = getattr(error, "stderr", None) or error
-            raise RuntimeError(f"associative_scan needs a C compiler, cc or $CC: {reason}") from None
+            raise RuntimeError(
+                f"associative_scan needs a C compiler, cc or $CC: {reason}"
+            ) from None
         return tuple((c_void_p * 4).in_dll(ctypes.CDLL(f"{folder}/join.so"), "functions"))
 
 
@@ -155,7 +157,9 @@ class Joining(Call):
     def run(self, comm: Any, context: c_void_p) -> None:
         addresses = [self.kind.address(array) for array in (*self.ins, *self.outs)]
         parameters = (c_void_p * len(addresses))(*addresses)
-        arguments = _library.Arguments(self.stream_handle).of((0, 0, 0, 0), (self.shape, None, None))
+        arguments = _library.Arguments(self.stream_handle).of(
+            (0, 0, 0, 0), (self.shape, None, None)
+        )
         arguments.parameters = ctypes.addressof(parameters)
         c.distscan_run_once(context, self.description, arguments, None)
 

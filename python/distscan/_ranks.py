@@ -131,7 +131,9 @@ def agree(
 
 def agree_on_call(comm: Any, make: Callable[[], SomeCall]) -> tuple[SomeCall, Any, bool]:
     """Gives every rank's device too, and whether any has an output to check."""
-    call, reports = agree(comm, make, lambda r: (r.device, r.purpose, r.other_axes, r.checks_output))
+    call, reports = agree(
+        comm, make, lambda r: (r.device, r.purpose, r.other_axes, r.checks_output)
+    )
     devices, purposes, other_axes, check_outputs = zip(*reports, strict=True)
     for rank, (purpose, axes) in enumerate(zip(purposes, other_axes, strict=True)):
         if purpose != purposes[0]:

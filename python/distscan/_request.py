@@ -15,11 +15,33 @@ from ._casts import cast, is_of_integers, warn_if_rounded
 from ._groups import Groups
 from ._kinds import HOST, kind_of
 from ._library import DTYPES, OPERATORS, SIZES, c
-from ._numbers import Number, coeff_dtype_for, is_complex, is_float, is_inexact, pack, unpack, widens
+from ._numbers import (
+    Number,
+    coeff_dtype_for,
+    is_complex,
+    is_float,
+    is_inexact,
+    pack,
+    unpack,
+    widens,
+)
 from ._views import view_of
 
 # For editors to offer. The library has the last word.
-Operator = Literal["sum", "prod", "min", "max", "and", "or", "xor", "logsumexp", "fill", "linear", "argmin", "argmax"]
+Operator = Literal[
+    "sum",
+    "prod",
+    "min",
+    "max",
+    "and",
+    "or",
+    "xor",
+    "logsumexp",
+    "fill",
+    "linear",
+    "argmin",
+    "argmax",
+]
 LOCATING = "argmin", "argmax"
 
 

@@ -162,7 +162,9 @@ class Scalar(np.lib.mixins.NDArrayOperatorsMixin):
         return self.function(function.__name__)(*operands, **options)
 
     @classmethod
-    def __torch_function__(cls, function: Any, _: object, operands: Any, options: Any = None) -> Any:
+    def __torch_function__(
+        cls, function: Any, _: object, operands: Any, options: Any = None
+    ) -> Any:
         scalar = next(operand for operand in operands if isinstance(operand, cls))
         name = TORCH_NAMES.get(function.__name__, function.__name__)
         return scalar.function(name)(*operands, **options or {})
@@ -183,6 +185,6 @@ class Scalar(np.lib.mixins.NDArrayOperatorsMixin):
         return others[name]
 
 
-def clip(x: Any, min: Any = None, max: Any = None) -> Any:  # noqa: A002 as NumPy names them
+def clip(x: Any, min: Any = None, max: Any = None) -> Any:  # as NumPy names them
     x = x if min is None else np.maximum(x, min)
     return x if max is None else np.minimum(x, max)

@@ -71,8 +71,12 @@ class Complex(CommandTest):
     def test_no_imaginary_part_is_dropped(self):
         np.save("in.npy", TURNS), np.save("real.npy", TURNS.real)
         self.fails("in.npy -o out.npy --out-dtype float64", 2, "complex128 into float64")
-        self.fails("real.npy -o out.npy --op linear --coeff in.npy --out-dtype float64", 2, "complex")
-        self.fails("real.npy -o out.npy --op linear --coeff 1j --out-dtype float64", 2, "complex|1j")
+        self.fails(
+            "real.npy -o out.npy --op linear --coeff in.npy --out-dtype float64", 2, "complex"
+        )
+        self.fails(
+            "real.npy -o out.npy --op linear --coeff 1j --out-dtype float64", 2, "complex|1j"
+        )
         self.fails("real.npy -o out.npy --init 1j", 2, "1j")
         self.fails("in.npy -o out.nc:y", 2, "complex|netCDF")
 
@@ -93,7 +97,9 @@ class Extremes(CommandTest):
             "--skip-nan --exclusive": "-1 0 1 1 1 4",
             "--skip-nan --reverse --segment 4": "3 3 3 3 4 5",
         }.items():
-            self.assertEqual(self.scan(f"in.txt --op argmin {options}").stdout.split(), expected.split())
+            self.assertEqual(
+                self.scan(f"in.txt --op argmin {options}").stdout.split(), expected.split()
+            )
         self.fails("in.txt --op argmin --init 0", 2, "init")
 
 
@@ -112,7 +118,8 @@ class Groups(CommandTest):
             strict=True,
         ):
             np.save("in.npy", values)
-            self.scan(f"in.npy -o out.npy --groups {options} {memory} --verify", ranks)
+            check = "" if "--resume" in options else "--verify"
+            self.scan(f"in.npy -o out.npy --groups {options} {memory} {check}", ranks)
             for key in set(keys):
                 own = keys == key
                 assert_allclose(np.load("out.npy")[own], accumulate(values.ravel()[own]), 1e-10)

@@ -66,7 +66,11 @@ def test_groups_in_reverse_down_columns(kind, random, part):
 
 
 def test_a_number_is_not_its_text():
-    assert distscan.cumsum([1, 1, 1], groups=["1", 1, "1"], comm=MPI.COMM_SELF).tolist() == [1, 1, 2]
+    assert distscan.cumsum([1, 1, 1], groups=["1", 1, "1"], comm=MPI.COMM_SELF).tolist() == [
+        1,
+        1,
+        2,
+    ]
 
 
 @pytest.mark.skipif(WORLD.size == 1, reason="needs several ranks")

@@ -25,7 +25,9 @@ def compose(left, right):
 
 
 def matrix_product(left, right):
-    return tuple(sum(left[i + k] * right[2 * k + j] for k in (0, 1)) for i in (0, 2) for j in (0, 1))
+    return tuple(
+        sum(left[i + k] * right[2 * k + j] for k in (0, 1)) for i in (0, 2) for j in (0, 1)
+    )
 
 
 @pytest.mark.parametrize(("shape", "axis"), [((5003,), 0), ((3, 401, 5), 1), ((7, 90), -1)])
@@ -43,7 +45,9 @@ def softmax_so_far(left, right):
     peak = np.maximum(left.peak, right.peak)
     mass = left.mass * np.exp(left.peak - peak)
     mass += right.mass * np.exp(right.peak - peak)
-    return left._make([left.any | right.any, peak, mass, compose(left[3:], right[3:])[0], right.last])
+    return left._make(
+        [left.any | right.any, peak, mass, compose(left[3:], right[3:])[0], right.last]
+    )
 
 
 def test_named_fields_of_mixed_types(kind, random, part):
@@ -119,7 +123,9 @@ def test_each_function_is_numpys(kind, dtype, values, names):
         return result, right[1]
 
     x, selector = np.broadcast_arrays(pairs[:, None], np.arange(len(functions))[:, None])
-    got, _ = distscan.associative_scan(join, (kind.make(x), kind.make(selector)), comm=MPI.COMM_SELF)
+    got, _ = distscan.associative_scan(
+        join, (kind.make(x), kind.make(selector)), comm=MPI.COMM_SELF
+    )
     for function, results in zip(functions, kind.read(got)[1], strict=True):
         with np.errstate(all="ignore"):
             wanted = apply(function, *pairs)

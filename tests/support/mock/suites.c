@@ -23,7 +23,7 @@ static void expect_fits(const fixture *f, distscan_options o) {
     now_testing("%s of %s into %s, keys %d, exact %d, block size %d", distscan_op_name(o.op),
                 distscan_dtype_name(o.dtype), distscan_dtype_name(o.out_dtype), o.key_dtype,
                 o.exact, o.block_size);
-    static uint64_t in[2], out[2], beside[2];
+    static uint64_t in[4], out[4], beside[4];
     if (o.key_dtype) o.keys = beside;
     if (o.op == DISTSCAN_LINEAR) o.coeffs = beside;
     distscan_plan *plan = NULL;
