@@ -7,7 +7,8 @@
 #include "app/bench/functions.h"
 #include "app/bench/peer.h"
 
-namespace {
+// Named, since nvcc 12.0 would warn of the operators that its CUB does not call.
+namespace peer_functions {
 
 BENCH_FUNCTIONS(__host__ __device__)
 
@@ -31,8 +32,8 @@ struct NotePage {
   ledger given;
   ptrdiff_t index;
   __device__ NotePage operator+(ptrdiff_t more) const { return {given, index + more}; }
-  [[maybe_unused]] __device__ NotePage operator[](ptrdiff_t more) const { return *this + more; }
-  [[maybe_unused]] __device__ NotePage operator*() const { return *this; }
+  __device__ NotePage operator[](ptrdiff_t more) const { return *this + more; }
+  __device__ NotePage operator*() const { return *this; }
   __device__ void operator=(uint32_t sum) const { note_page(&given, index, sum); }
 };
 
@@ -55,9 +56,9 @@ cudaError_t run(peer_work work, peer_scan &scan) {
       NotePage{given, 0}, count);
 }
 
-} // namespace
+} // namespace peer_functions
 
 const char *peer_run(peer_work work, peer_scan *scan) {
-  const cudaError_t error = run(work, *scan);
+  const cudaError_t error = peer_functions::run(work, *scan);
   return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
 }
