@@ -1,4 +1,4 @@
-// Stands in for NVRTC in a build without it. With CUDA, such a build has every kernel already.
+// Stands in for NVRTC in a build without it. Such a build has all but the generic kernels already.
 #include "base/error.h"
 #include "kernels/gpu/host/compiler.h"
 

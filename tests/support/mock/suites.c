@@ -27,7 +27,10 @@ static void expect_fits(const fixture *f, distscan_options o) {
     if (o.key_dtype) o.keys = beside;
     if (o.op == DISTSCAN_LINEAR) o.coeffs = beside;
     distscan_plan *plan = NULL;
-    if (!EXPECT_SUCCESS(distscan_plan_create(f->context, in, out, 1, &o, &plan))) continue;
+    const distscan_status status = distscan_plan_create(f->context, in, out, 1, &o, &plan);
+    const bool is_generic = ds_locates(o.op) || ds_is_complex(o.dtype); // none is built ahead
+    if (status && is_generic && strstr(distscan_last_error(), "built without NVRTC")) continue;
+    if (!EXPECT_SUCCESS(status)) continue;
     const ds_kernel_report scan = ds_plan_kernel(plan, DS_KERNEL_SCAN);
     EXPECT(!*scan.name ||
                (scan.shared_bytes <= mock_block_shared_bytes() && scan.occupancy.blocks > 0),
