@@ -57,7 +57,8 @@ static parsed parse_complex(const char *text, distscan_dtype dtype, char *value)
   char parts[2][128] = {"0", "0"};
   size_t length = strlen(text), split = length;
   if (length >= sizeof *parts) return NOT_A_NUMBER;
-  if (length > 2 && *text == '(' && text[length - 1] == ')') text++, split = length -= 2;
+  // As Python prints them. Around a real number, parentheses may be an accountant's minus.
+  if (length > 3 && *text == '(' && strcmp(text + length - 2, "j)") == 0) text++, length -= 2;
   if (length > 1 && strchr("ij", text[length - 1])) {
     for (split = --length - 1; split > 0; split--)
       if (strchr("+-", text[split]) && tolower((unsigned char)text[split - 1]) != 'e') break;
