@@ -6,8 +6,9 @@
 DISTSCAN_SOURCE(source,
   typedef struct matrix { double a, b, c, d; } matrix;
   static matrix times(matrix l, matrix r) {
-    return (matrix){l.a * r.a + l.b * r.c, l.a * r.b + l.b * r.d,
-                    l.c * r.a + l.d * r.c, l.c * r.b + l.d * r.d};
+    const matrix both = {l.a * r.a + l.b * r.c, l.a * r.b + l.b * r.d,
+                         l.c * r.a + l.d * r.c, l.c * r.b + l.d * r.d};
+    return both;
   }
 );
 // clang-format on
