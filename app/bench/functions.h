@@ -7,6 +7,7 @@
 // The operator composes maps x -> scale x + shift. The fused scan sums the products of two arrays,
 // and stores the page that each sum lies in.
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the prefix is a specifier
 #define BENCH_FUNCTIONS(prefix)                                                                    \
   typedef struct map { uint32_t scale, shift; } map;                                               \
   typedef struct ledger { const uint32_t *counts, *sizes; uint32_t *pages; } ledger;               \
@@ -20,6 +21,7 @@
   prefix void note_page(const ledger *given, uint64_t i, uint32_t sum) {                           \
     given->pages[i] = sum / 4096;                                                                  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 #endif

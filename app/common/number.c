@@ -61,7 +61,7 @@ static parsed parse_complex(const char *text, distscan_dtype dtype, char *value)
   if (length > 3 && *text == '(' && strcmp(text + length - 2, "j)") == 0) text++, length -= 2;
   if (length > 1 && strchr("ij", text[length - 1])) {
     for (split = --length - 1; split > 0; split--)
-      if (strchr("+-", text[split]) && tolower((unsigned char)text[split - 1]) != 'e') break;
+      if (strchr("+-", text[split]) && !strchr("eE", text[split - 1])) break;
     snprintf(parts[1], sizeof *parts, "%.*s", (int)(length - split), text + split);
   }
   if (split > 0 || length == 0) snprintf(parts[0], sizeof *parts, "%.*s", (int)split, text);

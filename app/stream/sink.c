@@ -63,7 +63,8 @@ static void send_to_rank_0(const array_part *part) {
 
 // A sum of hashes of each element and its place, so any division into parts gives the same.
 static uint64_t digest_of(const array_part *part) {
-  const size_t size = ds_size_of(ds_part_of(part->dtype)), each = ds_size_of(part->dtype) / size;
+  const size_t size = ds_size_of(ds_part_of(part->dtype)),
+               each = ds_is_complex(part->dtype) ? 2 : 1;
   uint64_t digest = 0;
   for (uint64_t i = 0; i < part->count * each; i++)
     digest += random_at(ds_bits_at(size, part->values, i), part->first * each + i);

@@ -188,8 +188,9 @@ static void scan_rows(const strip *s) {
                         .user = ds_user_join(op),
                         .acc_size = op->acc_size};
   const bool takes_rows = s->width == params->batch.inner || ds_runs_generically(op);
+  const size_t most_rows = takes_rows && s->width ? BLOCK_ITEMS / s->width : 1;
   for (uint64_t first = 0; first < params->count; first += block.rows) {
-    block.rows = at_most(params->count - first, takes_rows ? BLOCK_ITEMS / s->width : 1);
+    block.rows = at_most(params->count - first, most_rows);
     const uint64_t lowest = params->reverse ? first + block.rows - 1 : first;
     const size_t items = block.rows * s->width;
     block.first = index_of(s, lowest, params->count);

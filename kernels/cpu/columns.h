@@ -7,6 +7,6 @@
 size_t ds_cpu_columns_scratch(const ds_worker *worker, const ds_params *params);
 
 // With no output, it is the reduce.
-distscan_status ds_cpu_scan_columns(const ds_worker *worker, const ds_params *params);
+distscan_status ds_cpu_scan_columns(const ds_worker *worker, const ds_params *given);
 
 #endif

@@ -5,7 +5,7 @@
 // ---- A block, stretch by stretch ----
 
 static size_t in_memory(const ds_row_block *block, size_t row) {
-  return block->params->reverse ? block->rows - 1 - row : row;
+  return ds_row_in_memory(block->rows, row, block->params->reverse);
 }
 
 // Rows are counted in the order of the scan.

@@ -27,6 +27,10 @@ typedef struct ds_row_block {
 // Returns whether any step overflows.
 typedef bool ds_row_loop(const ds_row_block *block);
 
+static inline size_t ds_row_in_memory(size_t rows, size_t row, bool reverse) {
+  return reverse ? rows - 1 - row : row;
+}
+
 // Defines NAME_row_loop. Needs DS_DEFINE_CARRY_FUNCTIONS(NAME) first.
 #define DS_DEFINE_ROW_LOOP(name)                                                                   \
   DS_INLINE bool name##_column_loop(const ds_row_block own, size_t column, name##_acc init,        \
@@ -44,7 +48,8 @@ typedef bool ds_row_loop(const ds_row_block *block);
       if (name##_traits & DS_RECURS && own.coeffs) coeff = ((const name##_coeff *)own.coeffs)[i];  \
       if (own.groups) {                                                                            \
         memcpy(carry->accumulator, &running, sizeof running);                                      \
-        carry = &own.carries[own.groups[reverse ? own.rows - 1 - row : row] * own.lines + column]; \
+        carry = &own.carries[own.groups[ds_row_in_memory(own.rows, row, reverse)] * own.lines +    \
+                             column];                                                              \
         memcpy(&running, carry->accumulator, sizeof running);                                      \
       }                                                                                            \
       const bool is_head = own.groups ? !carry->filled : own.heads[i];                             \

@@ -47,7 +47,7 @@ static void draw_shape(scenario *c, int draw) {
 
 static void draw_division(scenario *c) {
   const bool is_fused = c->d->load || c->d->store;
-  c->by = one_in(3) ? WHOLE : random_below(is_fused ? BY_GROUPS : BY_GROUPS + 1);
+  c->by = one_in(3) ? WHOLE : (division)random_below(is_fused ? BY_GROUPS : BY_GROUPS + 1);
   if (c->by == BY_STARTS && is_fused && c->outer > 1) c->by = BY_LENGTH;
   const uint64_t length = 1 + random_below(one_in(2) ? 20 : c->rows + 1);
   c->groups = c->by == BY_GROUPS ? length : 1;

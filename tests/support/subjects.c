@@ -9,6 +9,7 @@
 // The first word is an odd scale, and each other a shift. The last is the right operand's own, so
 // there is no identity. A join with anything but a value of the scan ruins all after it.
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define CHAIN(name, word, length)                                                                  \
   typedef struct name { word words[length]; } name;                                                \
   static name join_##name(name left, name right) {                                                 \
@@ -25,6 +26,7 @@
   static void store_##name(const arrays *given, uint64_t i, type prefix) {                         \
     ((type *)given->out)[given->last - i] = prefix;                                                \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #define EXPANDED_SOURCE(...) DISTSCAN_SOURCE(__VA_ARGS__)
 
 EXPANDED_SOURCE(source,
@@ -164,7 +166,7 @@ static void draw_ranked(const subject *s, void *value) {
   else if (dtype == DISTSCAN_BOOL)
     number = (size > 5) == (s->description.op == DISTSCAN_ARGMAX);
   else if (!ds_is_signed_integer(dtype))
-    number += (long double)(ds_highest_of(dtype) / 2);
+    number += (long double)(ds_highest_of(dtype) >> 1);
   set_element(dtype, value, 0, number);
 }
 
@@ -188,7 +190,7 @@ static void show_ranked(const subject *s, const state *sofar, void *value) {
 }
 
 static subject of_indexes(distscan_op op) {
-  const distscan_dtype dtype = 1 + random_below(DISTSCAN_BFLOAT16);
+  const distscan_dtype dtype = (distscan_dtype)(1 + random_below(DISTSCAN_BFLOAT16));
   return (subject){distscan_op_name(op), {.dtype = dtype, .op = op, .skip_nan = one_in(2)},
                    ds_size_of(dtype),    draw_ranked,
                    begin_ranked,         step_ranked,

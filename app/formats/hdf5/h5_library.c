@@ -54,11 +54,11 @@ static hid_t bool_type(void) {
 }
 
 // As h5py has it.
-static hid_t complex_type(hid_t part) {
-  const hid_t type = H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part));
-  H5Tinsert(type, "r", 0, part);
-  H5Tinsert(type, "i", H5Tget_size(part), part);
-  return type;
+static hid_t complex_type(hid_t member) {
+  const hid_t parent = H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(member));
+  H5Tinsert(parent, "r", 0, member);
+  H5Tinsert(parent, "i", H5Tget_size(member), member);
+  return parent;
 }
 
 hid_t h5_type_of(distscan_dtype dtype) {

@@ -17,7 +17,7 @@ ds_boxes ds_generic_boxes(const ds_worker *worker, const ds_params *params) {
 
   // Whole scans leave threads for more. But a line alone is read side by side, which is worth more.
   const bool is_long_line = columns == 1 && boxes.runs >= lanes;
-  if ((uint64_t)boxes.runs == runs_in_scan && !is_long_line) {
+  if (boxes.runs > 0 && (uint64_t)boxes.runs == runs_in_scan && !is_long_line) {
     columns = at_most(extents[DS_COLUMN], threads / boxes.runs);
     boxes.extents[DS_OUTER] = at_most(extents[DS_OUTER], threads / boxes.runs / columns);
   }

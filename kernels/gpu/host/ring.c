@@ -26,9 +26,13 @@ static int slot_bytes(const ds_operator *op) {
   return (int)(op->term_size > op->out_size ? op->term_size : op->out_size);
 }
 
+static int generic_run_items(int slot) {
+  return DS_GENERIC_PACKETS(slot) * DS_SLOTS_IN_PACKET(slot);
+}
+
 int ds_slice_items(const ds_worker *worker) {
   const int lanes = worker->device->sm.lanes, slot = slot_bytes(worker->op);
-  if (is_generic(worker)) return lanes * DS_GENERIC_PACKETS(slot) * DS_SLOTS_IN_PACKET(slot);
+  if (is_generic(worker)) return lanes * generic_run_items(slot);
   int packets = has_heads(worker) ? DS_SEGMENT_PACKETS(worker->op->traits, slot) : DS_PLAIN_PACKETS;
   if (selects(worker)) packets = DS_SELECT_PACKETS(slot);
   return lanes * packets * DS_PACKET_BYTES / slot;
