@@ -3,7 +3,11 @@
 #include "kernels/gpu/host/boxes.h"
 #include "kernels/gpu/host/ring.h"
 
-static int at_most(uint64_t count, int most) { return count < (uint64_t)most ? (int)count : most; }
+// And at least 1, so that it can divide.
+static int at_most(uint64_t count, int most) {
+  const int least = count < (uint64_t)most ? (int)count : most;
+  return least > 1 ? least : 1;
+}
 
 ds_boxes ds_generic_boxes(const ds_worker *worker, const ds_params *params) {
   const int lanes = worker->device->sm.lanes;
@@ -17,7 +21,7 @@ ds_boxes ds_generic_boxes(const ds_worker *worker, const ds_params *params) {
 
   // Whole scans leave threads for more. But a line alone is read side by side, which is worth more.
   const bool is_long_line = columns == 1 && boxes.runs >= lanes;
-  if (boxes.runs > 0 && (uint64_t)boxes.runs == runs_in_scan && !is_long_line) {
+  if ((uint64_t)boxes.runs == runs_in_scan && !is_long_line) {
     columns = at_most(extents[DS_COLUMN], threads / boxes.runs);
     boxes.extents[DS_OUTER] = at_most(extents[DS_OUTER], threads / boxes.runs / columns);
   }
