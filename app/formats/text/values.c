@@ -208,10 +208,10 @@ static distscan_status add_open(value_reader *found, const cell *c, uint64_t lin
 
 static distscan_status add_any(value_reader *found, const cell *c, uint64_t line) {
   char text[MAX_CELL_BYTES];
-  snprintf(text, sizeof text, "%.*s", ds_is_complex(found->column->dtype) ? (int)c->length : 0,
-           c->text);
-  if (*text && c->length < sizeof text && is_written_as_complex(text))
-    return add_typed(found, c, line, text);
+  if (ds_is_complex(found->column->dtype) && c->length > 0 && c->length < sizeof text) {
+    snprintf(text, sizeof text, "%.*s", (int)c->length, c->text);
+    if (is_written_as_complex(text)) return add_typed(found, c, line, text);
+  }
   const distscan_status status = spell_plainly(&found->style, &found->unit, c, line, text);
   if (status) return status;
   const bool is_open = !found->column->dtype;
