@@ -43,12 +43,13 @@ if(have_stringop_strategy)
 endif()
 
 add_library(distscan_objects OBJECT
-  base/error.c base/escape.c base/names.c base/text.c
+  base/cores.c base/error.c base/escape.c base/names.c base/text.c
   kernels/carry_type.c kernels/operator.c
-  kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/blocks.c kernels/cpu/columns.c
-  kernels/cpu/convert.c kernels/cpu/dispatch.c kernels/cpu/exact.c kernels/cpu/fold.c
-  kernels/cpu/generic.c kernels/cpu/overflow.c kernels/cpu/pack.c kernels/cpu/reverse.c
-  kernels/cpu/select.c
+  kernels/cpu/affine.c kernels/cpu/backend.c kernels/cpu/dispatch.c kernels/cpu/driver.c
+  kernels/cpu/exact.c kernels/cpu/finish.c kernels/cpu/fold.c kernels/cpu/fused.c
+  kernels/cpu/generic.c kernels/cpu/heads.c kernels/cpu/lanes.c kernels/cpu/overflow.c
+  kernels/cpu/pack.c kernels/cpu/select.c kernels/cpu/simd/isa.c kernels/cpu/strips.c
+  kernels/cpu/team.c
   kernels/textbook/counts.c kernels/textbook/scheduled.c kernels/textbook/tally.c
   kernels/textbook/three_phase.c
   kernels/gpu/host/cache.c kernels/gpu/host/occupancy.c kernels/gpu/host/source.c
@@ -57,15 +58,11 @@ add_library(distscan_objects OBJECT
   ${engine_sources})
 set(hidden POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 set_target_properties(distscan_objects PROPERTIES ${hidden})
-set_source_files_properties(base/text.c kernels/gpu/host/cache.c PROPERTIES
-  COMPILE_DEFINITIONS _GNU_SOURCE)
+set_source_files_properties(base/cores.c base/text.c kernels/cpu/team.c kernels/gpu/host/cache.c
+  PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 set(system_libraries Threads::Threads m)
 
-if(have_avx2)
-  set(avx2_sources kernels/cpu/simd/avx2.c kernels/cpu/simd/avx2_bitwise.c)
-  target_sources(distscan_objects PRIVATE ${avx2_sources})
-  set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-endif()
+include(cmake/Vectors.cmake)
 if(have_cuda)
   distscan_add_kernels(distscan_objects)
   target_sources(distscan_objects PRIVATE
@@ -102,7 +99,7 @@ endif()
 target_link_libraries(distscan_objects PRIVATE distscan_flags ${system_libraries})
 
 function(distscan_library target kind name)
-  add_library(${target} ${kind} $<TARGET_OBJECTS:distscan_objects> ${ARGN})
+  add_library(${target} ${kind} $<TARGET_OBJECTS:distscan_objects> ${vector_objects} ${ARGN})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE distscan_flags ${system_libraries})

@@ -48,10 +48,11 @@ struct ds_bfloat16_number {
 #define ds_bfloat16_number ds_from_bfloat16
 
 DS_INLINE float ds_from_float16(uint16_t bits) {
-  const uint32_t moved = (bits & 0x8000U) << 16 | (bits & 0x7FFFU) << 13;
-  const int finite = (bits & 0x7C00) != 0x7C00;
-  // The factor is the difference of the two biases, and serves subnormals too.
-  return ds_float_of_bits(finite ? moved : moved | 0x7F800000) * 0x1p112F;
+  const uint32_t exponent = bits & 0x7C00, moved = (bits & 0x7FFFU) << 13;
+  // No step makes a subnormal float, which some processors take 150 cycles over.
+  const uint32_t normal = exponent == 0x7C00 ? moved | 0x7F800000 : moved + ((127 - 15) << 23);
+  const float size = exponent ? ds_float_of_bits(normal) : (float)(bits & 0x3FF) * 0x1p-24F;
+  return bits & 0x8000 ? -size : size;
 }
 
 DS_INLINE uint16_t ds_round_to_16_bits(double value, int fraction_bits) {

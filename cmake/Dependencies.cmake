@@ -1,4 +1,4 @@
-# Finds what is there, and downloads nothing. Sets have_avx2, _cuda, _nvrtc, _nccl, _nvtx,
+# Finds what is there, and downloads nothing. Sets have_cuda, _nvrtc, _nccl, _nvtx,
 # _hdf5, _netcdf and _zlib.
 
 if(DISTSCAN_MPI)
@@ -9,11 +9,6 @@ if(DISTSCAN_MPI)
   endif()
 endif()
 find_package(Threads REQUIRED)
-
-set(have_avx2 OFF)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  set(have_avx2 ON)
-endif()
 
 # Reports a missing optional part: an error if `option` demands it.
 function(distscan_do_without option reason)

@@ -8,6 +8,8 @@ set(CMAKE_CUDA_STANDARD_REQUIRED ON)
 
 set(c_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
   -Wstrict-prototypes -Wmissing-prototypes)
+# Scalar and vector loops must round alike, and an exact sum counts on every rounding.
+list(APPEND c_flags -ffp-contract=off)
 set(cuda_flags -Xcompiler=-Wall,-Wextra)
 if(DISTSCAN_WERROR)
   list(APPEND c_flags -Werror)
@@ -25,5 +27,5 @@ target_compile_options(distscan_flags INTERFACE
 target_include_directories(distscan_flags INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(distscan_flags INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(distscan_flags INTERFACE _DEFAULT_SOURCE _FILE_OFFSET_BITS=64
-  DS_HAVE_AVX2=$<BOOL:${have_avx2}> DS_HAVE_CUDA=$<BOOL:${have_cuda}>
+  DS_HAVE_CUDA=$<BOOL:${have_cuda}>
   DS_HAVE_NVRTC=$<BOOL:${have_nvrtc}>)

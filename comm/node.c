@@ -30,6 +30,15 @@ distscan_status ds_choose_gpu(const ds_ranks *ranks, const ds_gpu_list *visible,
   return status;
 }
 
+distscan_status ds_choose_threads(const ds_ranks *ranks, const ds_cores *cores, int *threads) {
+  void *masks = NULL;
+  const distscan_status status = gather_on_node(ranks, cores, sizeof *cores, &masks);
+  if (!status)
+    *threads = ds_default_threads(masks, ranks->node_count, ranks->node_rank, ds_read_quota(""));
+  free(masks);
+  return status;
+}
+
 typedef struct gpu_claim {
   ds_uuid uuid; // zeros for none
   uint64_t nccl_host;

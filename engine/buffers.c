@@ -76,9 +76,11 @@ static distscan_status pack(const distscan_plan *plan, const ds_buffer *buffer, 
   if (buffer->packed == buffer->given) return DISTSCAN_SUCCESS;
   const ds_packing packing = {buffer->layout, buffer->given, buffer->packed,
                               buffer->bytes / buffer->layout.size, unpacks};
-  if (!ds_is_on_host(buffer)) return plan->backend->pack(&packing, plan->worker.stream);
+  if (plan->backend->pack && !ds_is_on_host(buffer))
+    return plan->backend->pack(&packing, plan->worker.stream);
   const distscan_status status = plan->backend->finish(plan->worker.stream);
-  return status ? status : ds_cpu_pack(&packing, NULL);
+  if (!status) ds_cpu_pack(plan->worker.device->team, &packing);
+  return status;
 }
 
 distscan_status ds_bring_in(const distscan_plan *plan, const ds_buffer *buffer) {

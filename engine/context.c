@@ -7,8 +7,16 @@
 #include "comm/agree.h"
 #include "comm/callbacks.h"
 #include "engine/sized.h"
+#include "kernels/cpu/simd/isa.h"
+#include "kernels/cpu/team.h"
 
 enum { DEFAULT_TIMEOUT_SECONDS = 600 };
+
+static distscan_status check_threads(int threads) {
+  if (threads >= 0 && threads <= DISTSCAN_MAX_THREADS) return DISTSCAN_SUCCESS;
+  return DS_BAD_ARGUMENT("threads cannot be %d; it takes 1 to %d, or 0 for the default", threads,
+                         DISTSCAN_MAX_THREADS);
+}
 
 static distscan_status read_config(const distscan_config *given, distscan_config *config) {
   const distscan_status status = ds_read_sized("distscan_config", given, config, sizeof *config);
@@ -19,15 +27,16 @@ static distscan_status read_config(const distscan_config *given, distscan_config
     return DS_FAIL(DISTSCAN_ERROR_ARGUMENT,
                    "distscan_config has a backend, exchange, binding or timeout out of range");
   if (config->timeout_seconds == 0) config->timeout_seconds = DEFAULT_TIMEOUT_SECONDS;
-  return DISTSCAN_SUCCESS;
+  if (config->reserved) return DS_BAD_ARGUMENT("distscan_config.reserved must be zero");
+  return check_threads(config->threads);
 }
 
-distscan_status ds_read_kernel_choice(bool *portable) {
+distscan_status ds_read_kernel_choice(bool *portable, const ds_isa **isa) {
   const char *choice = getenv("DISTSCAN_KERNELS");
-  *portable = choice && strcmp(choice, "portable") == 0;
-  if (*portable || !choice || !*choice || strcmp(choice, "auto") == 0) return DISTSCAN_SUCCESS;
-  return DS_FAIL(DISTSCAN_ERROR_ARGUMENT, "DISTSCAN_KERNELS is '%s'; it takes auto or portable",
-                 choice);
+  if (!choice || !*choice) choice = "auto";
+  *portable = strcmp(choice, "portable") == 0;
+  if (!ds_find_isa(choice, isa)) return DISTSCAN_SUCCESS;
+  return DS_BAD_ARGUMENT("DISTSCAN_KERNELS is '%s'; %s", choice, distscan_last_error());
 }
 
 // Goes on without a GPU, and keeps the reason, unless the config demands one.
@@ -52,7 +61,7 @@ static void read_tuning(distscan_context *context) {
 static distscan_status open_device(distscan_context *context, const distscan_config *config) {
   ds_gpu_list visible = {0};
   bool portable = false;
-  distscan_status status = ds_read_kernel_choice(&portable);
+  distscan_status status = ds_read_kernel_choice(&portable, &context->isa);
   if (!status && config->backend != DISTSCAN_BACKEND_CPU && ds_cuda_list(&visible))
     status = do_without_gpu(context, config, DISTSCAN_ERROR_UNAVAILABLE);
   int ordinal = -1;
@@ -68,7 +77,19 @@ static distscan_status open_device(distscan_context *context, const distscan_con
     else
       read_tuning(context);
   }
-  if (!status && !context->device.backend) ds_cpu_open(portable, &context->device);
+  if (!status && !context->device.backend) ds_cpu_open(context->isa, &context->device);
+  return ds_agree(&context->ranks, status);
+}
+
+// Collective.
+static distscan_status open_team(distscan_context *context, const distscan_config *config) {
+  ds_cores cores;
+  const bool binds = ds_read_cores(&cores);
+  int threads = 1;
+  distscan_status status = ds_choose_threads(&context->ranks, &cores, &threads);
+  if (status) return status;
+  status = ds_open_team(threads, &cores, binds, &context->device.team);
+  if (!status) ds_set_team_size(context->device.team, config->threads);
   return ds_agree(&context->ranks, status);
 }
 
@@ -114,6 +135,7 @@ static distscan_status open_context(distscan_context *context, const distscan_co
   distscan_config config;
   distscan_status status = ds_agree(ranks, read_config(given, &config));
   if (!status) status = open_device(context, &config);
+  if (!status) status = open_team(context, &config);
   if (!status) status = ds_agree_on_settings(ranks, &(ds_setting){"exchange", config.exchange}, 1);
   if (status) return status;
 
@@ -175,9 +197,17 @@ distscan_status distscan_context_info(const distscan_context *context, distscan_
                               .why_cpu = context->why_cpu,
                               .why_mpi = context->why_mpi,
                               .tuning = context->tuning_path,
-                              .why_untuned = context->why_untuned};
+                              .why_untuned = context->why_untuned,
+                              .threads = ds_team_size(context->device.team)};
   ds_write_sized(&ours, sizeof ours, info);
   return DISTSCAN_SUCCESS;
+}
+
+distscan_status distscan_context_set_threads(distscan_context *context, int threads) {
+  if (!context) return DS_BAD_ARGUMENT("the context is NULL");
+  const distscan_status status = check_threads(threads);
+  if (!status) ds_set_team_size(context->device.team, threads);
+  return status;
 }
 
 distscan_status ds_check_open(const distscan_context *context) {
@@ -197,7 +227,9 @@ void ds_leave(const distscan_context *context, const ds_caller *caller) {
 }
 
 void ds_context_drop(distscan_context *context) {
-  if (--context->holders == 0) free(context);
+  if (--context->holders > 0) return;
+  ds_close_team(context->device.team);
+  free(context);
 }
 
 void distscan_context_destroy(distscan_context *context) {

@@ -12,6 +12,7 @@
 struct distscan_context {
   ds_ranks ranks;
   ds_device device;
+  const struct ds_isa *isa; // for work on the CPU, whatever the device is
   ds_gpu_sharing sharing;
   distscan_exchange exchange;
   ds_nccl *nccl; // NULL unless the exchange is NCCL and there is another rank
@@ -28,8 +29,8 @@ struct distscan_context {
 distscan_status ds_create_context(ds_ranks ranks, const distscan_config *config,
                                   distscan_context **context);
 
-// Local. Whether DISTSCAN_KERNELS asks for the portable ones; fails if it names no choice.
-distscan_status ds_read_kernel_choice(bool *portable);
+// Local. Whether DISTSCAN_KERNELS asks for the portable ones, and the CPU's instruction set.
+distscan_status ds_read_kernel_choice(bool *portable, const struct ds_isa **isa);
 
 // Local. Fails if the context is NULL or destroyed, or its transport has ended.
 distscan_status ds_check_open(const distscan_context *context);

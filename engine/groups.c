@@ -108,7 +108,8 @@ distscan_status distscan_scan_groups(distscan_context *context,
   ds_caller caller;
   ds_enter(context, &caller);
   distscan_context host = {.ranks = context->ranks, .device = context->device};
-  if (host.device.ordinal >= 0) ds_cpu_open(false, &host.device);
+  if (host.device.ordinal >= 0) ds_cpu_open(context->isa, &host.device);
+  host.device.team = context->device.team;
   grouping g = {.context = context, .groups = groups};
   status = ds_open_plan(&g.plan, &host, description, NULL);
   status = scan_groups(&g, status, arguments, group_dtype, result);

@@ -121,7 +121,9 @@ distscan_status ds_device_fill(const distscan_context *context, void *to, int by
 
 distscan_status ds_device_copy(const distscan_context *context, void *to, const void *from,
                                size_t bytes) {
-  return context->device.backend->copy(to, from, bytes, NULL);
+  if (!context->device.isa) return context->device.backend->copy(to, from, bytes, NULL);
+  ds_cpu_copy(context->device.team, to, from, bytes);
+  return DISTSCAN_SUCCESS;
 }
 
 distscan_status ds_device_time(const distscan_context *context, distscan_status (*enqueue)(void *),

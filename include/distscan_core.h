@@ -46,12 +46,18 @@ typedef enum distscan_binding {
   DISTSCAN_BIND_CURRENT = 1     /* take the calling thread's current CUDA device */
 } distscan_binding;
 
+#define DISTSCAN_MAX_THREADS 1024
+
 typedef struct distscan_config {
   size_t size;
   distscan_backend backend;
   distscan_exchange exchange; /* must match across ranks */
   distscan_binding binding;
   int timeout_seconds; /* the longest wait for a stream that holds NCCL work; default 600 */
+  /* For a scan on the CPU: at most DISTSCAN_MAX_THREADS, and it may differ between ranks. The
+   * default is this rank's share of its cores. No result depends on it. */
+  int threads;
+  int reserved; /* zero */
 } distscan_config;
 
 /* What a context settled on. The strings live as long as the context. */
@@ -66,6 +72,7 @@ typedef struct distscan_info {
   const char *why_mpi;        /* why AUTO did not choose NCCL, else "" */
   const char *tuning;         /* the tuning file in use, else "" */
   const char *why_untuned;    /* why a tuning file was ignored, else "" */
+  int threads;                /* the most that a scan on the CPU uses; never 0 */
 } distscan_info;
 
 /* A context of one rank, for a program that scans on one device. `config` may be NULL for the
@@ -97,6 +104,9 @@ DISTSCAN_API distscan_status distscan_context_create_with_transport(
 /* Local. */
 DISTSCAN_API distscan_status distscan_context_info(const distscan_context *context,
                                                    distscan_info *info);
+
+/* Local. Changes the config's `threads` for all later calls, those on existing plans included. */
+DISTSCAN_API distscan_status distscan_context_set_threads(distscan_context *context, int threads);
 
 /* Local. The bytes that are free on this rank's GPU; UINT64_MAX on the CPU. */
 DISTSCAN_API distscan_status distscan_available_memory(const distscan_context *context,
@@ -204,8 +214,8 @@ typedef struct distscan_description {
   const distscan_function *join;
   /* These take the place of `in` and `out`, and `i` is the index in this rank's C array. They go
    * with a `join`, or with any real `op` but LINEAR, ARGMIN and ARGMAX, in one type. A load is
-   * called once for each element on one rank, and up to twice otherwise; a store exactly once. On a
-   * GPU the calls come in any order, and at the same time. */
+   * called once for each element on one rank, and up to twice otherwise; a store exactly once. The
+   * calls come in any order, and at the same time. */
   const distscan_function *load, *store;
   /* For debugging a `join`: NULL, or a function that gives non-zero if two values are the same, but
    * for rounding. Each run then tests associativity on samples of its elements, and waits to. */

@@ -14,11 +14,13 @@ typedef struct ds_backend ds_backend;
 typedef struct ds_device {
   const ds_backend *backend;
   char name[256];
-  bool fast_path;   // AVX2 loops, or bulk copies
-  const char *path; // "avx2", "pipelined" or "portable"
-  ds_sm sm;         // on the CPU only `lanes` is set, for the schedules
+  const char *path;         // the CPU's instruction set, or a GPU's "pipelined" or "portable"
+  const struct ds_isa *isa; // NULL on a GPU
+  struct ds_team *team;     // the context's threads
+  ds_sm sm;                 // on the CPU only `lanes` is set, for the schedules
   // The rest describes a GPU.
-  int ordinal; // -1 on the CPU
+  int ordinal;    // -1 on the CPU
+  bool fast_path; // it has bulk copies
   ds_uuid uuid;
   ds_target target;
   int sm_count, block_shared_bytes;
@@ -119,6 +121,7 @@ struct ds_backend {
   distscan_status (*copy)(void *to, const void *from, size_t bytes, void *stream);
   distscan_status (*fill)(void *to, int byte, size_t bytes, void *stream);
 
+  // NULL on the CPU; see ds_cpu_pack.
   distscan_status (*pack)(const ds_packing *packing, void *stream);
   distscan_status (*search)(const ds_search *search, void *stream);
   // Whether a method `in_columns` can read such a view of a batch where it lies. NULL for a back
@@ -154,14 +157,15 @@ struct ds_backend {
   void (*forget)(ds_event *event);
 };
 
-// With `portable`, a device keeps to the code that runs on any of its kind.
-void ds_cpu_open(bool portable, ds_device *device);
+void ds_cpu_open(const struct ds_isa *isa, ds_device *device);
 
-// The CPU's `pack`, which also serves a GPU's arrays in host memory.
-distscan_status ds_cpu_pack(const ds_packing *packing, void *stream);
+// Both are for host memory, and serve a GPU's arrays there too.
+void ds_cpu_pack(struct ds_team *team, const ds_packing *packing);
+void ds_cpu_copy(struct ds_team *team, void *to, const void *from, size_t bytes);
 
 // Both fail with the reason if there is no usable GPU. A negative ordinal means the current GPU.
-// The GPU that is opened becomes the current one.
+// The GPU that is opened becomes the current one. With `portable`, it keeps to the code that runs
+// on any GPU.
 distscan_status ds_cuda_list(ds_gpu_list *visible);
 distscan_status ds_cuda_open(int ordinal, bool portable, ds_device *device);
 

@@ -36,6 +36,7 @@ static void append_generic(const ds_carry_type *type, void *sofar, const void *n
   if (!((const ds_carry *)next)->filled) return;
   const size_t size = type->op->acc_size;
   const ds_carry *lacking = ds_find_lacking(&type->init, sofar, next);
+  if (lacking && !ds_has_value(lacking)) lacking = NULL; // it is neutral
   const ds_carry head = ds_stitch(sofar, next, (ds_carry){.filled = 1});
   ds_value joined;
   memcpy(&joined, ds_accumulator_of(lacking ? lacking : next, size), size);

@@ -3,20 +3,21 @@
 
 #include "base/element.h"
 #include "base/error.h"
-#include "kernels/cpu/simd/avx2.h"
+#include "kernels/cpu/simd/isa.h"
 
 #define DEFINE_HOST_CODE(name, ...)                                                                \
   DS_DEFINE_CARRY_FUNCTIONS(name)                                                                  \
-  DS_DEFINE_ROW_LOOP(name)
-#define DEFINE_PLAIN_HOST_CODE(name, ...) DEFINE_HOST_CODE(name, ) DS_DEFINE_PORTABLE_LOOPS(name)
-DS_PLAIN_OPERATORS(DEFINE_PLAIN_HOST_CODE)
-DS_LINEAR_OPERATORS(DEFINE_HOST_CODE)
+  DS_DEFINE_ROW_LOOP(name)                                                                         \
+  DS_DEFINE_FIXUP_LOOP(name)
+DS_OPERATORS(DEFINE_HOST_CODE)
 #define DEFINE_GENERIC_HOST_CODE(name, ...) DS_DEFINE_GENERIC_FUNCTIONS(name)
 DS_GENERIC_OPERATORS(DEFINE_GENERIC_HOST_CODE)
 
-#define ROW(row, op, in, out, portable, avx2)                                                      \
+#define ROW(row, op, in, acc, out, ...)                                                            \
   {{DS_PUBLIC_OP(op), DS_VARIANT(op), DISTSCAN_##in, DISTSCAN_##out},                              \
    {.name = #row,                                                                                  \
+    .dtype = DISTSCAN_##in,                                                                        \
+    .out_dtype = DISTSCAN_##out,                                                                   \
     .in_size = sizeof(row##_in),                                                                   \
     .out_size = sizeof(row##_out),                                                                 \
     .term_size = sizeof(row##_in),                                                                 \
@@ -24,18 +25,8 @@ DS_GENERIC_OPERATORS(DEFINE_GENERIC_HOST_CODE)
     .traits = row##_traits,                                                                        \
     .carry = &row##_carry_functions,                                                               \
     .row_loop = row##_row_loop,                                                                    \
-    .portable_loops = (portable),                                                                  \
-    .avx2_loops = (avx2)}},
-
-#define LINEAR_ROW(name, op, in, acc, out, ...) ROW(name, op, in, out, NULL, NULL)
-#define PORTABLE_ROW(name, op, in, acc, out, ...)                                                  \
-  ROW(name, op, in, out, &name##_portable_loops, NULL)
-#if DS_HAVE_AVX2
-#define VECTOR_ROW(name, op, in, acc, out, ...)                                                    \
-  ROW(name, op, in, out, &name##_portable_loops, &ds_##name##_avx2_loops)
-#else
-#define VECTOR_ROW PORTABLE_ROW
-#endif
+    .fixup = row##_traits & DS_NEEDS_SEED ? NULL : row##_fixup,                                    \
+    .vector_row = DS_ROW_##row}},
 
 #define DISTSCAN_NONE DISTSCAN_DTYPE_DEFAULT
 #define GENERIC_ROW(row, op, in, out, coeff)                                                       \
@@ -59,8 +50,7 @@ typedef struct row_key {
 static const struct {
   row_key key;
   ds_operator functions;
-} rows[] = {DS_WIDE_SUM_OPERATORS(VECTOR_ROW) DS_OTHER_OPERATORS(PORTABLE_ROW)
-                DS_LINEAR_OPERATORS(LINEAR_ROW) DS_GENERIC_OPERATORS(GENERIC_ROW)};
+} rows[] = {DS_OPERATORS(ROW) DS_GENERIC_OPERATORS(GENERIC_ROW)};
 
 const char *distscan_op_name(distscan_op op) {
   static const char *const names[] = {DS_OPERATOR_NAMES};
@@ -174,6 +164,17 @@ static const ds_operator *find_row(row_key wanted) {
   return NULL;
 }
 
+// For one of 8 or 16 bits: the row whose own type is that of its accumulator's numbers.
+static const ds_operator *wider_row(row_key key) {
+  const bool in_doubles = ds_accumulates(key.op) && !(key.variant & DS_FLOAT32_CARRY);
+  if (ds_is_float(key.dtype))
+    key.dtype = in_doubles ? DISTSCAN_FLOAT64 : DISTSCAN_FLOAT32;
+  else
+    key.dtype = ds_is_signed_integer(key.dtype) ? DISTSCAN_INT32 : DISTSCAN_UINT32;
+  key.out_dtype = key.dtype;
+  return find_row(key);
+}
+
 static distscan_status refuse_type(distscan_op op, distscan_dtype dtype) {
   const char *name = distscan_op_name(op), *type = distscan_dtype_name(dtype);
   if (!ds_is_float(dtype) && !find_row(key_of(op, 0, DISTSCAN_INT64)))
@@ -195,8 +196,9 @@ distscan_status ds_find_converting_operator(distscan_op op, int variants, distsc
                                             distscan_dtype out_dtype, ds_operator *found) {
   const distscan_status status = check_meaning(op, dtype, out_dtype);
   if (status) return status;
-  const ds_operator *row = find_row(ds_locates(op) ? key_to_locate(op, variants, dtype)
-                                                   : key_of(op, variants, out_dtype));
+  const row_key key =
+      ds_locates(op) ? key_to_locate(op, variants, dtype) : key_of(op, variants, out_dtype);
+  const ds_operator *row = find_row(key);
   if (!row && variants & DS_FLOAT32_CARRY)
     return DS_BAD_ARGUMENT("float32_carry is for 'linear' into float16, bfloat16 or float32, not "
                            "for '%s' into %s",
@@ -209,9 +211,7 @@ distscan_status ds_find_converting_operator(distscan_op op, int variants, distsc
                                         .skips_nan = variants & DS_SKIPS_NAN};
     return DISTSCAN_SUCCESS;
   }
-#if DS_HAVE_AVX2
-  if (ds_is_bitwise(op) && found->out_size == 4) found->avx2_loops = &ds_bitwise32_avx2_loops[op];
-#endif
+  if (found->out_size < 4) found->vector_row = wider_row(key)->vector_row;
   const bool replaces_nan = variants & DS_SKIPS_NAN && DS_HAS(found->traits, DS_ROUNDS);
   if (dtype != out_dtype || dtype == DISTSCAN_BOOL || replaces_nan)
     convert_input(found, dtype, replaces_nan);

@@ -7,7 +7,6 @@
 
 #include "distscan_types.h"
 #include "kernels/cpu/generic.h"
-#include "kernels/cpu/loops.h"
 #include "kernels/operators/operators.h"
 #include "kernels/params.h"
 
@@ -28,9 +27,10 @@ typedef struct ds_user_code {
 } ds_user_code;
 
 typedef struct ds_operator {
-  const char *name;         // of its row
-  const char *source;       // that defines the row for a GPU; NULL for those of operators.h
-  size_t in_size, out_size; // as they lie in the caller's memory
+  const char *name;                // of its row
+  const char *source;              // that defines the row for a GPU; NULL for those of operators.h
+  distscan_dtype dtype, out_dtype; // of that row
+  size_t in_size, out_size;        // as they lie in the caller's memory
   size_t term_size, acc_size;
   uint32_t units; // if it selects: the elements that each mark keeps or drops
   int traits;
@@ -39,8 +39,8 @@ typedef struct ds_operator {
   const ds_generic_functions *generic; // or this
   const ds_user_code *user;            // NULL if it has none
   ds_row_loop *row_loop;
-  const ds_cpu_loops *portable_loops; // NULL for `linear`
-  const ds_cpu_loops *avx2_loops;     // NULL if there are none
+  ds_fixup_loop *fixup; // NULL if it needs a seed
+  int vector_row;       // whose vector loops serve it; 0 for none
 } ds_operator;
 
 // Fails, with the reason, if no operator serves these. `variants` is a set of ds_variant.
@@ -72,7 +72,7 @@ ds_carry ds_carry_of_integer(const ds_operator *op, uint64_t number);
 // Inlined, a copy of its bytes has GCC keep a loop's accumulator in integer registers.
 #define DS_NOT_INLINED static __attribute__((noinline))
 
-// Defines NAME_carry_functions, and the NAME_value_of and NAME_carry_of that loops.h needs.
+// Defines NAME_carry_functions, and the NAME_value_of and NAME_carry_of that row_loop.h needs.
 #define DS_DEFINE_CARRY_FUNCTIONS(name)                                                            \
   DS_NOT_INLINED name##_acc name##_value_of(const ds_carry *carry) {                               \
     _Static_assert(sizeof(name##_acc) <= sizeof carry->accumulator, "the carry is too narrow");    \

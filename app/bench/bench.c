@@ -178,7 +178,9 @@ static distscan_status keep_only(const char *list, suite *s) {
 
 static void print_heading(const placement *where) {
   const bool on_gpu = where->backend == DISTSCAN_BACKEND_CUDA;
-  printf("%s, %s kernels; every result is verified\n\n", label_of(where).text, where->path);
+  printf("%s, %s kernels", label_of(where).text, where->path);
+  if (!on_gpu) printf(", threads: %d", where->threads);
+  printf("; every result is verified\n\n");
   printf("%-15s  %-9s  %-8s  %-8s  %10s  %9s  %7s  %7s  %12s  %7s\n", "name", "op", "dtype", "out",
          "count", "ms", "GB/s", "of copy", on_gpu ? "CUB of copy" : "loop of copy",
          on_gpu ? "vs CUB" : "vs loop");
@@ -203,6 +205,7 @@ static void print_json(const placement *where, const suite *s) {
   json_text(&out, "device", where->device);
   json_text(&out, "backend", backend_name(where->backend));
   json_text(&out, "kernel_path", where->path);
+  json_integer(&out, "threads", where->threads);
   json_open(&out, "rows", '[');
   for (int i = 0; i < s->count; i++) {
     const timing *t = &s->timings[i];

@@ -56,7 +56,7 @@ static distscan_status choose_named_gpu(const char *name, filling *f, bool *is_b
     return BAD_INPUT("--device cannot be '%s'; it takes an architecture from sm_75 on", name);
   f->target.code = f->target.gpu;
   bool portable = false;
-  const distscan_status status = ds_read_kernel_choice(&portable);
+  const distscan_status status = ds_read_kernel_choice(&portable, &(const struct ds_isa *){NULL});
   *is_bulk = f->target.gpu >= FIRST_WITH_BULK_COPIES && !portable;
   return status;
 }

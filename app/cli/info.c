@@ -49,6 +49,7 @@ static void print_software(const distscan_context *context) {
 static void print_rank(int rank, const placement *where) {
   printf("rank %-4d %s, %s, %s kernels", rank, ds_escape(where->host).text, label_of(where).text,
          where->path);
+  if (where->threads) printf(", %d thread%s", where->threads, where->threads > 1 ? "s" : "");
   if (*where->uuid) printf(", %s", where->uuid);
   if (where->ranks_on_gpu > 1) printf(", shared by %d ranks", where->ranks_on_gpu);
   putchar('\n');

@@ -1,11 +1,10 @@
-#define _GNU_SOURCE // NOLINT: the C library's own name, for sched_getaffinity
-
 #include "app/common/threads.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <unistd.h>
+
+#include "base/cores.h"
 
 int count_cores(void) {
   const long cores = sysconf(_SC_NPROCESSORS_ONLN);
@@ -14,8 +13,9 @@ int count_cores(void) {
 }
 
 int usable_cores(void) {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  ds_cores cores;
+  ds_read_cores(&cores);
+  return ds_count_cores(&cores);
 }
 
 void run_together(void *(*work)(void *), void *tasks, size_t task_bytes, int count) {

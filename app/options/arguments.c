@@ -65,7 +65,7 @@ static const struct {
     [SIZES] = {"--sizes", false, BENCH},
     [SIZE] = {"--size", true, TILES},
     [LANES] = {"--lanes", true, TILES | OCCUPANCY},
-    [THREADS] = {"--threads", true, OCCUPANCY},
+    [THREADS] = {"--threads", true, SCAN | BENCH | INFO | OCCUPANCY},
     [REGISTERS] = {"--registers", true, OCCUPANCY},
     [SHARED] = {"--shared", true, OCCUPANCY},
     [DEVICE] = {"--device", true, OCCUPANCY | COMPILE},

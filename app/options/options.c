@@ -101,6 +101,8 @@ static distscan_status read_values(const given_texts given, options *o) {
   o->chain = choose(given, CHAIN, &status);
   o->block_size = whole_number(given, BLOCK_SIZE, 1, DS_MAX_THREADS, &status);
   o->method_named = given[STRATEGY] || given[TILE] || given[CHAIN] || given[BLOCK_SIZE];
+  if (o->command != COMMAND_OCCUPANCY) // whose threads are a block's
+    o->threads = whole_number(given, THREADS, 1, DISTSCAN_MAX_THREADS, &status);
   o->tile_items = whole_number(given, SIZE, 1, DS_MAX_COUNTED_ITEMS, &status);
   if (!given[SIZE]) o->tile_items = DS_DEFAULT_TILE_ITEMS;
   o->lanes = given[LANES] && strcmp(given[LANES], "64") == 0 ? 64 : 32;

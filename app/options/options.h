@@ -38,6 +38,7 @@ typedef struct options {
   distscan_chain chain;
   int block_size;
   bool method_named; // any of the four above, even as its default
+  int threads;       // on the CPU; 0 for the default
   const char *only;  // names of bench rows, between commas
   int tile_items, lanes;
   occupancy_query occupancy;

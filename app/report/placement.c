@@ -30,7 +30,7 @@ static void warn_of_uneven_sharing(MPI_Comm comm, int ranks_on_gpu) {
 
 distscan_status open_context(MPI_Comm comm, const options *o, distscan_context **context) {
   const distscan_config config = {
-      .size = sizeof config, .backend = o->backend, .exchange = o->exchange};
+      .size = sizeof config, .backend = o->backend, .exchange = o->exchange, .threads = o->threads};
   const distscan_status status = distscan_context_create(comm, &config, context);
   if (status) return status;
   const distscan_info info = info_of(*context);
@@ -58,6 +58,7 @@ placement placement_of(const distscan_context *context) {
   placement where = {.backend = info.backend,
                      .gpu = info.gpu,
                      .ranks_on_gpu = info.ranks_on_gpu,
+                     .threads = info.backend == DISTSCAN_BACKEND_CPU ? info.threads : 0,
                      .tuned = *info.tuning != 0};
   gethostname(where.host, sizeof where.host - 1);
   snprintf(where.device, sizeof where.device, "%s", info.device);

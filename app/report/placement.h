@@ -10,6 +10,7 @@ typedef struct placement {
   char uuid[48]; // as nvidia-smi writes it; empty on the CPU
   distscan_backend backend;
   int gpu, ranks_on_gpu;
+  int threads; // 0 on a GPU
   bool tuned;
 } placement;
 

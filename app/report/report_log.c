@@ -46,6 +46,7 @@ static void log_rank(json *out, const report *r, int rank) {
   json_integer(out, "gpu", log->where.gpu);
   json_text(out, "gpu_uuid", log->where.uuid);
   json_text(out, "kernel_path", log->where.path);
+  json_integer(out, "threads", log->where.threads);
   json_bool(out, "tuned", log->where.tuned);
   if (r->total)
     json_integer(out, "first", (int64_t)log->first);

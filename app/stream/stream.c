@@ -62,6 +62,14 @@ static bool may_overlap(const job *j) {
   return !j->o->resume && !(j->parts.count > 1 && j->o->in_format->opens_on_main_thread);
 }
 
+// The threads that read and write take a core each.
+static void leave_cores_for_files(const job *j) {
+  if (j->o->threads) return;
+  distscan_context_set_threads(j->context, 0);
+  const int left = info_of(j->context).threads - (OVERLAPPED_SLOTS - 1);
+  if (j->rounds.slots > 1) distscan_context_set_threads(j->context, left > 1 ? left : 1);
+}
+
 distscan_status choose_rounds(job *j) {
   demand need = demand_of(j), modest = need;
   modest.memory = at_most(need.memory, USUAL_MEMORY / 2);
@@ -80,6 +88,7 @@ distscan_status choose_rounds(job *j) {
   if (plan_rounds(&need, overlaps && ranks_work_alone(j), on_gpu).strips > 1)
     status = prepare_for_strips(j);
   j->rounds = plan_rounds(&need, overlaps && ranks_work_alone(j), on_gpu);
+  leave_cores_for_files(j);
   return status;
 }
 

@@ -67,20 +67,20 @@ const void *ds_cpu_input(const ds_operator *op, const ds_params *params, uint64_
   return buffer;
 }
 
-DS_ALWAYS_INLINE void write_sums(size_t size, uint64_t sum, ds_affine line, ds_block block) {
-  for (size_t i = 0; i < block.count; i++)
-    ds_put_bits(size, block.out, i, sum + ds_affine_sum(line, i));
+DS_ALWAYS_INLINE void write_sums(size_t size, uint64_t sum, ds_affine line, void *out,
+                                 size_t count) {
+  for (size_t i = 0; i < count; i++) ds_put_bits(size, out, i, sum + ds_affine_sum(line, i));
 }
 
 void ds_cpu_closed_form(const ds_operator *op, const ds_params *params, uint64_t first,
-                        const ds_block *block, ds_carry *carry) {
+                        size_t count) {
   const uint64_t seed = ds_integer_of(op, params->seed), terms = first + !params->exclusive;
   const uint64_t sum = seed + ds_affine_sum(params->line, terms);
   const ds_affine rest = from_term(params->line, terms);
+  void *out = (char *)params->out + first * op->out_size;
   switch (op->out_size) { // as a constant
-  case 4: write_sums(4, sum, rest, *block); break;
-  case 8: write_sums(8, sum, rest, *block); break;
-  default: write_sums(op->out_size, sum, rest, *block);
+  case 4: write_sums(4, sum, rest, out, count); break;
+  case 8: write_sums(8, sum, rest, out, count); break;
+  default: write_sums(op->out_size, sum, rest, out, count);
   }
-  *carry = ds_carry_of_integer(op, seed + ds_affine_sum(params->line, first + block->count));
 }

@@ -13,8 +13,8 @@ void ds_cpu_tag(const ds_operator *op, const ds_params *params, uint64_t from, u
 const void *ds_cpu_input(const ds_operator *op, const ds_params *params, uint64_t first,
                          size_t count, void *buffer);
 
-// Writes the sums of the `line` from element `first` on, and advances `carry` over them.
+// Writes the sums of the `line` from element `first` on.
 void ds_cpu_closed_form(const ds_operator *op, const ds_params *params, uint64_t first,
-                        const ds_block *block, ds_carry *carry);
+                        size_t count);
 
 #endif

@@ -6,8 +6,9 @@
 #include "base/error.h"
 #include "kernels/backend.h"
 #include "kernels/cpu/dispatch.h"
+#include "kernels/cpu/finish.h"
 #include "kernels/cpu/fold.h"
-#include "kernels/cpu/simd/avx2.h"
+#include "kernels/cpu/simd/isa.h"
 
 #define UNUSED __attribute__((unused))
 
@@ -70,7 +71,6 @@ static const ds_backend cpu_backend = {
     .can_reach = can_reach,
     .copy = copy,
     .fill = fill,
-    .pack = ds_cpu_pack,
     .search = search,
     .prepare = ds_cpu_prepare,
     .scratch_for = ds_cpu_scratch_for,
@@ -98,12 +98,11 @@ static void read_model_name(char name[256]) {
   fclose(file);
 }
 
-void ds_cpu_open(bool portable, ds_device *device) {
-  const bool avx2 = !portable && ds_avx2_usable();
+void ds_cpu_open(const ds_isa *isa, ds_device *device) {
   *device = (ds_device){.backend = &cpu_backend,
                         .name = "CPU",
-                        .fast_path = avx2,
-                        .path = avx2 ? "avx2" : "portable",
+                        .path = isa->name,
+                        .isa = isa,
                         .sm.lanes = 32,
                         .ordinal = -1};
   read_model_name(device->name);

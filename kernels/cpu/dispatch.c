@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "kernels/cpu/affine.h"
-#include "kernels/cpu/blocks.h"
-#include "kernels/cpu/columns.h"
 #include "kernels/cpu/exact.h"
-#include "kernels/cpu/overflow.h"
-#include "kernels/cpu/reverse.h"
+#include "kernels/cpu/finish.h"
+#include "kernels/cpu/lanes.h"
 #include "kernels/cpu/select.h"
+#include "kernels/cpu/strips.h"
+#include "kernels/textbook/scheduled.h"
 
 distscan_status ds_cpu_prepare(ds_worker *worker) {
   const ds_operator *op = worker->op;
@@ -19,23 +19,18 @@ distscan_status ds_cpu_prepare(ds_worker *worker) {
 }
 
 ds_scratch_bytes ds_cpu_scratch_for(const ds_worker *worker, const ds_params *params) {
-  const ds_method *method = &worker->method;
-  const uint64_t count = params->count;
-  if (method->exact) return (ds_scratch_bytes){.scratch = ds_cpu_exact_scratch(params)};
-  if (method->segmented)
-    return (ds_scratch_bytes){.scratch = ds_cpu_columns_scratch(worker, params)};
-  return (ds_scratch_bytes){.scratch = method->reverse ? ds_cpu_reverse_scratch(worker->op, count)
-                                                       : ds_cpu_forward_scratch(worker, count)};
+  if (ds_is_scheduled(&worker->method))
+    return (ds_scratch_bytes){.scratch = ds_cpu_scheduled_scratch(worker, params->count)};
+  return (ds_scratch_bytes){.scratch = ds_cpu_strips_scratch(worker, params)};
 }
 
 static const char *loops_name(const ds_worker *worker) {
   const ds_method *method = &worker->method;
   if (worker->op->traits & DS_SELECTS) return "select";
   if (method->exact) return "exact";
-  if (method->segmented) return "columns";
   if (method->closed_form) return "closed_form";
   if (ds_is_scheduled(method)) return "scheduled";
-  return ds_cpu_has_vector_loops(worker) ? "avx2" : "portable";
+  return ds_vector_loops_of(worker) ? worker->device->isa->name : "scalar";
 }
 
 ds_route ds_cpu_route(const ds_worker *worker, const ds_params *params) {
@@ -44,19 +39,32 @@ ds_route ds_cpu_route(const ds_worker *worker, const ds_params *params) {
 }
 
 distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_params *params) {
-  if (worker->method.exact) return ds_cpu_scan_exactly(worker, params);
-  if (worker->method.segmented) return ds_cpu_scan_columns(worker, params);
-  return (params->reverse ? ds_cpu_reduce_reversed : ds_cpu_reduce_forward)(worker, params);
+  (worker->method.exact ? ds_cpu_scan_exactly : ds_cpu_scan_strips)(worker, params, false);
+  return DISTSCAN_SUCCESS;
+}
+
+// These two serve only one line, forwards.
+static distscan_status scan_otherwise(const ds_worker *worker, const ds_params *params) {
+  const ds_operator *op = worker->op;
+  if (worker->method.closed_form) {
+    ds_cpu_write_closed_form(worker, params);
+  } else {
+    const distscan_status status = ds_cpu_scan_scheduled(worker, params);
+    if (status) return status;
+    if (params->exclusive) op->carry->to_output(params->seed, params->out);
+    ds_cpu_check_output(worker, params);
+  }
+  if (params->append_end)
+    op->carry->to_output(params->end, (char *)params->out + params->count * op->out_size);
+  return DISTSCAN_SUCCESS;
 }
 
 distscan_status ds_cpu_scan(const ds_worker *worker, const ds_params *params) {
-  if (worker->op->traits & DS_SELECTS) return ds_cpu_select(worker, params);
-  if (worker->method.exact) return ds_cpu_scan_exactly(worker, params);
-  if (worker->method.segmented) return ds_cpu_scan_columns(worker, params);
-  return (params->reverse ? ds_cpu_scan_reversed : ds_cpu_scan_forward)(worker, params);
-}
-
-distscan_status ds_cpu_fixup(const ds_worker *worker, const ds_params *params) {
-  ds_check_offset_products(worker->op, params);
-  return (params->reverse ? ds_cpu_fixup_reversed : ds_cpu_fixup_forward)(worker, params);
+  const ds_method *method = &worker->method;
+  if (method->closed_form || ds_is_scheduled(method)) return scan_otherwise(worker, params);
+  if (worker->op->traits & DS_SELECTS)
+    ds_cpu_select(worker, params);
+  else
+    (method->exact ? ds_cpu_scan_exactly : ds_cpu_scan_strips)(worker, params, true);
+  return DISTSCAN_SUCCESS;
 }

@@ -9,6 +9,5 @@ ds_scratch_bytes ds_cpu_scratch_for(const ds_worker *worker, const ds_params *pa
 ds_route ds_cpu_route(const ds_worker *worker, const ds_params *params);
 distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_params *params);
 distscan_status ds_cpu_scan(const ds_worker *worker, const ds_params *params);
-distscan_status ds_cpu_fixup(const ds_worker *worker, const ds_params *params);
 
 #endif

@@ -1,41 +1,21 @@
 #include "kernels/cpu/generic.h"
 
-#include "kernels/operators/segments.h"
-
-// ---- A block, stretch by stretch ----
-
+// Rows are counted in the order of the scan.
 static size_t in_memory(const ds_row_block *block, size_t row) {
   return ds_row_in_memory(block->rows, row, block->params->reverse);
 }
 
-// Rows are counted in the order of the scan.
-static size_t end_of_stretch(const ds_row_block *block, size_t row, size_t column) {
-  if (block->groups) return row + 1;
-  if (!block->params->keys.values && !block->params->batch.period) return block->rows;
-  while (++row < block->rows && !block->heads[in_memory(block, row) * block->width + column]) {
-  }
-  return row;
-}
-
-static void scan_stretch(const ds_row_block *block, size_t row, size_t end, size_t column) {
-  const size_t size = block->acc_size;
-  ds_stretch stretch = {.block = block, .row = in_memory(block, row), .column = column};
-  const uint64_t scan = column + (block->groups ? block->groups[stretch.row] * block->lines : 0);
-  ds_carry *carry = ds_carry_in(block->carries, (int64_t)scan, DS_CARRY_BYTES(size));
-  const bool is_head = block->heads[stretch.row * block->width + column];
-  const ds_carry *before = is_head ? block->params->generic.init : carry;
-  stretch.count = end - row, stretch.has_value = ds_has_value(before);
-  memcpy(&stretch.running, ds_accumulator_of(before, size), size);
-  block->generic->scan(&stretch);
-  memcpy(ds_accumulator_of(carry, size), &stretch.running, size);
-  carry->filled = 1, carry->restarts |= is_head;
-}
-
+// With groups, each row is a stretch of its own.
 bool ds_generic_row_loop(const ds_row_block *block) {
-  for (size_t column = 0; column < block->width; column++) {
-    for (size_t row = 0, end; row < block->rows; row = end) {
-      end = end_of_stretch(block, row, column);
-      scan_stretch(block, row, end, column);
+  ds_stretch stretch = {.block = block, .count = block->groups ? 1 : block->rows};
+  for (size_t row = 0; row < block->rows; row += stretch.count) {
+    stretch.row = in_memory(block, row);
+    const uint64_t first = block->groups ? block->groups[stretch.row] * block->lines : 0;
+    for (stretch.column = 0; stretch.column < block->width; stretch.column++) {
+      stretch.carry = ds_carry_in(block->carries, (int64_t)(first + stretch.column),
+                                  DS_CARRY_BYTES(block->acc_size));
+      block->generic->scan(&stretch);
+      stretch.carry->filled = 1;
     }
   }
   return false;
@@ -57,26 +37,45 @@ static void delay(char *values, ptrdiff_t step_bytes, size_t count, size_t size,
   memcpy(values, first, size);
 }
 
-// An exclusive scan always has a value to start from.
-static void scan_by_user(ds_stretch *stretch) {
-  const ds_row_block *block = stretch->block;
+// Goes on from `from` over rows with no head after the first. An exclusive scan always has a value
+// to start from.
+static void scan_segment(const ds_stretch *segment, const ds_carry *from) {
+  const ds_row_block *block = segment->block;
   const size_t size = block->acc_size;
-  const size_t offset = (stretch->row * block->width + stretch->column) * size;
+  const size_t offset = (segment->row * block->width + segment->column) * size;
   const ptrdiff_t step = (ptrdiff_t)block->width * (block->params->reverse ? -1 : 1);
   const char *in = (const char *)block->in + offset;
   char *out = block->out ? (char *)block->out + offset : NULL;
-  const ds_value before = stretch->running;
-  const ptrdiff_t skipped = stretch->has_value ? 0 : step * (ptrdiff_t)size;
-  if (skipped) memcpy(&stretch->running, in, size);
-  if (skipped && out) memcpy(out, &stretch->running, size);
-  if (!skipped || stretch->count > 1)
-    block->user->loop(&(distscan_block){.count = stretch->count - (skipped != 0),
+  const ptrdiff_t skipped = ds_has_value(from) ? 0 : step * (ptrdiff_t)size;
+  ds_value running;
+  memcpy(&running, skipped ? (const void *)in : ds_accumulator_of(from, size), size);
+  if (skipped && out) memcpy(out, &running, size);
+  if (!skipped || segment->count > 1)
+    block->user->loop(&(distscan_block){.count = segment->count - (skipped != 0),
                                         .in = in + skipped,
                                         .out = out ? out + skipped : NULL,
-                                        .running = &stretch->running,
+                                        .running = &running,
                                         .step = step});
   if (out && block->params->exclusive)
-    delay(out, step * (ptrdiff_t)size, stretch->count, size, &before);
+    delay(out, step * (ptrdiff_t)size, segment->count, size, ds_accumulator_of(from, size));
+  memcpy(ds_accumulator_of(segment->carry, size), &running, size);
+}
+
+static void scan_by_user(const ds_stretch *stretch) {
+  const ds_row_block *block = stretch->block;
+  if (!block->heads) {
+    scan_segment(stretch, stretch->carry);
+    return;
+  }
+  const bool *heads = block->heads + stretch->column;
+  ds_stretch segment = *stretch;
+  for (size_t row = 0, end; row < block->rows; row = end) {
+    for (end = row + 1; end < block->rows && !heads[in_memory(block, end) * block->width];) end++;
+    segment.row = in_memory(block, row), segment.count = end - row;
+    const bool is_head = heads[segment.row * block->width];
+    scan_segment(&segment, is_head ? block->params->generic.init : segment.carry);
+    segment.carry->restarts |= is_head;
+  }
 }
 
 static void join_by_user(const distscan_function *user, void *left, const void *right) {

@@ -4,18 +4,18 @@
 
 #include "distscan_functions.h"
 #include "kernels/cpu/row_loop.h"
+#include "kernels/operators/segments.h"
 
-// Consecutive rows of one column of a block, with no head after the first.
+// Consecutive rows of one column of a block.
 typedef struct ds_stretch {
   const ds_row_block *block;
   size_t row, column, count; // the row as it lies in memory
-  ds_value running;          // which the loop advances
-  bool has_value;            // already
+  ds_carry *carry;           // which the loop advances
 } ds_stretch;
 
 // The accumulators that these take need not be aligned. `user` is NULL for a built-in operator.
 typedef struct ds_generic_functions {
-  void (*scan)(ds_stretch *stretch);
+  void (*scan)(const ds_stretch *stretch);
   void (*join)(const distscan_function *user, void *left, const void *right);
   void (*from_output)(const distscan_function *user, const void *value, void *accumulator);
   // Of NULL, for an empty prefix.
@@ -28,24 +28,34 @@ bool ds_generic_row_loop(const ds_row_block *block);
 
 // Defines NAME_functions, for an operator of the shape that operators/generic.h describes.
 #define DS_DEFINE_GENERIC_FUNCTIONS(name)                                                          \
-  static void name##_scan(ds_stretch *stretch) {                                                   \
-    const ds_params params = *stretch->block->params; /* stores cannot alias a copy */             \
-    const uint64_t way = params.reverse ? UINT64_MAX : 1, step = way * params.batch.inner;         \
-    uint64_t index = stretch->block->first + stretch->row * params.batch.inner + stretch->column;  \
-    uint64_t row = ds_row_along_axis(&params, stretch->block->first_row + stretch->row);           \
-    bool has_value = stretch->has_value;                                                           \
+  static void name##_scan(const ds_stretch *stretch) {                                             \
+    const ds_row_block *block = stretch->block;                                                    \
+    const ds_params *params = block->params;                                                       \
+    const bool exclusive = params->exclusive, *heads = block->heads;                               \
+    const uint64_t way = params->reverse ? UINT64_MAX : 1, step = way * params->batch.inner;       \
+    const size_t size = sizeof(name##_acc), head_step = way * block->width;                        \
+    uint64_t index = block->first + stretch->row * params->batch.inner + stretch->column;          \
+    uint64_t row = name##_traits & DS_LOCATES                                                      \
+                       ? ds_row_along_axis(params, block->first_row + stretch->row)                \
+                       : 0;                                                                        \
+    size_t head = stretch->row * block->width + stretch->column;                                   \
+    name##_out *out = block->out ? params->out : NULL;                                             \
+    bool has_value = ds_has_value(stretch->carry);                                                 \
     name##_acc running;                                                                            \
-    memcpy(&running, &stretch->running, sizeof running);                                           \
-    for (size_t left = stretch->count; left > 0; left--, index += step, row += way) {              \
+    memcpy(&running, ds_accumulator_of(stretch->carry, size), size);                               \
+    for (size_t left = stretch->count; left > 0;                                                   \
+         left--, index += step, row += way, head += head_step) {                                   \
       const name##_acc term =                                                                      \
-          name##_from_term(params.conversion, name##_load(&params, index), row);                   \
-      name##_out *out = params.out;                                                                \
-      if (out && params.exclusive)                                                                 \
-        out[index] = has_value ? name##_to_output(running) : name##_start();                       \
+          name##_from_term(params->conversion, name##_load(params, index), row);                   \
+      if (heads && heads[head]) {                                                                  \
+        memcpy(&running, ds_accumulator_of(params->generic.init, size), size);                     \
+        has_value = ds_has_value(params->generic.init), stretch->carry->restarts = 1;              \
+      }                                                                                            \
+      if (out && exclusive) out[index] = has_value ? name##_to_output(running) : name##_start();   \
       running = has_value ? name##_combine(running, term) : term, has_value = true;                \
-      if (out && !params.exclusive) out[index] = name##_to_output(running);                        \
+      if (out && !exclusive) out[index] = name##_to_output(running);                               \
     }                                                                                              \
-    memcpy(&stretch->running, &running, sizeof running);                                           \
+    memcpy(ds_accumulator_of(stretch->carry, size), &running, size);                               \
   }                                                                                                \
   static void name##_join(const distscan_function *user, void *left, const void *right) {          \
     name##_acc both[2];                                                                            \

@@ -1,6 +1,8 @@
-// Copies between a strided array and the same elements side by side, in host memory.
+// Copies in host memory: plain ones, and between a strided array and its elements side by side.
 #include "base/element.h"
-#include "kernels/backend.h"
+#include "kernels/cpu/driver.h"
+
+enum { BYTES_PER_THREAD = 512 << 10, PIECE_ITEMS = 1 << 15 };
 
 DS_ALWAYS_INLINE void copy_row(size_t size, bool unpacks, char *strided, int64_t stride,
                                char *packed, int64_t count) {
@@ -10,14 +12,15 @@ DS_ALWAYS_INLINE void copy_row(size_t size, bool unpacks, char *strided, int64_t
   }
 }
 
-#define COPY_ROW(size) copy_row(size, packing->unpacks, strided, stride, packed, (int64_t)row)
+#define COPY_ROW(size) copy_row(size, packing->unpacks, strided, stride, packed, (int64_t)some)
 
-distscan_status ds_cpu_pack(const ds_packing *packing, void *stream) {
-  (void)stream;
+static void pack_piece(const void *shared, uint64_t first, uint64_t count) {
+  const ds_packing *packing = shared;
   const ds_layout *layout = &packing->layout;
-  const uint64_t row = layout->extents[layout->dimensions - 1];
+  const uint64_t row = layout->extents[layout->dimensions - 1], end = first + count;
   const int64_t stride = layout->strides[layout->dimensions - 1];
-  for (uint64_t first = 0; first < packing->count; first += row) {
+  for (uint64_t some = ds_at_most(row - first % row, count); first < end;
+       first += some, some = ds_at_most(row, end - first)) {
     char *strided = (char *)packing->strided + ds_offset_in(layout, first);
     char *packed = (char *)packing->packed + first * layout->size;
     switch (layout->size) {
@@ -28,5 +31,26 @@ distscan_status ds_cpu_pack(const ds_packing *packing, void *stream) {
     default: COPY_ROW(layout->size);
     }
   }
-  return DISTSCAN_SUCCESS;
+}
+
+void ds_cpu_pack(ds_team *team, const ds_packing *packing) {
+  ds_share_out(team, ds_threads_for(team, packing->count * packing->layout.size / BYTES_PER_THREAD),
+               packing->count, PIECE_ITEMS, pack_piece, packing);
+}
+
+typedef struct copying {
+  char *to;
+  const char *from;
+} copying;
+
+static void copy_piece(const void *shared, uint64_t first, uint64_t count) {
+  const copying *c = shared;
+  memcpy(c->to + first, c->from + first, count);
+}
+
+// One piece for each thread, since memcpy bypasses the cache only for long ones.
+void ds_cpu_copy(ds_team *team, void *to, const void *from, size_t bytes) {
+  const int threads = ds_threads_for(team, bytes / BYTES_PER_THREAD);
+  ds_share_out(team, threads, bytes, ds_divide_up(bytes, threads * DS_CACHE_LINE) * DS_CACHE_LINE,
+               copy_piece, &(copying){to, from});
 }

@@ -1,4 +1,4 @@
-// The CPU's inner loop for segments, batches and `linear`: a few rows of scans, side by side.
+// The CPU's scalar loops: a few rows of scans side by side, and the fixup.
 #ifndef DS_KERNELS_CPU_ROW_LOOP_H
 #define DS_KERNELS_CPU_ROW_LOOP_H
 
@@ -10,7 +10,7 @@ typedef struct ds_row_block {
   size_t rows, width;
   const void *in, *coeffs; // the latter as the operator's step takes them
   void *out;               // NULL in a reduce
-  const bool *heads;       // of segments, in the order of the scan
+  const bool *heads;       // NULL, or where the scan meets a new segment
   bool *overflows;         // NULL, or the loop says here which steps do
   ds_carry *carries;       // [width], which the loop advances
   // NULL, or each row's group. Its carries are `lines` after those of the group before.
@@ -52,7 +52,7 @@ static inline size_t ds_row_in_memory(size_t rows, size_t row, bool reverse) {
                              column];                                                              \
         memcpy(&running, carry->accumulator, sizeof running);                                      \
       }                                                                                            \
-      const bool is_head = own.groups ? !carry->filled : own.heads[i];                             \
+      const bool is_head = own.groups ? !carry->filled : own.heads && own.heads[i];                \
       if (is_head) running = init, carry->filled = 1, carry->restarts = !own.groups;               \
       const name##_acc before = running;                                                           \
       running = name##_step(before, coeff, term, !out);                                            \
@@ -77,6 +77,18 @@ static inline size_t ds_row_in_memory(size_t rows, size_t row, bool reverse) {
     for (size_t column = 0; column < own.width; column++)                                          \
       any |= name##_column_loop(own, column, init, shown_init, coeff);                             \
     return any;                                                                                    \
+  }
+
+// Joins an offset to each of the outputs.
+typedef void ds_fixup_loop(void *outputs, size_t count, const ds_carry *offset);
+
+// Defines NAME_fixup, likewise.
+#define DS_DEFINE_FIXUP_LOOP(name)                                                                 \
+  static void name##_fixup(void *outputs, size_t count, const ds_carry *offset) {                  \
+    name##_out *out = outputs;                                                                     \
+    const name##_acc before = name##_value_of(offset);                                             \
+    for (size_t i = 0; i < count; i++)                                                             \
+      out[i] = name##_to_output(name##_combine(before, name##_from_output(out[i])));               \
   }
 
 #endif

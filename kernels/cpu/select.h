@@ -4,6 +4,6 @@
 
 #include "kernels/backend.h"
 
-distscan_status ds_cpu_select(const ds_worker *worker, const ds_params *params);
+void ds_cpu_select(const ds_worker *worker, const ds_params *params);
 
 #endif

@@ -51,6 +51,9 @@ typedef struct ds_scaled_complex {
 } ds_scaled_complex;
 
 DS_INLINE ds_scaled_complex ds_rescale_complex(ds_complex128 z, double scale) {
+  const double sum = fabs(z.real) + fabs(z.imag);
+  const ds_scaled_complex as_it_is = {z, scale};
+  if (DS_LIKELY_ON_CPU(sum > 0x1p-249 && sum < 0x1p250)) return as_it_is;
   const ds_scaled size = ds_rescale(ds_to_scaled32(fmax(fabs(z.real), fabs(z.imag))));
   const double factor = size.scale > 0 ? 0x1p-500 : size.scale < 0 ? 0x1p500 : 1;
   const ds_scaled_complex x = {ds_complex(z.real * factor, z.imag * factor), scale + size.scale};

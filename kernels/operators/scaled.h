@@ -47,6 +47,8 @@ DS_INLINE ds_scaled ds_to_scaled64(double value) {
 }
 DS_INLINE double ds_from_scaled64(ds_scaled x) {
   if (DS_LIKELY_ON_CPU(fabs(x.scale) < 1)) return x.mantissa;
+  // Far below the doubles, which the steps would reach only by way of the slow subnormals.
+  if (DS_LIKELY_ON_CPU(x.scale < -2 && isfinite(x.mantissa))) return x.mantissa * 0;
   return ds_from_scaled32(x) * ds_scale_step(x, 2) * ds_scale_step(x, 3);
 }
 

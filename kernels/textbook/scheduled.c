@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/cpu/convert.h"
+#include "kernels/cpu/lanes.h"
 #include "kernels/textbook/machine.h"
 #include "kernels/textbook/schedules.h"
 #include "kernels/textbook/three_phase.h"
@@ -10,6 +10,7 @@
 // One tile of a level, in the machine's registers.
 typedef struct tile {
   const ds_operator *op;
+  const ds_isa *isa;
   const ds_params *params;
   const ds_level *level;
   ds_tiling tiling;
@@ -21,6 +22,7 @@ typedef struct tile {
 static tile first_tile(const ds_worker *worker, const ds_params *params, const ds_level *level) {
   const ds_tiling tiling = ds_tiling_of(worker);
   return (tile){.op = worker->op,
+                .isa = worker->device->isa,
                 .params = params,
                 .level = level,
                 .tiling = tiling,
@@ -50,8 +52,11 @@ static void store(const tile *t, void *totals, uint64_t index, ds_carry carry) {
 
 static ds_carry input(const tile *t, int i) {
   const char *in = (const char *)t->params->in + (t->first + (uint64_t)i) * t->op->in_size;
+  if (!t->op->conversion.from) return t->op->carry->from_input(in);
+  const ds_cast cast = ds_cast_of_input(t->op, t->op->dtype);
   distscan_value converted;
-  return t->op->carry->from_input(ds_cpu_convert(t->op, in, 1, &converted));
+  t->isa->cast(&cast, in, &converted, 1);
+  return t->op->carry->from_input(&converted);
 }
 
 static void *output(const tile *t, int i) {

@@ -63,7 +63,8 @@ def scan(
     `axis` is the one that is scanned and sharded; with none, each shard is flattened. `comm` is
     MPI.COMM_WORLD by default. `Options` lists the other keywords.
     """
-    request = _ranks.run(comm, lambda: Request(x, op, axis, options), wants_result=False)
+    threads = options.pop("threads", None)
+    request = _ranks.run(comm, lambda: Request(x, op, axis, options), threads, wants_result=False)
     values: Array = request.deliver()
     return values
 
@@ -91,7 +92,8 @@ def scan_with_totals(
     **options: Unpack[Options],
 ) -> Result[Array]:
     """As scan, and also gives the total and this rank's place. On a GPU it waits for them."""
-    request = _ranks.run(comm, lambda: Request(x, op, axis, options))
+    threads = options.pop("threads", None)
+    request = _ranks.run(comm, lambda: Request(x, op, axis, options), threads)
     found = request.found
     offset, total = request.number_of(found.offset_bytes), request.number_of(found.total_bytes)
     return Result(request.deliver(), offset, total, found.first, found.count)
@@ -105,6 +107,7 @@ def associative_scan(
     comm: Intracomm | None = None,
     *,
     check_associative: bool = False,
+    threads: int | None = None,
 ) -> Arrays:
     """The inclusive scan of a tuple of arrays of one shape, by an operator of your own.
 
@@ -120,24 +123,24 @@ def associative_scan(
         return result if is_tuple else (result,)
 
     every: Any = arrays if is_tuple else (arrays,)
-    call = _ranks.run(comm, lambda: Joining(join, every, axis, reverse, check_associative))
+    call = _ranks.run(comm, lambda: Joining(join, every, axis, reverse, check_associative), threads)
     results: Arrays = wrap(call.deliver())
     return results
 
 
-def compact(x: Array, keep: Any, *, comm: Intracomm | None = None) -> Result[Array]:
+def compact(x: Array, keep: Any, *, comm: Intracomm | None = None, threads: int | None = None) -> Result[Array]:
     """Gives `x[keep]`, the index of its first element among all ranks', and the count of those.
 
     `keep` has the shape of `x`, or of its first axes. Any integer in it but 0 is true.
     """
-    call = _ranks.run(comm, lambda: Compaction(x, keep))
+    call = _ranks.run(comm, lambda: Compaction(x, keep), threads)
     kept = call.kept
     return Result(call.hand_back(call.y[: kept.own]), None, None, kept.first, kept.count)
 
 
-def partition(weights: Any, parts: int, *, comm: Intracomm | None = None) -> NDArray[np.int64]:
+def partition(weights: Any, parts: int, *, comm: Intracomm | None = None, threads: int | None = None) -> NDArray[np.int64]:
     """Gives every rank the `parts + 1` bounds that cut the whole array into parts of equal weight.
 
     Element i lies in part min(parts - 1, floor(parts * the weight before i / the total)).
     """
-    return _ranks.run(comm, lambda: Partition(weights, parts)).bounds
+    return _ranks.run(comm, lambda: Partition(weights, parts), threads).bounds

@@ -10,7 +10,7 @@ c = ctypes.CDLL(str(Path(__file__).with_name("libdistscan.so")))
 
 BACKEND_CPU, BACKEND_CUDA, BIND_CURRENT = 1, 2, 1
 INCLUSIVE, EXCLUSIVE, OFFSETS = range(3)
-MAX_VALUE_SIZE = 128
+MAX_VALUE_SIZE, MAX_THREADS = 128, 1024
 ERRORS = {1: ValueError, 2: ValueError, 3: OverflowError, 4: MemoryError}
 
 
@@ -108,6 +108,7 @@ declare("dtype_name", c_char_p, c_int)
 declare("dtype_size", c_size_t, c_int)
 declare("op_name", c_char_p, c_int)
 declare("context_create", c_int, c_void_p, ctypes.POINTER(Config), Handle)
+declare("context_set_threads", c_int, c_void_p, c_int)
 declare("context_destroy", None, c_void_p)
 declare("run_once", c_int, *ARGUED, ctypes.POINTER(Result))
 declare("scan_groups", c_int, *ARGUED, c_void_p, c_int, ctypes.POINTER(Result))

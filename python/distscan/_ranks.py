@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 import threading
 from collections.abc import Callable
 from ctypes import c_void_p
@@ -158,11 +159,19 @@ def communicator(comm: Any) -> Any:
     return comm
 
 
-def run(comm: Any, make: Callable[[], SomeCall], wants_result: bool = True) -> SomeCall:
+def check_threads(threads: int | None) -> None:
+    if threads is not None and not 0 < operator.index(threads) <= _library.MAX_THREADS:
+        raise ValueError(f"threads cannot be {threads}; it takes 1 to {_library.MAX_THREADS}")
+
+
+def run(
+    comm: Any, make: Callable[[], SomeCall], threads: int | None, wants_result: bool = True
+) -> SomeCall:
     comm = communicator(comm)
     kept, alone = kept_by(comm), comm.Get_size() == 1
 
     def prepare() -> SomeCall:
+        check_threads(threads)
         call = make()
         call.must_wait |= call.device == HOST or wants_result or not alone
         if call.is_captured and (call.must_wait or (call.device,) not in kept.contexts):
@@ -179,6 +188,7 @@ def run(comm: Any, make: Callable[[], SomeCall], wants_result: bool = True) -> S
         if isinstance(call, Request) and not call.must_wait:
             kept.enqueue(context, call)
         else:
+            c.distscan_context_set_threads(context, threads or 0)
             call.run(comm, context)
             if checks_output:
                 agree(comm, call.check_output, bool)

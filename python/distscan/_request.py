@@ -63,6 +63,7 @@ class Options(TypedDict, total=False):
     groups: Any  # one scan for each of these integers or strings, wherever its elements lie
     coeff: Any  # the a of "linear": a number or an array
     float32_carry: bool  # "linear" works in float32, not float64
+    threads: int | None  # on the CPU; by default, this rank's share of the cores
 
 
 KEYWORDS = frozenset(Options.__annotations__)

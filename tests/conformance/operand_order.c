@@ -11,7 +11,8 @@ extern const char *const test_header_texts[]; // maps.h
 
 #define DEFINE_TEST_OPERATOR(row)                                                                  \
   DS_DEFINE_CARRY_FUNCTIONS(row)                                                                   \
-  DS_DEFINE_PORTABLE_LOOPS(row)                                                                    \
+  DS_DEFINE_ROW_LOOP(row)                                                                          \
+  DS_DEFINE_FIXUP_LOOP(row)                                                                        \
   static ds_operator row = {.name = #row,                                                          \
                             .in_size = sizeof(row##_in),                                           \
                             .out_size = sizeof(row##_out),                                         \
@@ -19,7 +20,8 @@ extern const char *const test_header_texts[]; // maps.h
                             .acc_size = sizeof(row##_acc),                                         \
                             .traits = row##_traits,                                                \
                             .carry = &row##_carry_functions,                                       \
-                            .portable_loops = &row##_portable_loops};
+                            .row_loop = row##_row_loop,                                            \
+                            .fixup = row##_fixup};
 
 DEFINE_TEST_OPERATOR(maps32)
 DEFINE_TEST_OPERATOR(maps64)

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "kernels/backend.h"
+#include "kernels/cpu/simd/isa.h"
 
 // The linker's names for the functions that it puts in place of the real ones.
 distscan_status list_gpus(ds_gpu_list *visible) __asm__("__wrap_ds_cuda_list");
@@ -22,7 +23,9 @@ distscan_status list_gpus(ds_gpu_list *visible) {
 distscan_status open_gpu(int ordinal, bool portable, ds_device *device) {
   ds_gpu_list visible;
   const distscan_status status = list_gpus(&visible);
-  ds_cpu_open(portable, device);
+  const ds_isa *isa = NULL;
+  ds_find_isa(portable ? "portable" : "auto", &isa);
+  ds_cpu_open(isa, device);
   device->ordinal = ordinal;
   device->uuid = visible.uuids[ordinal];
   return status;

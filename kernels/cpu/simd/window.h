@@ -3,8 +3,8 @@
 // Scaled by a power of two, such terms are whole numbers. Each is cut into two or three bins, and
 // bin i takes only multiples of 2^(47 i), so that plain additions of doubles round nothing. The
 // terms and sums that the bins can hold are the window.
-#ifndef DS_KERNELS_CPU_WINDOW_H
-#define DS_KERNELS_CPU_WINDOW_H
+#ifndef DS_KERNELS_CPU_SIMD_WINDOW_H
+#define DS_KERNELS_CPU_SIMD_WINDOW_H
 
 #include "kernels/operators/exact/sum.h"
 

@@ -1,0 +1,23 @@
+# The CPU's vector code, once for each instruction set of this architecture. No other file is
+# compiled for one, so the library starts on any processor. Sets vector_objects.
+
+set(vector_objects "")
+function(distscan_add_isa name vector_bytes)
+  add_library(distscan_${name} OBJECT
+    kernels/cpu/simd/arrays.c kernels/cpu/simd/exact.c kernels/cpu/simd/loops.c)
+  set_target_properties(distscan_${name} PROPERTIES ${hidden})
+  target_link_libraries(distscan_${name} PRIVATE distscan_flags)
+  target_compile_definitions(distscan_${name} PRIVATE DS_ISA=${name} DS_VECTOR_BYTES=${vector_bytes})
+  # A call masks all traps, so a lane may work out what its branch would have skipped.
+  target_compile_options(distscan_${name} PRIVATE -fopenmp-simd -fno-trapping-math ${ARGN}
+    $<$<C_COMPILER_ID:GNU>:-fno-unswitch-loops>)
+  set(vector_objects ${vector_objects} $<TARGET_OBJECTS:distscan_${name}> PARENT_SCOPE)
+endfunction()
+
+distscan_add_isa(portable 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  distscan_add_isa(avx2 32 -mavx2 -mf16c)
+  distscan_add_isa(avx512 64 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  distscan_add_isa(neon 16 -DDS_NEON)
+endif()

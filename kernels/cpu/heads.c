@@ -1,0 +1,51 @@
+#include "kernels/cpu/heads.h"
+
+#include "kernels/cpu/simd/isa.h"
+#include "kernels/operators/segments.h"
+
+// Of consecutive rows in memory, none of them the shard's first.
+static void compare_rows(const ds_chunk *chunk, uint64_t first, size_t rows, bool *heads) {
+  const ds_params *params = chunk->params;
+  const ds_keys keys = params->keys;
+  const uint64_t row_below = params->reverse ? first + rows - 1 : first - 1;
+  const char *lower =
+      (const char *)keys.values + ds_index_of(chunk, row_below, params->count) * keys.size;
+  chunk->worker->device->isa->compare_keys(keys.size, keys.by_key ? lower : NULL,
+                                           lower + params->batch.inner * keys.size,
+                                           rows * chunk->width, heads);
+}
+
+static void find_key_heads(const ds_chunk *chunk, uint64_t first, size_t rows, bool *heads) {
+  const ds_params *params = chunk->params;
+  const size_t width = chunk->width, skipped = first == 0;
+  const size_t step = width == params->batch.inner ? rows - skipped : 1;
+  if (skipped) memset(heads + ds_turned(params, 0, rows) * width, false, width);
+  for (size_t row = skipped; row < rows; row += step)
+    compare_rows(chunk, first + row, step,
+                 heads + (params->reverse ? rows - row - step : row) * width);
+}
+
+const bool *ds_find_heads(const ds_chunk *chunk, uint64_t first, size_t rows, bool *heads) {
+  const ds_params *params = chunk->params;
+  if (!ds_may_have_heads(params)) return NULL;
+  const size_t width = chunk->width;
+  const uint64_t first_head = ds_rows_to_period(params, first), period = params->batch.period;
+  if (params->keys.values) find_key_heads(chunk, first, rows, heads);
+  if (first_head >= rows)
+    return params->keys.values && memchr(heads, true, rows * width) ? heads : NULL;
+
+  if (!params->keys.values) memset(heads, false, rows * width);
+  // The first period, and then copies of all that there is so far: short ones are many.
+  const size_t marked = params->keys.values ? rows : ds_at_most(rows, period);
+  bool *start = heads + (params->reverse ? rows - marked : 0) * width;
+  for (uint64_t row = first_head; row < marked; row += period)
+    memset(start + ds_turned(params, row, marked) * width, true, width);
+  for (size_t done = marked * width, all = rows * width, more; done < all; done += more) {
+    more = ds_at_most(done, all - done);
+    if (params->reverse)
+      memcpy(heads + all - done - more, heads + all - more, more);
+    else
+      memcpy(heads + done, heads, more);
+  }
+  return heads;
+}

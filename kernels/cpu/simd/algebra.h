@@ -1,0 +1,182 @@
+// An operator as the vector loops see it, and the steps that they share. They always inline with a
+// constant algebra, so each operator gets loops of its own.
+#ifndef DS_KERNELS_CPU_SIMD_ALGEBRA_H
+#define DS_KERNELS_CPU_SIMD_ALGEBRA_H
+
+#include "kernels/cpu/simd/isa.h"
+#include "kernels/cpu/simd/shuffles.h"
+#include "kernels/operators/overflow.h"
+
+// An accumulator in each lane. Only `linear` has slopes.
+typedef struct ds_lanes {
+  ds_vector slope, value;
+} ds_lanes;
+
+typedef struct ds_algebra {
+  int traits;
+  distscan_dtype in, out, lane;
+  ds_lanes identity;
+  ds_lanes (*join)(ds_lanes left, ds_lanes right);
+} ds_algebra;
+
+DS_ALWAYS_INLINE size_t ds_lane_size(ds_algebra a) { return ds_size_of(a.lane); }
+DS_ALWAYS_INLINE size_t ds_lane_count(ds_algebra a) { return DS_VECTOR_BYTES / ds_lane_size(a); }
+DS_ALWAYS_INLINE bool ds_recurs(ds_algebra a) { return a.traits & DS_RECURS; }
+
+DS_ALWAYS_INLINE ds_lanes ds_select_lanes(ds_vector mask, ds_lanes yes, ds_lanes no) {
+  return (ds_lanes){ds_select(mask, yes.slope, no.slope), ds_select(mask, yes.value, no.value)};
+}
+
+// ---- Memory. `count` is of the lanes that are there. ----
+
+DS_ALWAYS_INLINE ds_vector ds_load(ds_algebra a, distscan_dtype type, const void *array, size_t at,
+                                   size_t count) {
+  const size_t size = ds_size_of(type);
+  const char *from = (const char *)array + at * size;
+  ds_vector x;
+  if (count < ds_lane_count(a))
+    x = ds_load_some(from, count * size);
+  else if (size < ds_lane_size(a))
+    x = ds_load_half(from);
+  else
+    memcpy(&x, from, sizeof x);
+  return size < ds_lane_size(a) ? ds_widen(x, type) : x;
+}
+
+DS_ALWAYS_INLINE void ds_store_whole(void *to, ds_vector x) { memcpy(to, &x, sizeof x); }
+
+DS_ALWAYS_INLINE void ds_store(ds_algebra a, void *array, size_t at, size_t count, ds_vector x,
+                               bool streams) {
+  const size_t size = ds_size_of(a.out);
+  char *to = (char *)array + at * size;
+  if (size < ds_lane_size(a)) x = ds_narrow_doubles(x);
+  if (count < ds_lane_count(a))
+    ds_store_some(to, x, count * size);
+  else if (streams)
+    ds_stream(to, x, count * size);
+  else if (size < ds_lane_size(a))
+    ds_store_half(to, x);
+  else
+    ds_store_whole(to, x);
+}
+
+DS_ALWAYS_INLINE bool ds_can_stream(const ds_vector_block *block) {
+  return DS_CAN_STREAM && block->streams && (uintptr_t)block->out % 16 == 0;
+}
+
+// The hardware alone leaves a scan well short of memcpy. To ask past the end of an array is
+// harmless, but C forbids forming such a pointer.
+DS_ALWAYS_INLINE void ds_prefetch(const ds_vector_block *block, size_t at) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch((const void *)(block->prefetch + at * block->prefetch_size), 0, 2);
+}
+
+DS_ALWAYS_INLINE ds_lanes ds_load_terms(ds_algebra a, const ds_vector_block *block, size_t at,
+                                        size_t count) {
+  ds_lanes x = {a.identity.slope, ds_load(a, a.in, block->in, at, count)};
+  if (ds_recurs(a))
+    x.slope = block->coeffs ? ds_load(a, a.lane, block->coeffs, at, count)
+                            : ds_spread(ds_lane_size(a), &block->constant_coeff);
+  return x;
+}
+
+// Has a bit set in each lane whose step overflows.
+DS_ALWAYS_INLINE ds_vector ds_overflows(ds_algebra a, const ds_vector_block *block, ds_vector term,
+                                        ds_vector after) {
+  const ds_vector before =
+      ds_lane_size(a) == 4 ? after - term : (ds_vector)((ds_longs)after - (ds_longs)term);
+  const ds_vector top_bit = ds_lane_size(a) == 4
+                                ? ds_spread(4, &(uint32_t){(uint32_t)block->top_bit})
+                                : ds_spread(8, &block->top_bit);
+  return top_bit &
+         (block->check == DS_CHECK_SIGNED ? DS_SIGNED_OVERFLOW_BITS(before, term, after)
+                                          : DS_UNSIGNED_OVERFLOW_BITS(before, term, after));
+}
+
+// ---- Products, and the slopes of `linear`, as the mantissas and scales of scaled.h ----
+//
+// A vector has at most 8 doubles. With each factor within 2^90 of 1 and the mantissa within 2^250,
+// no product of them leaves the normal doubles, and nor does one with a term below 2^200.
+
+DS_ALWAYS_INLINE bool ds_is_scaled(ds_algebra a) {
+  return a.lane == DISTSCAN_FLOAT64 && a.traits & (DS_MULTIPLIES | DS_RECURS);
+}
+
+// From `column` on, a whole vector's.
+DS_ALWAYS_INLINE void ds_save_carries(ds_algebra a, ds_lane_carries *carries, size_t column,
+                                      ds_lanes running, ds_doubles scales) {
+  const size_t offset = column * ds_lane_size(a);
+  ds_store_whole((char *)carries->values + offset, running.value);
+  if (ds_recurs(a)) ds_store_whole((char *)carries->slopes + offset, running.slope);
+  if (ds_is_scaled(a)) ds_store_whole((char *)carries->scales + offset, (ds_vector)scales);
+}
+
+DS_ALWAYS_INLINE ds_doubles ds_size_of_doubles(ds_vector x) {
+  return (ds_doubles)((ds_longs)x & INT64_MAX);
+}
+
+// Neither 0 nor NaN is: any grouping gives those the same product.
+DS_ALWAYS_INLINE ds_vector ds_is_beyond(ds_vector x, double limit) {
+  const ds_doubles size = ds_size_of_doubles(x);
+  return (ds_vector)((size > limit) | ((size < 1 / limit) & (size > 0)));
+}
+
+DS_ALWAYS_INLINE ds_vector ds_is_wild_factor(ds_vector x) { return ds_is_beyond(x, 0x1p90); }
+
+DS_ALWAYS_INLINE ds_vector ds_is_wild_term(ds_vector x) {
+  return (ds_vector)(ds_size_of_doubles(x) > 0x1p200);
+}
+
+// 2^(500 steps), for up to two steps either way.
+DS_ALWAYS_INLINE ds_doubles ds_power_of_steps(ds_doubles steps) {
+  return (ds_doubles)((ds_longs)(steps * 500 + (0x1p52 + 1023)) << 52);
+}
+
+// One step of ds_rescale, but 0 keeps its scale.
+DS_ALWAYS_INLINE ds_vector ds_step_scales(ds_vector x, ds_doubles *scales) {
+  const ds_vector is_large = (ds_vector)(ds_size_of_doubles(x) > 1),
+                  one = (ds_vector)((ds_doubles){0} + 1);
+  const ds_doubles steps = (ds_doubles)(ds_is_beyond(x, 0x1p250) &
+                                        ds_select(is_large, one, (ds_vector) - (ds_doubles)one));
+  *scales += steps;
+  return (ds_vector)((ds_doubles)x * ds_power_of_steps(-steps));
+}
+
+// Gives the mantissas, and changes the scales to match.
+DS_ALWAYS_INLINE ds_vector ds_rescale_lanes(ds_vector x, ds_doubles *scales) {
+  if (DS_LIKELY(!ds_any(ds_is_beyond(x, 0x1p250)))) return x;
+  return ds_step_scales(ds_step_scales(x, scales), scales);
+}
+
+DS_ALWAYS_INLINE ds_doubles ds_clamp_steps(ds_doubles steps) {
+  const ds_vector most = (ds_vector)((ds_doubles){0} + 2);
+  const ds_vector clamped = ((ds_vector)steps & (ds_vector) ~((ds_longs){0} + INT64_MAX)) | most;
+  return (ds_doubles)ds_select((ds_vector)(ds_size_of_doubles((ds_vector)steps) > 2), clamped,
+                               (ds_vector)steps);
+}
+
+// Two factors that take a product to its true size, with one rounding. Far below the doubles the
+// first is 0, which spares the slow way through the subnormals.
+typedef struct ds_unscaling {
+  ds_doubles first, second;
+} ds_unscaling;
+
+DS_ALWAYS_INLINE ds_unscaling ds_unscaling_for(ds_doubles scales) {
+  const ds_doubles steps = ds_clamp_steps(scales);
+  const ds_doubles first = ds_power_of_steps(ds_clamp_steps(scales - steps));
+  return (ds_unscaling){(ds_doubles)((ds_vector)first & (ds_vector)(scales > -5)),
+                        ds_power_of_steps(steps)};
+}
+
+DS_ALWAYS_INLINE ds_vector ds_unscale_lanes(ds_vector x, ds_unscaling by) {
+  return (ds_vector)((ds_doubles)x * by.first * by.second);
+}
+
+// A decaying float32 slope could stay subnormal for good, which is slow.
+DS_ALWAYS_INLINE ds_vector ds_keep_slopes_normal(ds_algebra a, ds_vector slopes,
+                                                 ds_doubles *scales) {
+  if (ds_is_scaled(a)) return ds_rescale_lanes(slopes, scales);
+  return a.lane == DISTSCAN_FLOAT32 ? slopes & (ds_vector)((slopes & 0x7F800000) != 0) : slopes;
+}
+
+#endif
