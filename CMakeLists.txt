@@ -13,6 +13,7 @@ set(DISTSCAN_NVTX AUTO CACHE STRING "Mark the phases for profilers: AUTO, ON or 
 set(DISTSCAN_HDF5 AUTO CACHE STRING "Let the command read and write HDF5: AUTO, ON or OFF")
 set(DISTSCAN_NETCDF AUTO CACHE STRING "Let the command read and write netCDF: AUTO, ON or OFF")
 set(DISTSCAN_ZLIB AUTO CACHE STRING "Let the command read and write .gz files: AUTO, ON or OFF")
+set(DISTSCAN_FORTRAN AUTO CACHE STRING "Build the Fortran module: AUTO, ON or OFF")
 option(DISTSCAN_MPI "Build for MPI; without it there is only the core library" ON)
 option(DISTSCAN_NATIVE "Build only for the GPUs of this machine, or for none" OFF)
 option(DISTSCAN_WERROR "Treat compiler warnings as errors" OFF)
@@ -115,6 +116,7 @@ endfunction()
 
 distscan_library(distscan_core SHARED distscan_core)
 add_library(distscan::core ALIAS distscan_core)
+target_compile_definitions(distscan_core INTERFACE DISTSCAN_NO_MPI) # for distscan.hpp
 if(NOT DISTSCAN_MPI)
   include(cmake/Install.cmake)
   return()
@@ -136,6 +138,8 @@ foreach(library distscan_static distscan_shared)
   target_compile_definitions(${library} INTERFACE
     "$<$<NOT:$<TARGET_EXISTS:MPI::MPI_CXX>>:OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX>")
 endforeach()
+
+include(cmake/Fortran.cmake)
 
 # ---- The command. All but main is a library, so that tests can reach its parts. ----
 

@@ -10,9 +10,13 @@ set(c_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -W
   -Wstrict-prototypes -Wmissing-prototypes)
 # Scalar and vector loops must round alike, and an exact sum counts on every rounding.
 list(APPEND c_flags -ffp-contract=off)
+set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+set(gfortran_flags -std=f2018 -Wall -Wextra -Wno-compare-reals -Wimplicit-interface)
 set(cuda_flags -Xcompiler=-Wall,-Wextra)
 if(DISTSCAN_WERROR)
-  list(APPEND c_flags -Werror)
+  foreach(flags c_flags cxx_flags gfortran_flags)
+    list(APPEND ${flags} -Werror)
+  endforeach()
   list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
 endif()
 
@@ -23,7 +27,9 @@ if(DISTSCAN_SANITIZE)
   target_link_options(distscan_flags INTERFACE ${sanitizers})
 endif()
 target_compile_options(distscan_flags INTERFACE
-  "$<$<COMPILE_LANGUAGE:C>:${c_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+  "$<$<COMPILE_LANGUAGE:C>:${c_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>"
+  "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>"
+  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${gfortran_flags}>")
 target_include_directories(distscan_flags INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(distscan_flags INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(distscan_flags INTERFACE _DEFAULT_SOURCE _FILE_OFFSET_BITS=64

@@ -36,9 +36,9 @@ function(distscan_install_library target exported pc_cflags pc_libs)
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-distscan_install_library(distscan_core core "" "")
+distscan_install_library(distscan_core core -DDISTSCAN_NO_MPI "")
 install(FILES include/distscan_core.h include/distscan_functions.h include/distscan_types.h
-  TYPE INCLUDE)
+  include/distscan.hpp TYPE INCLUDE)
 install(DIRECTORY docs/ TYPE DOC PATTERN *.in EXCLUDE)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/distscan)
 configure_file(cmake/distscanConfig.cmake.in package/distscanConfig.cmake @ONLY)
@@ -54,6 +54,16 @@ if(DISTSCAN_MPI)
   distscan_keep_paths(distscan_shared ${MPI_C_LIBRARIES})
   distscan_install_library(distscan_shared distscan "${mpi_cflags}" "${mpi_libs}")
   install(FILES include/distscan.h TYPE INCLUDE)
+
+  if(have_fortran)
+    # In a folder of its own: pkg-config drops -I/usr/include, where no compiler looks for modules.
+    set(module_folder ${CMAKE_INSTALL_INCLUDEDIR}/distscan_fortran)
+    install(FILES ${fortran_modules}/distscan.mod DESTINATION ${module_folder})
+    target_include_directories(distscan_fortran INTERFACE $<INSTALL_INTERFACE:${module_folder}>)
+    set_property(TARGET distscan_fortran APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+    distscan_keep_paths(distscan_fortran ${MPI_Fortran_LIBRARIES})
+    distscan_install_library(distscan_fortran fortran "-I\${includedir}/distscan_fortran" "")
+  endif()
 
   distscan_keep_paths(distscan ${MPI_C_LIBRARIES} ${ICONV_LIBRARY})
   if(have_hdf5)
@@ -81,8 +91,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_SOURCE_PACKAGE_FILE_NAME distscan-${PROJECT_VERSION})
   # By name, so that no build folder or data that lies in the checkout goes with it.
   set(CPACK_SOURCE_INSTALLED_DIRECTORIES "")
-  foreach(folder .ci app base bench cmake comm docs engine examples include kernels python scripts
-      slurm tests)
+  foreach(folder .ci app base bench cmake comm docs engine examples fortran include kernels python
+      scripts slurm tests)
     list(APPEND CPACK_SOURCE_INSTALLED_DIRECTORIES ${PROJECT_SOURCE_DIR}/${folder} ${folder})
   endforeach()
   set(top_files .clang-format .clang-tidy .gitignore CMakeLists.txt CMakePresets.json README.md

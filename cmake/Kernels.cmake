@@ -24,7 +24,7 @@ function(distscan_add_kernels target)
     endforeach()
     distscan_embed(${target} ds_header ${headers} distscan_types.h=include/distscan_types.h
       distscan_functions.h=include/distscan_functions.h
-      base/half.h base/inline.h base/names.h kernels/affine.h kernels/method.h kernels/params.h
+      base/bits.h base/half.h base/inline.h base/names.h kernels/affine.h kernels/method.h kernels/params.h
       kernels/gpu/exact.h kernels/gpu/geometry.h kernels/gpu/kernels.h
       kernels/textbook/schedules.h kernels/textbook/tiling.h)
   endif()

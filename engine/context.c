@@ -216,6 +216,12 @@ distscan_status ds_check_open(const distscan_context *context) {
                             : ds_check_link(&context->ranks);
 }
 
+distscan_status distscan_agree(const distscan_context *context, const char *problem) {
+  const distscan_status status = ds_check_open(context);
+  if (status) return status;
+  return ds_agree(&context->ranks, problem ? DS_BAD_ARGUMENT("%s", problem) : DISTSCAN_SUCCESS);
+}
+
 void ds_enter(const distscan_context *context, ds_caller *caller) {
   ds_use_default_floats(&caller->floats);
   caller->device = context->device.backend->enter(context->device.ordinal);

@@ -3,9 +3,11 @@
 cmake_minimum_required(VERSION 3.22)
 project(distscan_examples LANGUAGES C CXX)
 
-find_package(distscan 0.2 REQUIRED)
+set(CMAKE_CXX_STANDARD 17)
 
-set(sources csr_offsets.c compact.c matrices.c sequences.c balance.cpp)
+find_package(distscan 0.2 REQUIRED OPTIONAL_COMPONENTS fortran)
+
+set(sources csr_offsets.c compact.c matrices.c sequences.c balance.cpp brackets.cpp)
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
@@ -22,3 +24,8 @@ endforeach()
 find_package(Threads REQUIRED)
 add_executable(threads threads.c)
 target_link_libraries(threads PRIVATE distscan::core Threads::Threads)
+
+if(TARGET distscan::fortran)
+  add_executable(particles particles.f90)
+  target_link_libraries(particles PRIVATE distscan::fortran)
+endif()

@@ -1,16 +1,10 @@
 // Weighted load balancing, in C++: moves items, in order, until every rank has as much work.
-#include <distscan.h>
+#include <distscan.hpp>
 
 #include <algorithm>
 #include <cstdio>
 #include <numeric>
 #include <vector>
-
-static void check(distscan_status status) {
-  if (status == DISTSCAN_SUCCESS) return;
-  std::fprintf(stderr, "balance: %s\n", distscan_last_error());
-  MPI_Abort(MPI_COMM_WORLD, 1);
-}
 
 static std::vector<int> starts_of(const std::vector<int> &counts) {
   std::vector<int> starts(counts.size());
@@ -27,7 +21,7 @@ static std::vector<double> migrate(const std::vector<double> &items, const std::
   return mine;
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): that ends the job
   MPI_Init(&argc, &argv);
   int rank = 0, ranks = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -36,16 +30,11 @@ int main(int argc, char **argv) {
   std::vector<double> costs(10000);
   for (size_t i = 0; i < costs.size(); i++) costs[i] = (rank + 1) * static_cast<double>(1 + i % 4);
 
-  std::vector<uint64_t> bounds(static_cast<size_t>(ranks) + 1);
-  distscan_context *context = nullptr;
-  check(distscan_context_create(MPI_COMM_WORLD, nullptr, &context));
-  check(distscan_partition(context, costs.data(), DISTSCAN_FLOAT64, costs.size(), bounds.size() - 1,
-                           nullptr, bounds.data()));
-  distscan_context_destroy(context);
+  std::vector<uint64_t> bounds =
+      distscan::partition(distscan::context(MPI_COMM_WORLD), costs, static_cast<size_t>(ranks));
 
   // Each rank gets those of this one's items that lie between its bounds.
-  uint64_t first = 0;
-  check(distscan_count_offset(MPI_COMM_WORLD, costs.size(), &first, nullptr));
+  const uint64_t first = distscan::count_offset(MPI_COMM_WORLD, costs.size()).offset;
   for (uint64_t &bound : bounds) bound = std::min(std::max(bound, first), first + costs.size());
   std::vector<int> sent(bounds.size() - 1);
   for (size_t to = 0; to < sent.size(); to++)

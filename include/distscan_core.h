@@ -108,6 +108,10 @@ DISTSCAN_API distscan_status distscan_context_info(const distscan_context *conte
 /* Local. Changes the config's `threads` for all later calls, those on existing plans included. */
 DISTSCAN_API distscan_status distscan_context_set_threads(distscan_context *context, int threads);
 
+/* Collective, for a caller whose own checks may fail on only some ranks. `problem` is NULL or says
+ * what is wrong. If any rank has one, all fail with DISTSCAN_ERROR_ARGUMENT and the lowest's. */
+DISTSCAN_API distscan_status distscan_agree(const distscan_context *context, const char *problem);
+
 /* Local. The bytes that are free on this rank's GPU; UINT64_MAX on the CPU. */
 DISTSCAN_API distscan_status distscan_available_memory(const distscan_context *context,
                                                        uint64_t *bytes);

@@ -30,8 +30,8 @@ typedef struct distscan_block {
   const void *in;
   void *out;
   void *running;
-  ptrdiff_t step; /* in elements; may be negative, and is never 0 */
-  const void *parameters;
+  ptrdiff_t step;         /* in elements; may be negative, and is never 0 */
+  const void *parameters; /* for a join, its closure */
   uint64_t first;
 } distscan_block;
 
@@ -41,6 +41,7 @@ typedef struct distscan_function {
   void (*loop)(const distscan_block *block);
   size_t value_size;     /* of what it joins, makes or takes; at most DISTSCAN_MAX_VALUE_SIZE */
   size_t parameter_size; /* of what a load's or a store's first argument points to */
+  void *closure;         /* NULL, or what a join's loop needs; must live as long as the plan */
 } distscan_function;
 
 /* Compiles the code here, and defines `variable` as its text. That text is one line, and the
@@ -86,7 +87,7 @@ typedef struct distscan_function {
     for (size_t distscan_i = 0; distscan_i < distscan_own.count; distscan_i++) (call);             \
   }
 #define DISTSCAN_FUNCTION_(variable, function, type, parameter_size)                               \
-  static const distscan_function variable = {sizeof(distscan_function), #function,                 \
-                                             variable##_loop, sizeof(type), parameter_size}
+  static const distscan_function variable = {                                                      \
+      sizeof(distscan_function), #function, variable##_loop, sizeof(type), parameter_size, NULL}
 
 #endif

@@ -166,7 +166,8 @@ static const ds_operator *find_row(row_key wanted) {
 
 // For one of 8 or 16 bits: the row whose own type is that of its accumulator's numbers.
 static const ds_operator *wider_row(row_key key) {
-  const bool in_doubles = ds_accumulates(key.op) && !(key.variant & DS_FLOAT32_CARRY);
+  const bool in_doubles =
+      ds_accumulates(key.op) && key.op != DISTSCAN_LOGSUMEXP && !(key.variant & DS_FLOAT32_CARRY);
   if (ds_is_float(key.dtype))
     key.dtype = in_doubles ? DISTSCAN_FLOAT64 : DISTSCAN_FLOAT32;
   else

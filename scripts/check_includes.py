@@ -19,6 +19,7 @@ BELOW = {
     "comm/mpi": ["comm"],
     "engine": ["comm", "kernels"],
     "engine/mpi": ["comm/mpi", "engine"],
+    "fortran": ["base"],
     "app/common": ["engine/mpi"],
     "app/files": ["app/common"],
     "app/formats": ["app/files"],

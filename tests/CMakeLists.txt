@@ -2,9 +2,9 @@
 add_library(harness OBJECT
   support/batch_trial.c support/elements.c support/harness.c support/inputs.c support/jobs.c
   support/reference.c support/subjects.c support/trial.c support/view.c
-  unit/allocation.c unit/arguments.c unit/binding.c unit/cache.c unit/numbers.c unit/occupancy.c
-  unit/plans.c unit/routes.c unit/schedules.c unit/scratch.c unit/user_code.c unit/verifier.c
-  conformance/after_scans.c conformance/generic.c
+  unit/allocation.c unit/arguments.c unit/binding.c unit/cache.c unit/cores.c unit/numbers.c
+  unit/occupancy.c unit/plans.c unit/routes.c unit/schedules.c unit/scratch.c unit/user_code.c
+  unit/verifier.c conformance/after_scans.c conformance/generic.c
   conformance/accuracy.c conformance/affine_inputs.c conformance/batch_cases.c
   conformance/batches.c conformance/cases.c conformance/coeffs.c conformance/count_offsets.c
   conformance/deferred.c conformance/exact.c conformance/float_modes.c conformance/large.c
@@ -27,8 +27,27 @@ foreach(program collectives lifetimes shared_library)
   add_executable(${program} unit/${program}.c)
   target_link_libraries(${program} PRIVATE distscan::distscan distscan_flags)
 endforeach()
-add_executable(without_mpi unit/without_mpi.c)
-target_link_libraries(without_mpi PRIVATE distscan::core distscan_flags Threads::Threads)
+foreach(program same_bits team without_mpi)
+  add_executable(${program} unit/${program}.c)
+  target_link_libraries(${program} PRIVATE distscan::core distscan_flags Threads::Threads m)
+endforeach()
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND)
+  target_link_libraries(team PRIVATE OpenMP::OpenMP_C)
+endif()
+
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  add_executable(cpp unit/cpp.cpp)
+  set_target_properties(cpp PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+  target_link_libraries(cpp PRIVATE distscan::distscan distscan_flags)
+endif()
+if(have_fortran)
+  add_executable(fortran unit/fortran.f90)
+  target_link_libraries(fortran PRIVATE distscan::fortran distscan_flags)
+endif()
 
 # Built against a release's own headers, and linked with today's library.
 add_executable(compat_0.1 compat/0.1/program.c)
@@ -204,6 +223,30 @@ distscan_suite(exact cpu mpi seeded 8 DRAWS 14 ${doubling})
 distscan_suite(exact cuda nccl seeded 3 DRAWS 20)
 distscan_suite(exact cuda mpi seeded 2 DRAWS 14 UNDER ${sanitizer} memcheck VARIANT memcheck)
 
+# The CPU's instruction sets and threads. The name also seeds the draws.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  set(sets portable avx2 avx512)
+else()
+  set(sets portable auto)
+endif()
+foreach(set ${sets})
+  foreach(threads 1 2 5)
+    set(variant VARIANT ${set}.t${threads} ENVIRONMENT
+      DISTSCAN_KERNELS=${set} DISTSCAN_TEST_THREADS=${threads} DISTSCAN_TEST_SEED=${set}${threads})
+    foreach(suite conformance batches exact generic after_scans)
+      distscan_suite(${suite} cpu mpi seeded 1 DRAWS 60 ${variant})
+    endforeach()
+  endforeach()
+  foreach(suite accuracy batch_combinations combinations)
+    distscan_suite(${suite} cpu mpi seeded 1 ${variant})
+  endforeach()
+  distscan_test(same_bits.${set} cpu COMMAND $<TARGET_FILE:same_bits> 250
+    ENVIRONMENT DISTSCAN_KERNELS=${set})
+endforeach()
+foreach(case counts sharing fork region)
+  distscan_test(team.${case} cpu COMMAND $<TARGET_FILE:team> ${case})
+endforeach()
+
 # Over the caller's callbacks.
 distscan_suite(conformance cpu gather seeded 3 DRAWS 40)
 distscan_suite(conformance cpu gather fixup 2 DRAWS 40)
@@ -311,6 +354,7 @@ distscan_suite(arguments cpu mpi seeded 8)
 distscan_suite(count_offsets cpu mpi seeded 3)
 distscan_suite(binding cpu mpi seeded 1)
 distscan_suite(cache cpu mpi seeded 1)
+distscan_suite(cores cpu mpi seeded 1)
 distscan_suite(numbers cpu mpi seeded 1)
 distscan_suite(occupancy cpu mpi seeded 1)
 if(have_cuda)
@@ -416,6 +460,15 @@ endif()
 distscan_program(shared_library cpu 3 shared_library)
 distscan_program(collectives cpu 3 collectives)
 distscan_test(without_mpi cpu COMMAND $<TARGET_FILE:without_mpi>)
+foreach(language cpp fortran)
+  if(NOT TARGET ${language})
+    distscan_test(${language} cpu COMMAND sh -c "echo skipped: needs a compiler && exit 77")
+    continue()
+  endif()
+  foreach(ranks 1 3)
+    distscan_program(${language}.n${ranks} cpu ${ranks} ${language})
+  endforeach()
+endforeach()
 foreach(case mpi_errors after_context after_mpi)
   distscan_program(lifetimes.${case} cpu 2 lifetimes ${case})
 endforeach()
@@ -449,6 +502,7 @@ foreach(backend cpu cuda)
   if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs
     distscan_script(install.${backend} install ${backend} ENVIRONMENT CMAKE=${CMAKE_COMMAND}
       BUILD=${PROJECT_BINARY_DIR} MPICC=${MPI_C_COMPILER}
+      MPIFORT=$<$<BOOL:${have_fortran}>:${MPI_Fortran_COMPILER}>
       NVCC=$<$<BOOL:${have_cuda}>:${CMAKE_CUDA_COMPILER}>)
   endif()
 endforeach()

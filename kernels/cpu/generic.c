@@ -55,7 +55,8 @@ static void scan_segment(const ds_stretch *segment, const ds_carry *from) {
                                         .in = in + skipped,
                                         .out = out ? out + skipped : NULL,
                                         .running = &running,
-                                        .step = step});
+                                        .step = step,
+                                        .parameters = block->user->closure});
   if (out && block->params->exclusive)
     delay(out, step * (ptrdiff_t)size, segment->count, size, ds_accumulator_of(from, size));
   memcpy(ds_accumulator_of(segment->carry, size), &running, size);
@@ -82,7 +83,8 @@ static void join_by_user(const distscan_function *user, void *left, const void *
   ds_value running, next;
   memcpy(&running, left, user->value_size);
   memcpy(&next, right, user->value_size);
-  user->loop(&(distscan_block){.count = 1, .in = &next, .running = &running, .step = 1});
+  user->loop(&(distscan_block){
+      .count = 1, .in = &next, .running = &running, .step = 1, .parameters = user->closure});
   memcpy(left, &running, user->value_size);
 }
 

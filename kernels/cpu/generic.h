@@ -26,6 +26,12 @@ extern const ds_generic_functions ds_user_functions;
 
 bool ds_generic_row_loop(const ds_row_block *block);
 
+// A block may hold several lines, as segments of one.
+static inline uint64_t ds_next_row_along_axis(const ds_params *params, uint64_t row) {
+  if (params->reverse) return (row ? row : params->generic.line_rows) - 1;
+  return row + 1 == params->generic.line_rows ? 0 : row + 1;
+}
+
 // Defines NAME_functions, for an operator of the shape that operators/generic.h describes.
 #define DS_DEFINE_GENERIC_FUNCTIONS(name)                                                          \
   static void name##_scan(const ds_stretch *stretch) {                                             \
@@ -43,10 +49,10 @@ bool ds_generic_row_loop(const ds_row_block *block);
     bool has_value = ds_has_value(stretch->carry);                                                 \
     name##_acc running;                                                                            \
     memcpy(&running, ds_accumulator_of(stretch->carry, size), size);                               \
-    for (size_t left = stretch->count; left > 0;                                                   \
-         left--, index += step, row += way, head += head_step) {                                   \
+    for (size_t left = stretch->count; left > 0; left--, index += step, head += head_step) {       \
       const name##_acc term =                                                                      \
           name##_from_term(params->conversion, name##_load(params, index), row);                   \
+      row = ds_next_row_along_axis(params, row);                                                   \
       if (heads && heads[head]) {                                                                  \
         memcpy(&running, ds_accumulator_of(params->generic.init, size), size);                     \
         has_value = ds_has_value(params->generic.init), stretch->carry->restarts = 1;              \

@@ -5,10 +5,14 @@
 // Output larger than this is unlikely to be in the cache when it is next read, so skip the read
 // that a cached store begins with.
 enum { CACHED_OUTPUT_BYTES = 8 << 20 };
-enum { PREFETCH_BYTES = 4096 };
+enum { PREFETCH_BYTES = 4096, FEW_HEADS_PERIOD = 32 };
 
 static bool is_scaled(const ds_operator *op, const ds_vector_loops *loops) {
   return loops->lane == DISTSCAN_FLOAT64 && op->traits & (DS_MULTIPLIES | DS_RECURS);
+}
+
+static bool is_logsum(const ds_operator *op) {
+  return (op->traits & (DS_ROUNDS | DS_ADDS | DS_MULTIPLIES | DS_RECURS)) == DS_ROUNDS;
 }
 
 static bool casts_input(const ds_operator *op, const ds_vector_loops *loops) {
@@ -42,7 +46,18 @@ typedef struct fields {
   bool fits; // in plain doubles, if it is scaled
 } fields;
 
-static inline fields fields_of(int traits, distscan_dtype lane, const ds_carry *carry) {
+static fields fields_of_logsum(const ds_operator *op, const ds_carry *carry) {
+  ds_logsum32 narrow;
+  ds_logsum64 wide;
+  memcpy(&narrow, carry->accumulator, sizeof narrow),
+      memcpy(&wide, carry->accumulator, sizeof wide);
+  return (fields){ds_bits_of_double(op->out_size == sizeof(double) ? wide.top : narrow.top), 0,
+                  wide.rest, true};
+}
+
+static inline fields fields_of(const ds_operator *op, distscan_dtype lane, const ds_carry *carry) {
+  if (is_logsum(op)) return fields_of_logsum(op, carry);
+  const int traits = op->traits;
   const bool recurs = traits & DS_RECURS, is_long = ds_size_of(lane) == sizeof(uint64_t);
   const uint64_t *words = carry->accumulator;
   uint32_t halves[2];
@@ -58,12 +73,12 @@ static inline fields fields_of(int traits, distscan_dtype lane, const ds_carry *
 
 static bool enter_lanes(ds_lane_scan *scan, const ds_vector_loops *loops) {
   const ds_chunk *chunk = scan->chunk;
-  const int traits = chunk->worker->op->traits;
+  const ds_operator *op = chunk->worker->op;
   const size_t size = ds_size_of(loops->lane);
   ds_lane_carries *lanes = ((ds_strip_room *)chunk->room)->lanes;
   bool all_fit = true;
   for (size_t i = 0; i < chunk->width; i++) {
-    const fields f = fields_of(traits, loops->lane, (const ds_carry *)chunk->carries + i);
+    const fields f = fields_of(op, loops->lane, (const ds_carry *)chunk->carries + i);
     memcpy((char *)lanes->values + i * size, &f.value, sizeof f.value);
     memcpy((char *)lanes->slopes + i * size, &f.slope, sizeof f.slope);
     lanes->scales[i] = f.scale, all_fit &= f.fits;
@@ -92,11 +107,24 @@ DS_ALWAYS_INLINE void return_carries(size_t size, const ds_lane_scan *scan, bool
   }
 }
 
+static void return_logsums(const ds_lane_scan *scan) {
+  for (size_t i = 0; i < scan->chunk->width; i++) {
+    const ds_logsum64 wide = {scan->carries->scales[i],
+                              ds_double_of_bits(scan->carries->values[i])};
+    const ds_logsum32 narrow = {wide.rest, (float)wide.top, 0};
+    memcpy(((ds_carry *)scan->chunk->carries)[i].accumulator,
+           scan->chunk->worker->op->out_size == sizeof(double) ? (const void *)&wide : &narrow,
+           sizeof wide);
+  }
+}
+
 void ds_leave_lanes(ds_lane_scan *scan) {
   if (!scan->carries) return;
   const ds_worker *worker = scan->chunk->worker;
   const ds_vector_loops *loops = ds_vector_loops_of(worker);
-  if (ds_size_of(loops->lane) == sizeof(uint32_t))
+  if (is_logsum(worker->op))
+    return_logsums(scan);
+  else if (ds_size_of(loops->lane) == sizeof(uint32_t))
     return_carries(sizeof(uint32_t), scan, false);
   else
     return_carries(sizeof(uint64_t), scan, is_scaled(worker->op, loops));
@@ -130,10 +158,12 @@ static bool describe_blocks(ds_lane_scan *scan, const ds_vector_loops *loops) {
   if (!params->keys.values && !params->batch.period) return true;
 
   const ds_carry init = params->init.filled ? params->init : op->carry->identity();
-  const fields f = fields_of(op->traits, loops->lane, &init);
+  const fields f = fields_of(op, loops->lane, &init);
   distscan_value shown;
   op->carry->to_output(&params->init, &shown);
-  block->init.u64 = f.value, block->shown_init = as_lane(isa, op->out_dtype, loops->lane, &shown);
+  block->has_few_heads = !params->keys.values && params->batch.period >= FEW_HEADS_PERIOD;
+  block->init.u64 = f.value, block->init_scale = f.scale;
+  block->shown_init = as_lane(isa, op->out_dtype, loops->lane, &shown);
   return !is_scaled(op, loops) || (f.scale == 0 && !(fabs(block->init.f64) > 0x1p200));
 }
 
@@ -189,6 +219,14 @@ static bool run_loop(ds_lane_scan *scan, const ds_vector_loops *loops, const ds_
   return true;
 }
 
+// Where one block needs the careful loops, so will most of the chunk's others.
+static bool run_either_loop(ds_lane_scan *scan, const ds_vector_loops *loops,
+                            const ds_row_block *rows) {
+  if (!scan->is_careful && run_loop(scan, loops, rows)) return true;
+  scan->is_careful = loops->careful;
+  return scan->is_careful && run_loop(scan, loops->careful, rows);
+}
+
 static void note_restarts(const ds_row_block *rows) {
   if (rows->width == 1) rows->carries->restarts = 1;
   for (size_t i = 0; i < rows->width; i++)
@@ -209,7 +247,7 @@ bool ds_scan_in_lanes(ds_lane_scan *scan, const ds_row_block *rows) {
   if (!loops || scan->has_given_up || !suits_lanes(scan->chunk, rows)) return false;
   if (!scan->block.width) scan->has_given_up = !describe_blocks(scan, loops);
   if (!scan->has_given_up && (scan->carries || enter_lanes(scan, loops)) &&
-      run_loop(scan, loops, rows)) {
+      run_either_loop(scan, loops, rows)) {
     if (rows->heads) note_restarts(rows);
     return true;
   }

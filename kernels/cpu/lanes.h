@@ -18,7 +18,7 @@ bool ds_lanes_take_all(const ds_worker *worker, const ds_params *params);
 typedef struct ds_lane_scan {
   const ds_chunk *chunk;
   ds_lane_carries *carries; // NULL while the chunk has them
-  bool has_given_up;
+  bool is_careful, has_given_up;
   ds_vector_block block;
 } ds_lane_scan;
 

@@ -50,10 +50,14 @@ typedef struct ds_scaled_complex {
   double scale;
 } ds_scaled_complex;
 
-DS_INLINE ds_scaled_complex ds_rescale_complex(ds_complex128 z, double scale) {
+DS_INLINE bool ds_is_mantissa(ds_complex128 z) {
   const double sum = fabs(z.real) + fabs(z.imag);
+  return sum > 0x1p-249 && sum < 0x1p250;
+}
+
+DS_INLINE ds_scaled_complex ds_rescale_complex(ds_complex128 z, double scale) {
   const ds_scaled_complex as_it_is = {z, scale};
-  if (DS_LIKELY_ON_CPU(sum > 0x1p-249 && sum < 0x1p250)) return as_it_is;
+  if (DS_LIKELY_ON_CPU(ds_is_mantissa(z))) return as_it_is;
   const ds_scaled size = ds_rescale(ds_to_scaled32(fmax(fabs(z.real), fabs(z.imag))));
   const double factor = size.scale > 0 ? 0x1p-500 : size.scale < 0 ? 0x1p500 : 1;
   const ds_scaled_complex x = {ds_complex(z.real * factor, z.imag * factor), scale + size.scale};
@@ -62,10 +66,12 @@ DS_INLINE ds_scaled_complex ds_rescale_complex(ds_complex128 z, double scale) {
 
 DS_INLINE ds_scaled_complex ds_to_scaled_complex(ds_complex128 z) {
   const ds_scaled_complex nearer = ds_rescale_complex(z, 0);
+  if (DS_LIKELY_ON_CPU(ds_is_mantissa(z))) return nearer;
   return ds_rescale_complex(nearer.mantissa, nearer.scale);
 }
 
 DS_INLINE ds_complex128 ds_from_scaled_complex(ds_scaled_complex x) {
+  if (DS_LIKELY_ON_CPU(fabs(x.scale) < 1)) return x.mantissa;
   const ds_scaled real = {x.mantissa.real, x.scale}, imag = {x.mantissa.imag, x.scale};
   return ds_complex(ds_from_scaled64(real), ds_from_scaled64(imag));
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/bits.h"
 #include "kernels/operators/define.h"
 
 typedef struct ds_logsum32 {
@@ -24,8 +25,37 @@ DS_INLINE float ds_log1p32(float x) {
   return x < 1.F / 16 ? series : far;
 }
 
-// CUDA's own two branch on special cases, and so cannot overlap with those of the next element.
-// These are for x <= 0 and x >= 0, or NaN. Each series is split in two, which also overlap.
+// The next two functions' steps on the bits of a double.
+DS_INLINE double ds_raise_two(double shifted, int more) {
+  return __hiloint2double((__double2loint(shifted) + 1023 + more) << 20, 0);
+}
+typedef int ds_twos;
+DS_INLINE ds_twos ds_twos_in(double x) { return (__double2hiint(x) - 0x3FE6A09E) >> 20; }
+DS_INLINE double ds_drop_twos(double x, ds_twos twos) {
+  return __hiloint2double(__double2hiint(x) - (twos << 20), __double2loint(x));
+}
+#else
+DS_INLINE float ds_exp32(float x) { return expf(x); }
+DS_INLINE float ds_log1p32(float x) { return log1pf(x); }
+
+// All in 8 bytes and with no conversion, which any vectors can do.
+DS_INLINE double ds_raise_two(double shifted, int more) {
+  return ds_double_of_bits((ds_bits_of_double(shifted) + (uint64_t)(1023 + more)) << 52);
+}
+typedef double ds_twos;
+DS_INLINE ds_twos ds_twos_in(double x) {
+  const uint64_t twos = (ds_bits_of_double(x) - UINT64_C(0x3FE6A09E00000000)) >> 52;
+  return ds_double_of_bits(ds_bits_of_double(0x1p52) | twos) - 0x1p52;
+}
+DS_INLINE double ds_drop_twos(double x, ds_twos twos) {
+  return x * ds_raise_two(0x1.8p52 - twos, 0);
+}
+DS_INLINE double ds_quick_inverse(double x) { return 1 / x; }
+#endif
+
+// The C library's and CUDA's own two branch on special cases, and so cannot overlap with those of
+// the next element. These are for x <= 0 and x >= 0, or NaN. Each series is split in two, which
+// also overlap.
 DS_INLINE double ds_exp64(double x) {
   const double rounder = 0x1.8p52, bounded = x < -750 ? -750 : x;
   const double shifted = bounded * 0x1.71547652B82FEp0 + rounder, twos = shifted - rounder;
@@ -37,28 +67,27 @@ DS_INLINE double ds_exp64(double x) {
   const double odd =
       1 / 6. + s * (1 / 120. + s * (1 / 5040. + s * (1 / 362880. +
                                                      s * (1 / 39916800. + s * (1 / 6227020800.)))));
-  const double scale = __hiloint2double((__double2loint(shifted) + 1023 + 100) << 20, 0);
-  return (1 + (r + s * (even + r * odd))) * scale * 0x1p-100; // in two steps, for subnormals
+  const double scale = ds_raise_two(shifted, 100);
+#ifdef __CUDA_ARCH__
+  const double rest_of_scale = 0x1p-100; // in two steps, for subnormals
+#else
+  const double rest_of_scale = x < -746 ? 0 : 0x1p-100; // and a CPU is slow to underflow
+#endif
+  return (1 + (r + s * (even + r * odd))) * scale * rest_of_scale;
 }
 
 // 1 + x is 2^twos (1 + f), with f small, and log(1 + f) is 2 atanh(f / (2 + f)).
 DS_INLINE double ds_log1p64(double x) {
   const double sum = 1 + x;
-  const int twos = x > 0.42 ? (__double2hiint(sum) - 0x3FE6A09E) >> 20 : 0;
-  const double reduced = __hiloint2double(__double2hiint(sum) - (twos << 20), __double2loint(sum));
-  const double f = twos ? reduced - 1 : x, divisor = 2 + f;
+  const ds_twos twos = x > 0.42 ? ds_twos_in(sum) : 0;
+  const double reduced = ds_drop_twos(sum, twos);
+  const double f = twos != 0 ? reduced - 1 : x, divisor = 2 + f;
   const double guess = ds_quick_inverse(divisor), miss = 1 - divisor * guess;
   const double t = f * (guess + guess * (miss + miss * miss)), s = t * t, q = s * s;
   const double even = 2 / 3. + q * (2 / 7. + q * (2 / 11. + q * (2 / 15. + q * (2 / 19.))));
   const double odd = 2 / 5. + q * (2 / 9. + q * (2 / 13. + q * (2 / 17. + q * (2 / 21.))));
   return twos * 0x1.62E42FEFA39EFp-1 + (f - t * (f - s * (even + s * odd)));
 }
-#else
-DS_INLINE double ds_exp64(double x) { return exp(x); }
-DS_INLINE double ds_log1p64(double x) { return log1p(x); }
-DS_INLINE float ds_exp32(float x) { return expf(x); }
-DS_INLINE float ds_log1p32(float x) { return log1pf(x); }
-#endif
 
 // exp(-gap), with an error that shrinks with the gap. Slowly rising terms rescale the rest at every
 // step, and the errors of a plain expf would add up along them.

@@ -9,6 +9,7 @@ from pathlib import Path
 from command import MPIEXEC, SOURCE, CommandTest, main, only_on_cpu, only_on_gpu
 
 CMAKE, BUILD, MPICC, NVCC = (os.environ[name] for name in ["CMAKE", "BUILD", "MPICC", "NVCC"])
+MPIFORT = os.environ["MPIFORT"]
 NO_MPI = "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON"
 
 
@@ -71,6 +72,23 @@ class Installed(CommandTest):
                 for rank, states in enumerate(["101 and 34", "103 and 10", "105 and 4"])
             ],
         )
+        self.assertEqual(
+            self.on_three_ranks("built/brackets"),
+            [
+                f"rank {rank} ends at depth {depth}; the text goes from 0 to 3, and leaves 3 open"
+                for rank, depth in enumerate([2, 1, 3])
+            ],
+        )
+        self.assertEqual(Path("built/particles").exists(), bool(MPIFORT))
+        if MPIFORT:
+            self.assertEqual(
+                self.on_three_ranks("built/particles"),
+                [
+                    "rank 0 has particles 1 to 900 and pairs 1 to 4500 of 10900",
+                    "rank 1 has particles 901 to 1700 and pairs 4501 to 8100 of 10900",
+                    "rank 2 has particles 1701 to 2400 and pairs 8101 to 10900 of 10900",
+                ],
+            )
         work = [re.findall(r"\d+", line) for line in self.on_three_ranks("built/balance")]
         self.assertEqual([had for _, had, _ in work], ["25000", "50000", "75000"])
         for _, _, has in work:
@@ -111,12 +129,39 @@ class Installed(CommandTest):
     def test_a_project_without_c_finds_the_package(self):
         Path("CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.22)\nproject(solver CXX)\n"
+            "set(CMAKE_CXX_STANDARD 17)\n"
             "find_package(distscan REQUIRED)\n"
             f'add_executable(solver "{SOURCE}/examples/balance.cpp")\n'
             "target_link_libraries(solver distscan::distscan)\n"
         )
         self.build(".")
         self.assertEqual(len(self.on_three_ranks("built/solver")), 3)
+
+    @only_on_cpu
+    def test_fortran_with_the_old_mpi_module_stops_with_the_message(self):
+        if not MPIFORT:
+            self.skipTest("needs the Fortran module")
+        Path("solver.f90").write_text(
+            "use mpi\nuse distscan\ntype(distscan_context) :: context\n"
+            "call MPI_Init(ierror)\ncall distscan_context_create(context, MPI_COMM_WORLD)\n"
+            "call distscan_count_offset(MPI_COMM_WORLD, 4, total=n)\nprint *, 'total', n\n"
+            "x = 1\ncall distscan_scan(context, x, op=DISTSCAN_XOR)\nprint *, 'went on'\nend\n"
+        )
+        Path("CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.22)\nproject(solver Fortran)\n"
+            "find_package(distscan REQUIRED COMPONENTS fortran)\n"
+            "add_executable(solver solver.f90)\ntarget_link_libraries(solver distscan::fortran)\n"
+        )
+        self.build(".")
+        folder = next(self.prefix.rglob("pkgconfig"))
+        env = {"PKG_CONFIG_PATH": str(folder)}
+        flags = self.succeed("pkg-config", "--cflags", "--libs", "distscan_fortran", env=env)
+        self.succeed(MPIFORT, "solver.f90", *flags.split(), f"-Wl,-rpath,{folder.parent}")
+        for program in "built/solver", "./a.out":
+            done = self.launch([MPIEXEC, "-n", 1, program])
+            self.assertNotEqual(done.returncode, 0)
+            self.assertEqual(done.stdout.split(), ["total", "4"])
+            self.assertIn("distscan: 'xor' works on the bits of integers", done.stderr)
 
     def write_project(self, components):
         Path("CMakeLists.txt").write_text(
@@ -138,6 +183,13 @@ class Installed(CommandTest):
         example = SOURCE / "examples/threads.c"
         self.succeed("cc", example, *flags, "-pthread", f"-Wl,-rpath,{libdir}")
         self.check_threads("./a.out")
+
+        Path("alone.cpp").write_text(
+            "#include <distscan.hpp>\nint main() { int x[] = {3, 4};\n"
+            "return distscan::inclusive_scan(distscan::context::local(), x, x).total - 7; }\n"
+        )
+        self.succeed("c++", "-std=c++17", "alone.cpp", *flags, f"-Wl,-rpath,{libdir}")
+        self.succeed("./a.out")
 
     @only_on_cpu
     def test_the_core_builds_and_installs_where_there_is_no_mpi(self):
@@ -184,7 +236,7 @@ class Installed(CommandTest):
 
     @only_on_cpu
     def test_the_library_exports_the_header_and_nothing_else(self):
-        for name, pattern in ("libdistscan.so.0", "*"), ("libdistscan_core.so.0", "distscan_*"):
+        for name, pattern in ("libdistscan.so.0", "*.h"), ("libdistscan_core.so.0", "distscan_*.h"):
             library = next(self.prefix.rglob(name))
             self.assertIn(f"[{name}]", self.succeed("readelf", "-d", library))
             exported = self.succeed("nm", "-D", "--defined-only", library).split()[2::3]

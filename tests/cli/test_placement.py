@@ -32,6 +32,24 @@ class Placement(CommandTest):
             self.assertNotIn("warning", done.stderr)
 
     @only_on_cpu
+    def test_threads_are_a_share_of_the_cores_unless_given(self):
+        def threads(arguments, ranks, limit="", before=()):
+            words = self.words(f"--count 3000000 --log log.json {arguments}", ranks)
+            done = self.launch([*before, *words], env={"OMP_NUM_THREADS": limit})
+            self.assertEqual(done.returncode, 0, done.stderr)
+            return [rank["threads"] for rank in read_json("log.json")["ranks"]]
+
+        cores = os.sched_getaffinity(0)
+        self.assertEqual(threads("--threads 5", 2, limit="1"), [5, 5])
+        self.assertEqual(threads("", None, limit="1"), [1])
+        self.assertEqual(threads("", None, before=["taskset", "-c", min(cores)]), [1])
+        self.assertLessEqual(sum(threads("", 2, limit="1000")), max(len(cores), 2))
+        for count in "0", "-1", "1025", "99999999999999999999", "two":
+            done = self.launch(self.words(f"--threads {count}", None))
+            self.assertNotEqual(done.returncode, 0)
+            self.assertRegex(done.stderr, "--threads.* 1 to 1024")
+
+    @only_on_cpu
     def test_uneven_sharing_gets_one_warning(self):
         for views, warnings in [(["0,1"] * 3, 1), (["0", "0", "1"], 1), (["0,1"] * 4, 0)]:
             done, _ = self.scan_seeing(views, "--count 1000 --quiet")

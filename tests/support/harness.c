@@ -90,10 +90,21 @@ static distscan_status probe_machine(const fixture *f) {
   return ds_mpi_agree(MPI_COMM_WORLD, ds_nccl_version(&version));
 }
 
+// Without asking the library, which might refuse them wrongly.
+static bool lacks_vectors(void) {
+#ifdef __x86_64__
+  const char *kernels = getenv("DISTSCAN_KERNELS");
+  if (kernels && strcmp(kernels, "avx2") == 0) return !__builtin_cpu_supports("avx2");
+  if (kernels && strcmp(kernels, "avx512") == 0) return !__builtin_cpu_supports("avx512vl");
+#endif
+  return false;
+}
+
 static int run_suite(const char *name, fixture *f) {
   now_testing("%s", name);
-  if (probe_machine(f) == DISTSCAN_ERROR_UNAVAILABLE && f->on_gpu &&
-      !getenv("DISTSCAN_REQUIRE_GPU")) {
+  const distscan_status probed = probe_machine(f);
+  if ((probed == DISTSCAN_ERROR_UNAVAILABLE && f->on_gpu && !getenv("DISTSCAN_REQUIRE_GPU")) ||
+      (probed && lacks_vectors())) {
     if (f->rank == 0) printf("skipped: %s\n", distscan_last_error());
     return EXIT_SKIPPED;
   }
@@ -118,6 +129,8 @@ int main(int argc, char **argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &(int){0});
   fixture f = {.config = {.size = sizeof f.config}, .on_gpu = strcmp(argv[2], "cuda") == 0};
   f.config.backend = f.on_gpu ? DISTSCAN_BACKEND_CUDA : DISTSCAN_BACKEND_CPU;
+  const char *threads = getenv("DISTSCAN_TEST_THREADS");
+  if (threads) f.config.threads = (int)strtol(threads, NULL, 10);
   f.has_many_sms = f.on_gpu && !getenv("DISTSCAN_EMULATOR") && !getenv("DISTSCAN_TEST_SMALL");
   f.by_callbacks = strcmp(argv[3], "gather") == 0 || strcmp(argv[3], "nccl-callbacks") == 0;
   f.config.exchange = f.by_callbacks ? DISTSCAN_EXCHANGE_GATHER : DISTSCAN_EXCHANGE_MPI;

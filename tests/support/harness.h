@@ -66,6 +66,7 @@ void test_cases(const fixture *f);
 void test_coeffs(const fixture *f);
 void test_combinations(const fixture *f);
 void test_compaction(const fixture *f);
+void test_cores(const fixture *f);
 void test_count_offsets(const fixture *f);
 void test_allocation_failures(const fixture *f);
 void test_deferred(const fixture *f);

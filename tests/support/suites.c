@@ -27,6 +27,7 @@ const suite suites[] = {
     {"combinations", test_combinations},
     {"compaction", test_compaction},
     {"conformance", test_conformance},
+    {"cores", test_cores},
     {"count_offsets", test_count_offsets},
     {"deferred", test_deferred},
     {"exact", test_exact},

@@ -10,30 +10,39 @@
 #endif
 
 enum { COUNT = 1 << 26, SIDE = 1 << 13, LONG_SIDE = 1 << 16 };
-typedef enum machine { HOPPER, OLDER_GPU, AVX2_CPU, OTHER_CPU, MACHINE_COUNT } machine;
+typedef enum machine { HOPPER, OLDER_GPU, CPU, MACHINE_COUNT } machine;
 
 // Without asking the library, whose own choice is under test.
 static machine machine_of(const fixture *f) {
+#if DS_HAVE_CUDA
   const char *kernels = getenv("DISTSCAN_KERNELS");
   const bool portable = kernels && strcmp(kernels, "portable") == 0;
-#if DS_HAVE_CUDA
   struct cudaDeviceProp gpu = {0};
   if (f->on_gpu) EXPECT_CUDA(cudaGetDeviceProperties(&gpu, ds_device_of(f->context)->ordinal));
   if (gpu.major >= 9 && !portable) return HOPPER;
 #endif
-  if (f->on_gpu) return OLDER_GPU;
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && !portable) return AVX2_CPU;
+  return f->on_gpu ? OLDER_GPU : CPU;
+}
+
+static const char *best_vectors(void) {
+  const char *kernels = getenv("DISTSCAN_KERNELS");
+  if (kernels) return kernels;
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512vl")) return "avx512";
+  if (__builtin_cpu_supports("avx2")) return "avx2";
+#elif defined(__aarch64__)
+  return "neon";
 #endif
-  return OTHER_CPU;
+  return "portable";
 }
 
 // clang-format off
-#define PLAIN(cpu)   {{"scan_pipelined", 2}, {"scan_portable", 2}, {cpu, 2},       {"portable", 2}}
-#define SEGMENTS     {{"scan_segments", 2},  {"scan_segments", 2}, {"columns", 2}, {"columns", 2}}
-#define COLUMNS      {{"scan_columns", 2},   {"scan_columns", 2},  {"columns", 2}, {"columns", 2}}
-#define EXACT        {{"scan_certified", 2}, {"scan_certified", 2}, {"exact", 2},   {"exact", 2}}
-#define CLOSED_FORM  {{"closed_form", 1}, {"closed_form", 1}, {"closed_form", 1}, {"closed_form", 1}}
+#define VECTORS      {NULL, 2}
+#define PLAIN        {{"scan_pipelined", 2}, {"scan_portable", 2},  VECTORS}
+#define SEGMENTS     {{"scan_segments", 2},  {"scan_segments", 2},  VECTORS}
+#define COLUMNS      {{"scan_columns", 2},   {"scan_columns", 2},   VECTORS}
+#define EXACT        {{"scan_certified", 2}, {"scan_certified", 2}, {"exact", 2}}
+#define CLOSED_FORM  {{"closed_form", 1},    {"closed_form", 1},    {"closed_form", 1}}
 #define F32 .dtype = DISTSCAN_FLOAT32
 #define I32 .dtype = DISTSCAN_INT32
 
@@ -45,19 +54,19 @@ static const struct {
   distscan_options options;
   ds_route routes[MACHINE_COUNT];
 } cases[] = {
-    {"an int32 sum",           {I32}, PLAIN("avx2")},
-    {"a float32 sum",          {F32}, PLAIN("avx2")},
-    {"a float64 sum",          {.dtype = DISTSCAN_FLOAT64, .form = DISTSCAN_EXCLUSIVE}, PLAIN("avx2")},
-    {"a sum in reverse",       {.dtype = DISTSCAN_INT64, .reverse = 1}, PLAIN("avx2")},
-    {"checked offsets",        {I32, .out_dtype = DISTSCAN_INT64, .form = DISTSCAN_OFFSETS, .check_overflow = 1}, PLAIN("avx2")},
-    {"a count of a mask",      {.dtype = DISTSCAN_BOOL, .out_dtype = DISTSCAN_INT64}, PLAIN("avx2")},
-    {"a sum that skips NaN",   {F32, .skip_nan = 1}, PLAIN("avx2")},
-    {"exact on integers",      {I32, .exact = 1}, PLAIN("avx2")},
-    {"xor",                    {I32, .op = DISTSCAN_XOR}, PLAIN("avx2")},
-    {"a bfloat16 sum",         {.dtype = DISTSCAN_BFLOAT16}, PLAIN("portable")},
-    {"max",                    {F32, .op = DISTSCAN_MAX}, PLAIN("portable")},
-    {"a product",              {F32, .op = DISTSCAN_PROD}, PLAIN("portable")},
-    {"logsumexp",              {F32, .op = DISTSCAN_LOGSUMEXP}, PLAIN("portable")},
+    {"an int32 sum",           {I32}, PLAIN},
+    {"a float32 sum",          {F32}, PLAIN},
+    {"a float64 sum",          {.dtype = DISTSCAN_FLOAT64, .form = DISTSCAN_EXCLUSIVE}, PLAIN},
+    {"a sum in reverse",       {.dtype = DISTSCAN_INT64, .reverse = 1}, PLAIN},
+    {"checked offsets",        {I32, .out_dtype = DISTSCAN_INT64, .form = DISTSCAN_OFFSETS, .check_overflow = 1}, PLAIN},
+    {"a count of a mask",      {.dtype = DISTSCAN_BOOL, .out_dtype = DISTSCAN_INT64}, PLAIN},
+    {"a sum that skips NaN",   {F32, .skip_nan = 1}, PLAIN},
+    {"exact on integers",      {I32, .exact = 1}, PLAIN},
+    {"xor",                    {I32, .op = DISTSCAN_XOR}, PLAIN},
+    {"a bfloat16 sum",         {.dtype = DISTSCAN_BFLOAT16}, PLAIN},
+    {"max",                    {F32, .op = DISTSCAN_MAX}, PLAIN},
+    {"a product",              {F32, .op = DISTSCAN_PROD}, PLAIN},
+    {"logsumexp",              {F32, .op = DISTSCAN_LOGSUMEXP}, PLAIN},
     {"by keys",                {F32, .key_dtype = DISTSCAN_INT32}, SEGMENTS},
     {"by flags",               {I32, .flag_dtype = DISTSCAN_BOOL}, SEGMENTS},
     {"linear",                 {F32, .op = DISTSCAN_LINEAR}, SEGMENTS},
@@ -80,6 +89,7 @@ static void expect_route(const fixture *f, distscan_options o, ds_route wanted, 
   const size_t stride = (COUNT + 16) * sizeof(int64_t);
   const uint64_t scans = o.outer + o.inner;
   o.size = sizeof o;
+  if (!wanted.kernel) wanted.kernel = best_vectors();
   if (o.key_dtype) o.keys = arrays;
   if (o.flag_dtype) o.flags = arrays;
   if (o.op == DISTSCAN_LINEAR && !o.constant_coeff) o.coeffs = arrays;

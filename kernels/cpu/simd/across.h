@@ -15,6 +15,7 @@ DS_ALWAYS_INLINE ds_column_state ds_load_state(ds_algebra a, const ds_lane_carri
   ds_column_state s = {{a.identity.slope, ds_load(a, a.lane, carries->values, column, count)}, {0}};
   if (ds_recurs(a)) s.running.slope = ds_load(a, a.lane, carries->slopes, column, count);
   if (ds_is_scaled(a)) s.scales = (ds_doubles)ds_load(a, a.lane, carries->scales, column, count);
+  if (ds_is_pair(a)) s.running.slope = ds_load(a, a.lane, carries->scales, column, count);
   return s;
 }
 
@@ -28,16 +29,17 @@ DS_ALWAYS_INLINE ds_vector ds_step_down(ds_algebra a, const ds_vector_block *blo
   ds_vector heads = {0}, faults = {0};
   if (block->heads) {
     heads = ds_load_flags(block->heads + at, size);
-    const ds_lanes init = {a.identity.slope, ds_spread(size, &block->init)};
-    s->running = ds_select_lanes(heads, init, s->running);
+    s->running = ds_select_lanes(heads, ds_init_of(a, block), s->running);
     s->scales = (ds_doubles)((ds_vector)s->scales & ~heads);
   }
   const ds_lanes before = s->running, after = a.join(before, terms);
   ds_vector shown = block->exclusive ? before.value : after.value;
   s->running.value = after.value;
+  if (ds_is_pair(a)) s->running.slope = after.slope;
   if (is_product) {
     faults = ds_is_wild_factor(terms.value);
-    shown = ds_unscale_lanes(shown, ds_unscaling_for(s->scales));
+    if (block->out && ds_any((ds_vector)s->scales))
+      shown = ds_unscale_lanes(shown, ds_unscaling_for(s->scales));
     s->running.value = ds_rescale_lanes(after.value, &s->scales);
   }
   if (ds_recurs(a) && ds_is_scaled(a)) faults = ds_is_wild_term(after.value);
@@ -46,6 +48,8 @@ DS_ALWAYS_INLINE ds_vector ds_step_down(ds_algebra a, const ds_vector_block *blo
     if (ds_recurs(a)) s->running.slope = ds_keep_slopes_normal(a, after.slope, &s->scales);
     return faults;
   }
+  if (ds_is_pair(a))
+    shown = a.from_pairs((ds_lanes){block->exclusive ? before.slope : after.slope, shown});
   if (DS_HAS(a.traits, DS_ADDS | DS_INTEGERS) && block->check)
     faults = ds_overflows(a, block, terms.value, after.value);
   if (block->exclusive) shown = ds_select(heads, ds_spread(size, &block->shown_init), shown);

@@ -7,7 +7,7 @@
 #include "kernels/cpu/simd/shuffles.h"
 #include "kernels/operators/overflow.h"
 
-// An accumulator in each lane. Only `linear` has slopes.
+// An accumulator in each lane. `linear` has slopes, and a pair keeps its second double there.
 typedef struct ds_lanes {
   ds_vector slope, value;
 } ds_lanes;
@@ -17,11 +17,26 @@ typedef struct ds_algebra {
   distscan_dtype in, out, lane;
   ds_lanes identity;
   ds_lanes (*join)(ds_lanes left, ds_lanes right);
+  // NULL, unless the accumulator is a *pair*: two doubles that stand for one number.
+  ds_lanes (*to_pairs)(ds_vector numbers);
+  ds_vector (*from_pairs)(ds_lanes pairs);
 } ds_algebra;
 
 DS_ALWAYS_INLINE size_t ds_lane_size(ds_algebra a) { return ds_size_of(a.lane); }
 DS_ALWAYS_INLINE size_t ds_lane_count(ds_algebra a) { return DS_VECTOR_BYTES / ds_lane_size(a); }
 DS_ALWAYS_INLINE bool ds_recurs(ds_algebra a) { return a.traits & DS_RECURS; }
+
+DS_ALWAYS_INLINE bool ds_is_pair(ds_algebra a) { return a.to_pairs; }
+
+DS_ALWAYS_INLINE ds_vector ds_numbers_of(ds_algebra a, ds_lanes x) {
+  return ds_is_pair(a) ? a.from_pairs(x) : x.value;
+}
+
+DS_ALWAYS_INLINE ds_lanes ds_init_of(ds_algebra a, const ds_vector_block *block) {
+  return (ds_lanes){ds_is_pair(a) ? ds_spread(sizeof(double), &block->init_scale)
+                                  : a.identity.slope,
+                    ds_spread(ds_lane_size(a), &block->init)};
+}
 
 DS_ALWAYS_INLINE ds_lanes ds_select_lanes(ds_vector mask, ds_lanes yes, ds_lanes no) {
   return (ds_lanes){ds_select(mask, yes.slope, no.slope), ds_select(mask, yes.value, no.value)};
@@ -74,6 +89,7 @@ DS_ALWAYS_INLINE void ds_prefetch(const ds_vector_block *block, size_t at) {
 DS_ALWAYS_INLINE ds_lanes ds_load_terms(ds_algebra a, const ds_vector_block *block, size_t at,
                                         size_t count) {
   ds_lanes x = {a.identity.slope, ds_load(a, a.in, block->in, at, count)};
+  if (ds_is_pair(a)) return a.to_pairs(x.value);
   if (ds_recurs(a))
     x.slope = block->coeffs ? ds_load(a, a.lane, block->coeffs, at, count)
                             : ds_spread(ds_lane_size(a), &block->constant_coeff);
@@ -99,7 +115,7 @@ DS_ALWAYS_INLINE ds_vector ds_overflows(ds_algebra a, const ds_vector_block *blo
 // no product of them leaves the normal doubles, and nor does one with a term below 2^200.
 
 DS_ALWAYS_INLINE bool ds_is_scaled(ds_algebra a) {
-  return a.lane == DISTSCAN_FLOAT64 && a.traits & (DS_MULTIPLIES | DS_RECURS);
+  return a.lane == DISTSCAN_FLOAT64 && a.traits & (DS_MULTIPLIES | DS_RECURS) && !ds_is_pair(a);
 }
 
 // From `column` on, a whole vector's.
@@ -109,6 +125,7 @@ DS_ALWAYS_INLINE void ds_save_carries(ds_algebra a, ds_lane_carries *carries, si
   ds_store_whole((char *)carries->values + offset, running.value);
   if (ds_recurs(a)) ds_store_whole((char *)carries->slopes + offset, running.slope);
   if (ds_is_scaled(a)) ds_store_whole((char *)carries->scales + offset, (ds_vector)scales);
+  if (ds_is_pair(a)) ds_store_whole((char *)carries->scales + offset, running.slope);
 }
 
 DS_ALWAYS_INLINE ds_doubles ds_size_of_doubles(ds_vector x) {

@@ -16,7 +16,7 @@ enum { DS_LINE_STEP = 16, DS_MAX_LANE_COLUMNS = 2048, DS_EXACT_BLOCK_ROWS = 512 
 typedef struct ds_lane_carries {
   alignas(64) uint64_t values[DS_MAX_LANE_COLUMNS + 8]; // the 8 keep the three out of one cache set
   uint64_t slopes[DS_MAX_LANE_COLUMNS + 8];             // of `linear`
-  double scales[DS_MAX_LANE_COLUMNS + 8]; // of a float product's values, or of those slopes
+  double scales[DS_MAX_LANE_COLUMNS + 8]; // of a float product, or those slopes; a logsumexp's rest
 } ds_lane_carries;
 
 // The arrays are [rows][width], as they lie in memory.
@@ -27,7 +27,9 @@ typedef struct ds_vector_block {
   const void *coeffs;                              // as lanes; NULL for the constant
   const bool *heads;                               // NULL if there are none
   distscan_value constant_coeff, init, shown_init; // the last is an exclusive scan's, at a head
+  double init_scale;
   bool exclusive, reverse;
+  bool has_few_heads;   // so that to test each vector for one pays
   bool streams;         // the output is too large to stay in the cache, so it may bypass it
   ds_check check;       // of a sum
   uint64_t top_bit;     // of that sum's own type
@@ -46,6 +48,7 @@ typedef bool ds_vector_loop(const ds_vector_block *block);
 typedef struct ds_vector_loops {
   ds_vector_loop *line, *columns; // NULL for a row that has none
   distscan_dtype in, out, lane;
+  const struct ds_vector_loops *careful; // NULL, or slower ones for a block on which these fail
 } ds_vector_loops;
 
 #define DS_ROW_NUMBER(name, ...) DS_ROW_##name,

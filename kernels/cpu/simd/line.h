@@ -73,11 +73,14 @@ DS_ALWAYS_INLINE ds_line_vector ds_fetch_vector(ds_algebra a, const ds_vector_bl
 DS_ALWAYS_INLINE ds_line_vector ds_scan_vector(ds_algebra a, const ds_vector_block *block,
                                                ds_line_vector v) {
   v.own = v.terms, v.cut = v.heads;
-  if (block->heads) {
-    const ds_lanes init = {a.identity.slope, ds_spread(ds_lane_size(a), &block->init)};
-    v.own.value = ds_select(v.heads, a.join(init, v.terms).value, v.terms.value);
+  if (!block->heads || (block->has_few_heads && !ds_any(v.heads))) {
+    v.own = ds_scan_lanes(a, v.own, NULL);
+    return v;
   }
-  v.own = ds_scan_lanes(a, v.own, block->heads ? &v.cut : NULL);
+  const ds_lanes begun = a.join(ds_init_of(a, block), v.terms);
+  v.own.value = ds_select(v.heads, begun.value, v.terms.value);
+  if (ds_is_pair(a)) v.own.slope = ds_select(v.heads, begun.slope, v.terms.slope);
+  v.own = ds_scan_lanes(a, v.own, &v.cut);
   return v;
 }
 
@@ -96,13 +99,16 @@ DS_ALWAYS_INLINE void ds_finish_vector(ds_algebra a, const ds_vector_block *bloc
   const ds_lanes after = a.join(before, own);
 
   // The same bits either way, but without heads the next vector need not wait for a shuffle.
-  const ds_lanes end = has_heads ? ds_last_of(a, after) : a.join(before, ds_last_of(a, own));
+  const ds_lanes end =
+      has_heads || ds_is_pair(a) ? ds_last_of(a, after) : a.join(before, ds_last_of(a, own));
   s->running.value = end.value;
+  if (ds_is_pair(a)) s->running.slope = end.slope;
   if (ds_recurs(a) && !block->out)
     s->running.slope = ds_keep_slopes_normal(a, end.slope, &s->scales);
   ds_vector shown = is_apart && !has_heads ? a.join(s->offset, after).value : after.value;
   if (ds_is_scaled_product(a)) shown = ds_follow_product(s, shown, cut);
   if (!block->out) return;
+  if (ds_is_pair(a)) shown = a.from_pairs(after);
 
   if (DS_HAS(a.traits, DS_ADDS | DS_INTEGERS) && block->check)
     s->faults |= ds_overflows(a, block, terms.value, shown);
@@ -132,8 +138,8 @@ DS_ALWAYS_INLINE void ds_scan_vectors(ds_algebra a, const ds_vector_block *block
   }
 }
 
-// Integers may be totalled in any order.
-DS_ALWAYS_INLINE ds_lanes ds_total_integers(ds_algebra a, const ds_vector_block *block) {
+// Where the order of the terms does not matter, each lane totals its own.
+DS_ALWAYS_INLINE ds_lanes ds_total_lanes(ds_algebra a, const ds_vector_block *block) {
   ds_lanes totals = a.identity;
   for (size_t at = 0; at < block->rows; at += ds_lane_count(a)) {
     ds_prefetch(block, at);
@@ -150,17 +156,18 @@ DS_ALWAYS_INLINE bool ds_scan_line(ds_algebra a, const ds_vector_block *given) {
   ds_line_state s = {.running = {a.identity.slope, ds_spread(size, block.before->values)}};
   if (ds_recurs(a)) s.running.slope = ds_spread(size, block.before->slopes);
   if (ds_is_scaled(a)) s.scales = (ds_doubles)ds_spread(size, block.before->scales);
+  if (ds_is_pair(a)) s.running.slope = ds_spread(size, block.before->scales);
   s.unscaling = ds_unscaling_for(s.scales);
-  s.shown =
-      ds_is_scaled_product(a) ? ds_unscale_lanes(s.running.value, s.unscaling) : s.running.value;
+  s.shown = ds_is_scaled_product(a) ? ds_unscale_lanes(s.running.value, s.unscaling)
+                                    : ds_numbers_of(a, s.running);
   if (is_apart) s.offset = s.running, s.running = a.identity;
 
   // Each copy of the loop is compiled for what its condition tells.
   // NOLINTBEGIN(bugprone-branch-clone)
   if (block.heads)
     ds_scan_vectors(a, &block, &s);
-  else if (!block.out && DS_HAS(a.traits, DS_INTEGERS | DS_COMMUTES))
-    s.running = a.join(s.running, ds_total_integers(a, &block));
+  else if (!block.out && (DS_HAS(a.traits, DS_INTEGERS | DS_COMMUTES) || ds_is_pair(a)))
+    s.running = a.join(s.running, ds_total_lanes(a, &block));
   else if (a.traits & DS_ADDS && block.out && !block.reverse && !block.exclusive && !block.check)
     ds_scan_vectors(a, &block, &s);
   else

@@ -35,7 +35,6 @@ DS_DEFINE_PLAIN_MAP(double_map, double)
 #define IN_REAL32(name)    FLOAT64, JOIN_MAPS,   double_map
 #define IN_REAL64(name)    FLOAT64, JOIN_MAPS,   double_map
 
-// All but logsumexp, whose time goes on exp and log1p.
 #define VECTOR_OPERATORS(X)                                                                    \
   DS_WIDE_SUM_OPERATORS(X) DS_PROD_OPERATORS(X) DS_MIN_OPERATORS(X) DS_MAX_OPERATORS(X)        \
   DS_BITWISE_OPERATORS(X) DS_SKIPPING_OPERATORS(X) DS_LINEAR_OPERATORS(X)
@@ -43,6 +42,14 @@ DS_DEFINE_PLAIN_MAP(double_map, double)
 
 #define IS_WIDE(name) (sizeof(name##_in) >= 4)
 #define SPLIT(macro, ...) macro(__VA_ARGS__)
+
+#define DEFINE_ENTRIES(name, is_used)                                                              \
+  __attribute__((flatten)) static bool name##_line(const ds_vector_block *block) {                 \
+    return (is_used) ? ds_scan_line(name##_algebra(), block) : false;                              \
+  }                                                                                                \
+  __attribute__((flatten)) static bool name##_columns(const ds_vector_block *block) {              \
+    return (is_used) ? ds_scan_across(name##_algebra(), block) : false;                            \
+  }
 
 #define DEFINE_LOOPS_IN(name, in, acc, out, lane, join, with)                                      \
   static inline ds_lanes name##_join(ds_lanes left, ds_lanes right) {                              \
@@ -59,23 +66,83 @@ DS_DEFINE_PLAIN_MAP(double_map, double)
                         DISTSCAN_##out,                                                            \
                         DISTSCAN_##lane,                                                           \
                         {ds_spread(sizeof one, &one), ds_spread(sizeof one, &identity)},           \
-                        name##_join};                                                              \
+                        name##_join,                                                               \
+                        NULL,                                                                      \
+                        NULL};                                                                     \
   }                                                                                                \
-  __attribute__((flatten)) static bool name##_line(const ds_vector_block *block) {                 \
-    return IS_WIDE(name) ? ds_scan_line(name##_algebra(), block) : false;                          \
-  }                                                                                                \
-  __attribute__((flatten)) static bool name##_columns(const ds_vector_block *block) {              \
-    return IS_WIDE(name) ? ds_scan_across(name##_algebra(), block) : false;                        \
-  }
+  DEFINE_ENTRIES(name, IS_WIDE(name))
 #define DEFINE_LOOPS(name, op, in, acc, out, ...)                                                  \
   SPLIT(DEFINE_LOOPS_IN, name, in, acc, out, IN_##acc(name))
 VECTOR_OPERATORS(DEFINE_LOOPS)
 
+// ---- Pairs, each by the float64 row of its operator. `first` is the field that goes in `value`.
+// ----
+
+#define PAIR_AT(row, x, i, first, second)                                                          \
+  ((row##_acc){.first = (x).value[i], .second = (x).slope[i]})
+
+#define DEFINE_PAIR(row, first, second)                                                            \
+  static inline ds_lanes row##_join_pairs(ds_lanes left, ds_lanes right) {                         \
+    LANES_OF(double) earlier = {left}, x = {right};                                                \
+    DS_EACH_LANE (i, sizeof(double)) {                                                             \
+      const row##_acc both = row##_combine(PAIR_AT(row, earlier, i, first, second),                \
+                                           PAIR_AT(row, x, i, first, second));                     \
+      x.value[i] = both.first, x.slope[i] = both.second;                                           \
+    }                                                                                              \
+    return x.all;                                                                                  \
+  }                                                                                                \
+  static inline ds_lanes row##_to_pairs(ds_vector numbers) {                                       \
+    LANES_OF(double) x = {{numbers, numbers}};                                                     \
+    DS_EACH_LANE (i, sizeof(double)) {                                                             \
+      const row##_acc pair = row##_from_input(x.value[i]);                                         \
+      x.value[i] = pair.first, x.slope[i] = pair.second;                                           \
+    }                                                                                              \
+    return x.all;                                                                                  \
+  }                                                                                                \
+  static inline ds_vector row##_from_pairs(ds_lanes pairs) {                                       \
+    LANES_OF(double) x = {pairs};                                                                  \
+    DS_EACH_LANE (i, sizeof(double)) {                                                             \
+      x.value[i] = row##_to_output(PAIR_AT(row, x, i, first, second));                             \
+    }                                                                                              \
+    return x.all.value;                                                                            \
+  }
+DEFINE_PAIR(logsumexp_f64, top, rest)
+DEFINE_PAIR(prod_f64, mantissa, scale)
+
+#define DEFINE_PAIR_LOOPS(name, row, type)                                                         \
+  DS_ALWAYS_INLINE ds_algebra name##_algebra(void) {                                               \
+    const ds_lanes identity = {{0}, ds_spread(sizeof(double), &(double){row##_padding()})};        \
+    return (ds_algebra){                                                                           \
+        row##_traits,    type, type, DISTSCAN_FLOAT64, identity, row##_join_pairs, row##_to_pairs, \
+        row##_from_pairs};                                                                         \
+  }                                                                                                \
+  DEFINE_ENTRIES(name, true)
+DEFINE_PAIR_LOOPS(logsumexp_f32, logsumexp_f64, DISTSCAN_FLOAT32)
+DEFINE_PAIR_LOOPS(logsumexp_f64, logsumexp_f64, DISTSCAN_FLOAT64)
+DEFINE_PAIR_LOOPS(any_prod_f32, prod_f64, DISTSCAN_FLOAT32)
+DEFINE_PAIR_LOOPS(any_prod_f64, prod_f64, DISTSCAN_FLOAT64)
+
+// ---- The table ----
+
+#define PAIR_LOOPS(name, type)                                                                     \
+  { name##_line, name##_columns, type, type, DISTSCAN_FLOAT64, NULL }
+static const ds_vector_loops any_prod_f32 = PAIR_LOOPS(any_prod_f32, DISTSCAN_FLOAT32),
+                             any_prod_f64 = PAIR_LOOPS(any_prod_f64, DISTSCAN_FLOAT64);
+#define CAREFUL(row)                                                                               \
+  ((row) == DS_ROW_prod_f32 ? &any_prod_f32 : (row) == DS_ROW_prod_f64 ? &any_prod_f64 : NULL)
+
 #define LIST_LOOPS_IN(name, in, out, lane, ...)                                                    \
-  [DS_ROW_##name] = {IS_WIDE(name) ? name##_line : NULL, IS_WIDE(name) ? name##_columns : NULL,    \
-                     DISTSCAN_##in, DISTSCAN_##out, DISTSCAN_##lane},
+  [DS_ROW_##name] = {IS_WIDE(name) ? name##_line : NULL,                                           \
+                     IS_WIDE(name) ? name##_columns : NULL,                                        \
+                     DISTSCAN_##in,                                                                \
+                     DISTSCAN_##out,                                                               \
+                     DISTSCAN_##lane,                                                              \
+                     CAREFUL(DS_ROW_##name)},
 #define LIST_LOOPS(name, op, in, acc, out, ...) SPLIT(LIST_LOOPS_IN, name, in, out, IN_##acc(name))
-static const ds_vector_loops loops[DS_ROW_COUNT] = {VECTOR_OPERATORS(LIST_LOOPS)};
+static const ds_vector_loops loops[DS_ROW_COUNT] = {
+    [DS_ROW_logsumexp_f32] = PAIR_LOOPS(logsumexp_f32, DISTSCAN_FLOAT32),
+    [DS_ROW_logsumexp_f64] = PAIR_LOOPS(logsumexp_f64, DISTSCAN_FLOAT64),
+    VECTOR_OPERATORS(LIST_LOOPS)};
 
 #define QUOTE(word) #word
 const ds_isa DS_OF_ISA(ds_isa) = {.name = SPLIT(QUOTE, DS_ISA),

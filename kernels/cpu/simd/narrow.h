@@ -11,7 +11,7 @@ DS_ALWAYS_INLINE bool ds_is_narrow(ds_algebra a, const ds_vector_block *block) {
 }
 
 DS_ALWAYS_INLINE ds_vector ds_join_values(ds_algebra a, ds_vector left, ds_vector right) {
-  return a.join((ds_lanes){.value = left}, (ds_lanes){.value = right}).value;
+  return a.join((ds_lanes){left, left}, (ds_lanes){right, right}).value;
 }
 
 // Each word gets the one that lies `distance` before it; the first few get those of `first`.

@@ -61,8 +61,12 @@ DS_ALWAYS_INLINE ds_whole ds_first_words(size_t bytes) {
 DS_ALWAYS_INLINE ds_vector ds_load_some(const void *from, size_t bytes) {
   return (ds_vector)_mm256_maskload_epi32(from, ds_first_words(bytes));
 }
+// In pieces, since AMD's processors take 20 cycles over a masked store.
 DS_ALWAYS_INLINE void ds_store_some(void *to, ds_vector x, size_t bytes) {
-  _mm256_maskstore_epi32(to, ds_first_words(bytes), (ds_whole)x);
+  __m128i rest = ds_low_half(x);
+  if (bytes & 16) _mm_storeu_si128(to, rest), rest = _mm256_extracti128_si256((ds_whole)x, 1);
+  if (bytes & 8) _mm_storeu_si64((char *)to + (bytes & 16), rest), rest = _mm_srli_si128(rest, 8);
+  if (bytes & 4) memcpy((char *)to + (bytes & 24), &(int){_mm_cvtsi128_si32(rest)}, 4);
 }
 DS_ALWAYS_INLINE ds_vector ds_permute(ds_vector x, ds_vector places) {
   return (ds_vector)_mm256_permutevar8x32_epi32((ds_whole)x, (ds_whole)places);

@@ -13,6 +13,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/bits.h"
 #include "base/inline.h"
 
 // 37 digits hold 2^64 of the largest double.
@@ -47,18 +48,6 @@ typedef struct ds_exact_total {
   ds_exact_header header;
   int64_t digits[DS_DIGITS];
 } ds_exact_total;
-
-DS_INLINE uint64_t ds_bits_of_double(double value) {
-  uint64_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  return bits;
-}
-
-DS_INLINE double ds_double_of_bits(uint64_t bits) {
-  double value;
-  memcpy(&value, &bits, sizeof value);
-  return value;
-}
 
 // For an exponent from -1022 to 1023.
 DS_INLINE double ds_power_of_two(int exponent) {
