@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: cpu.sbatch [ARGUMENTS for distscan]. A scan without GPUs; a rank uses one core.
+# Usage: cpu.sbatch [ARGUMENTS for distscan]. A scan without GPUs; --cpus-per-task adds threads.
 #SBATCH --job-name=distscan --output=distscan-%j.out --time=30
 #SBATCH --nodes=2 --ntasks-per-node=4
 set -e

@@ -49,7 +49,9 @@ launch_on() {
   case $DISTSCAN_LAUNCHER in
   mpirun) mpirun -n "$ranks" "$distscan" "$@" ;;
   srun)
+    # In Slurm 22.05, srun does not inherit sbatch's --cpus-per-task.
     srun --mpi="$plugin" --kill-on-bad-exit --ntasks="$ranks" \
+      ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} \
       --nodes=$(((ranks + per_node - 1) / per_node)) \
       --ntasks-per-node=$((ranks < per_node ? ranks : per_node)) "$distscan" "$@"
     ;;
