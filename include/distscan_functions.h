@@ -57,7 +57,11 @@ typedef struct distscan_function {
     const distscan_block distscan_own = *distscan_given;                                           \
     const ptrdiff_t distscan_end = (ptrdiff_t)distscan_own.count * distscan_own.step;              \
     type distscan_running = *(const type *)distscan_own.running;                                   \
-    for (ptrdiff_t distscan_i = 0; distscan_i != distscan_end; distscan_i += distscan_own.step) {  \
+    ptrdiff_t distscan_i = 0;                                                                      \
+    if (!distscan_own.out && distscan_own.count >= 16) {                                           \
+      DISTSCAN_TOTAL_(function, type)                                                              \
+    }                                                                                              \
+    for (; distscan_i != distscan_end; distscan_i += distscan_own.step) {                          \
       distscan_running = function(distscan_running, ((const type *)distscan_own.in)[distscan_i]);  \
       if (distscan_own.out) ((type *)distscan_own.out)[distscan_i] = distscan_running;             \
     }                                                                                              \
@@ -86,6 +90,19 @@ typedef struct distscan_function {
     const parameter_type distscan_parameters = *(const parameter_type *)distscan_own.parameters;   \
     for (size_t distscan_i = 0; distscan_i < distscan_own.count; distscan_i++) (call);             \
   }
+/* A total takes three thirds side by side, so that no call waits for the one before it. */
+#define DISTSCAN_TOTAL_(function, type)                                                            \
+  const ptrdiff_t distscan_third = (ptrdiff_t)(distscan_own.count / 3) * distscan_own.step;        \
+  const type *distscan_in = (const type *)distscan_own.in;                                         \
+  type distscan_b = distscan_in[distscan_third], distscan_c = distscan_in[2 * distscan_third];     \
+  distscan_running = function(distscan_running, *distscan_in);                                     \
+  while ((distscan_i += distscan_own.step) != distscan_third) {                                    \
+    distscan_running = function(distscan_running, distscan_in[distscan_i]);                        \
+    distscan_b = function(distscan_b, distscan_in[distscan_third + distscan_i]);                   \
+    distscan_c = function(distscan_c, distscan_in[2 * distscan_third + distscan_i]);               \
+  }                                                                                                \
+  distscan_running = function(distscan_running, function(distscan_b, distscan_c));                 \
+  distscan_i *= 3;
 #define DISTSCAN_FUNCTION_(variable, function, type, parameter_size)                               \
   static const distscan_function variable = {                                                      \
       sizeof(distscan_function), #function, variable##_loop, sizeof(type), parameter_size, NULL}

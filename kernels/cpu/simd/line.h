@@ -164,11 +164,14 @@ DS_ALWAYS_INLINE bool ds_scan_line(ds_algebra a, const ds_vector_block *given) {
 
   // Each copy of the loop is compiled for what its condition tells.
   // NOLINTBEGIN(bugprone-branch-clone)
-  if (block.heads)
+  const bool is_plain = block.out && !block.reverse && !block.exclusive && !block.check;
+  if (block.heads && is_plain && a.traits & DS_INTEGERS && ds_lane_count(a) <= 4)
+    ds_scan_vectors(a, &block, &s);
+  else if (block.heads)
     ds_scan_vectors(a, &block, &s);
   else if (!block.out && (DS_HAS(a.traits, DS_INTEGERS | DS_COMMUTES) || ds_is_pair(a)))
     s.running = a.join(s.running, ds_total_lanes(a, &block));
-  else if (a.traits & DS_ADDS && block.out && !block.reverse && !block.exclusive && !block.check)
+  else if (is_plain && a.traits & (DS_ADDS | DS_INTEGERS))
     ds_scan_vectors(a, &block, &s);
   else
     ds_scan_vectors(a, &block, &s);
