@@ -11,9 +11,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 import distscan
+import numpy as np
 
 INTEGERS = ["int8", "int16", "int32", "int64"]
 FLOATS = ["float16", "float32", "float64"]
@@ -75,7 +74,7 @@ def expect_close(name: str, got: Any, wanted: Any) -> None:
         limits = np.finfo(got.dtype)
         slack = max(4 * float(limits.eps), 1e-9)
         bound = slack * np.abs(wanted).max() + float(limits.smallest_subnormal)
-        is_right = np.all((np.abs(got - wanted) <= bound) | (got == wanted.astype(got.dtype)))
+        is_right = ((np.abs(got - wanted) <= bound) | (got == wanted.astype(got.dtype))).all()
     else:
         is_right = np.array_equal(got, wanted)
     if not is_right:

@@ -17,7 +17,7 @@ typedef struct call {
 // Each function gives its problem, or NULL.
 
 static const char *read_shape(call *c, const ds_fortran_choices *chosen) {
-  const int rank = c->array->rank;
+  const int rank = (unsigned char)c->array->rank;
   if (chosen->has_dim && (chosen->dim < 1 || chosen->dim > rank))
     return "dim must be from 1 to the rank of the array";
   c->is_flat = !chosen->has_dim && rank != 1;

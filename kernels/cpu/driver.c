@@ -33,7 +33,7 @@ typedef struct job { // NOLINT(clang-analyzer-optin.performance.Padding): a line
 static uint64_t at_least(uint64_t count, uint64_t least) { return count > least ? count : least; }
 
 static uint64_t pieces_of(uint64_t count, uint64_t each) {
-  return count <= each ? 1 : (count - 1) / each + 1;
+  return count <= each ? 1 : (count - 1) / at_least(each, 1) + 1;
 }
 
 static void cut_columns(cut *c, uint64_t inner, uint64_t strips, const ds_cpu_kernel *kernel) {
@@ -72,7 +72,7 @@ static cut cut_for(const ds_params *params, const ds_cpu_kernel *kernel, uint64_
     cut_columns(&c, inner, pieces_of(c.strips, each) * each, kernel);
   }
   if (outer > 1 && c.depth * c.strips == 1)
-    c.outers = at_least(kernel->items / (c.rows * inner), 1);
+    c.outers = at_least(kernel->items / at_least(c.rows * inner, 1), 1);
   return c;
 }
 

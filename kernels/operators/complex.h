@@ -56,8 +56,10 @@ DS_INLINE bool ds_is_mantissa(ds_complex128 z) {
 }
 
 DS_INLINE ds_scaled_complex ds_rescale_complex(ds_complex128 z, double scale) {
-  const ds_scaled_complex as_it_is = {z, scale};
-  if (DS_LIKELY_ON_CPU(ds_is_mantissa(z))) return as_it_is;
+  if (DS_LIKELY_ON_CPU(ds_is_mantissa(z))) {
+    const ds_scaled_complex as_it_is = {z, scale};
+    return as_it_is;
+  }
   const ds_scaled size = ds_rescale(ds_to_scaled32(fmax(fabs(z.real), fabs(z.imag))));
   const double factor = size.scale > 0 ? 0x1p-500 : size.scale < 0 ? 0x1p500 : 1;
   const ds_scaled_complex x = {ds_complex(z.real * factor, z.imag * factor), scale + size.scale};

@@ -128,7 +128,9 @@ def associative_scan(
     return results
 
 
-def compact(x: Array, keep: Any, *, comm: Intracomm | None = None, threads: int | None = None) -> Result[Array]:
+def compact(
+    x: Array, keep: Any, *, comm: Intracomm | None = None, threads: int | None = None
+) -> Result[Array]:
     """Gives `x[keep]`, the index of its first element among all ranks', and the count of those.
 
     `keep` has the shape of `x`, or of its first axes. Any integer in it but 0 is true.
@@ -138,7 +140,9 @@ def compact(x: Array, keep: Any, *, comm: Intracomm | None = None, threads: int 
     return Result(call.hand_back(call.y[: kept.own]), None, None, kept.first, kept.count)
 
 
-def partition(weights: Any, parts: int, *, comm: Intracomm | None = None, threads: int | None = None) -> NDArray[np.int64]:
+def partition(
+    weights: Any, parts: int, *, comm: Intracomm | None = None, threads: int | None = None
+) -> NDArray[np.int64]:
     """Gives every rank the `parts + 1` bounds that cut the whole array into parts of equal weight.
 
     Element i lies in part min(parts - 1, floor(parts * the weight before i / the total)).

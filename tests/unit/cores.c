@@ -14,7 +14,7 @@ static const char *const variables[] = {"OMP_NUM_THREADS", "OMPI_COMM_WORLD_LOCA
                                         "LOCAL_WORLD_SIZE"};
 
 static void test_shares(void) {
-  static const struct {
+  static const struct { // NOLINT(clang-analyzer-optin.performance.Padding)
     const char *what;
     int ranks, cores[3][2]; // each rank's first, and how many
     double quota;

@@ -42,7 +42,7 @@ template <class T> std::vector<T> mine(const std::vector<T> &whole) {
 
 template <class T> std::vector<T> digits(size_t count) {
   std::vector<T> values(count);
-  for (size_t i = 0; i < count; i++) values[i] = static_cast<T>(static_cast<int8_t>(i * i % 7));
+  for (size_t i = 0; i < count; i++) values[i] = static_cast<T>(static_cast<uint8_t>(i * i % 7));
   return values;
 }
 
@@ -68,7 +68,7 @@ void test_ranges(const distscan::context &context) {
   EXPECT(distscan::inclusive_scan(context, twos, twos, std::multiplies<>()).total ==
          1 << 2 * ranks);
   const auto [offset, total] = distscan::count_offset(MPI_COMM_WORLD, 5);
-  EXPECT(offset == 5U * static_cast<unsigned>(rank) && total == 5U * static_cast<unsigned>(ranks));
+  EXPECT(offset == 5 * static_cast<uint64_t>(rank) && total == 5 * static_cast<uint64_t>(ranks));
 }
 
 void test_options(const distscan::context &alone) {
@@ -97,10 +97,10 @@ void test_options(const distscan::context &alone) {
 
 struct alignas(32) line {
   uint64_t slope, offset;
-  bool operator==(const line &other) const {
-    return slope == other.slope && offset == other.offset;
-  }
 };
+bool operator==(const line &one, const line &other) {
+  return one.slope == other.slope && one.offset == other.offset;
+}
 
 // They capture, do not commute, and are long enough for threads.
 void test_lambdas(const distscan::context &context) {

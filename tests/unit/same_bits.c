@@ -49,7 +49,7 @@ static void draw_description(distscan_description *d, int number) {
     *d = (distscan_description){
         .size = sizeof *d,
         .op = op,
-        .dtype = below(3) ? 1 + below(DISTSCAN_COMPLEX128) : common[below(2)],
+        .dtype = below(3) ? (distscan_dtype)(1 + below(DISTSCAN_COMPLEX128)) : common[below(2)],
         .form = (distscan_form)below(3),
         .reverse = !below(3),
         .skip_nan = !below(5),
@@ -117,9 +117,9 @@ static void compare(distscan_context *context, int number) {
     EXPECT(same == out_bytes(&d) && shared.overflow_index == alone.overflow_index &&
                memcmp(shared.total_bytes, alone.total_bytes, d.out_size) == 0,
            "draw %d, op %d of dtype %d, %" PRIu64 " x %" PRIu64 " x %" PRIu64
-           ": %d threads differ from element %zu on",
+           ": %d threads differ from byte %zu on",
            number, d.description.op, d.description.dtype, d.shape[0], d.shape[1], d.shape[2],
-           threads, same / d.out_size);
+           threads, same);
   }
 }
 

@@ -12,7 +12,7 @@ typedef struct ds_lanes {
   ds_vector slope, value;
 } ds_lanes;
 
-typedef struct ds_algebra {
+typedef struct ds_algebra { // NOLINT(clang-analyzer-optin.performance.Padding): never in memory
   int traits;
   distscan_dtype in, out, lane;
   ds_lanes identity;

@@ -47,9 +47,9 @@ DS_ALWAYS_INLINE bool scan_in_window(const ds_params *params, size_t out_size, d
 }
 
 // Gives the rounded sum, and what that lacks.
-static inline double add_with_error(double left, double right, double *error) {
-  const double sum = left + right, taken = sum - left;
-  *error = (left - (sum - taken)) + (right - taken);
+static inline double add_with_error(double one, double other, double *error) {
+  const double sum = one + other, taken = sum - one;
+  *error = (one - (sum - taken)) + (other - taken);
   return sum;
 }
 

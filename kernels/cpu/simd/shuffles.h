@@ -65,6 +65,7 @@ DS_ALWAYS_INLINE ds_vector ds_shift_in(size_t size, ds_vector earlier, ds_vector
 
 // In each group of twice `half_bytes`, the upper half gets the lower half's last lane, and the
 // lower half gets `none`.
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): of the constants in the macros
 DS_ALWAYS_INLINE ds_vector ds_spread_left(size_t size, size_t half_bytes, ds_vector x,
                                           ds_vector none) {
   switch (half_bytes) {
