@@ -16,7 +16,7 @@ endfunction()
 
 distscan_add_isa(portable 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  distscan_add_isa(avx2 32 -mavx2 -mf16c)
+  distscan_add_isa(avx2 32 -mavx2 -mf16c -mfma)
   distscan_add_isa(avx512 64 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   distscan_add_isa(neon 16 -DDS_NEON)

@@ -51,6 +51,8 @@ DS_ALWAYS_INLINE ds_vector ds_load(ds_algebra a, distscan_dtype type, const void
   ds_vector x;
   if (count < ds_lane_count(a))
     x = ds_load_some(from, count * size);
+  else if (size < ds_lane_size(a) && type == DISTSCAN_FLOAT32)
+    return ds_load_floats_as_doubles(from);
   else if (size < ds_lane_size(a))
     x = ds_load_half(from);
   else

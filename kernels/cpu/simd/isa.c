@@ -13,7 +13,7 @@ static int list_usable(const ds_isa **usable) {
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512vl"))
     usable[count++] = &ds_isa_avx512;
-  if (__builtin_cpu_supports("avx2")) // and so F16C
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) // and so F16C
     usable[count++] = &ds_isa_avx2;
 #elif defined(__aarch64__)
   usable[count++] = &ds_isa_neon;

@@ -3,7 +3,7 @@
 #ifndef DS_KERNELS_CPU_SIMD_LINE_H
 #define DS_KERNELS_CPU_SIMD_LINE_H
 
-#include "kernels/cpu/simd/algebra.h"
+#include "kernels/cpu/simd/float_sum.h"
 
 // `cut` starts as the heads, and ends as the lanes that have one at or before them.
 DS_ALWAYS_INLINE ds_lanes ds_scan_step(ds_algebra a, size_t half, ds_lanes x, ds_vector *cut) {
@@ -153,6 +153,7 @@ DS_ALWAYS_INLINE bool ds_scan_line(ds_algebra a, const ds_vector_block *given) {
   const size_t size = ds_lane_size(a);
   const bool is_apart = DS_HAS(a.traits, DS_ADDS | DS_ROUNDS) && !block.heads;
   block.streams = ds_can_stream(&block);
+  if (ds_is_float_sum(a, &block)) return ds_sum_floats(a, &block), true;
   ds_line_state s = {.running = {a.identity.slope, ds_spread(size, block.before->values)}};
   if (ds_recurs(a)) s.running.slope = ds_spread(size, block.before->slopes);
   if (ds_is_scaled(a)) s.scales = (ds_doubles)ds_spread(size, block.before->scales);
@@ -171,7 +172,9 @@ DS_ALWAYS_INLINE bool ds_scan_line(ds_algebra a, const ds_vector_block *given) {
     ds_scan_vectors(a, &block, &s);
   else if (!block.out && (DS_HAS(a.traits, DS_INTEGERS | DS_COMMUTES) || ds_is_pair(a)))
     s.running = a.join(s.running, ds_total_lanes(a, &block));
-  else if (is_plain && a.traits & (DS_ADDS | DS_INTEGERS))
+  else if (!block.out && a.traits & (DS_ADDS | DS_RECURS))
+    ds_scan_vectors(a, &block, &s);
+  else if (is_plain && a.traits & (DS_ADDS | DS_INTEGERS | DS_RECURS))
     ds_scan_vectors(a, &block, &s);
   else
     ds_scan_vectors(a, &block, &s);

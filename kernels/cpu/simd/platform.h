@@ -92,6 +92,13 @@ DS_ALWAYS_INLINE ds_vector ds_widen(ds_vector x, distscan_dtype from) {
   return (ds_vector)DS_X86(cvtps_pd)((ds_half_floats)ds_low_half(x));
 }
 
+// In one instruction, which AMD's processors run faster than a load and a conversion.
+DS_ALWAYS_INLINE ds_vector ds_load_floats_as_doubles(const void *from) {
+  ds_half_floats floats;
+  memcpy(&floats, from, sizeof floats);
+  return (ds_vector)DS_X86(cvtps_pd)(floats);
+}
+
 DS_ALWAYS_INLINE ds_vector ds_narrow_doubles(ds_vector x) {
   return ds_from_half((ds_half)DS_X86(cvtpd_ps)((ds_doubles)x));
 }
@@ -100,6 +107,13 @@ DS_ALWAYS_INLINE ds_vector ds_narrow_doubles(ds_vector x) {
 DS_ALWAYS_INLINE ds_vector ds_load_flags(const bool *flags, size_t size) {
   const __m128i bytes = _mm_sub_epi8(_mm_setzero_si128(), _mm_loadu_si128((const void *)flags));
   return (ds_vector)(size == 4 ? DS_X86(cvtepi8_epi32)(bytes) : DS_X86(cvtepi8_epi64)(bytes));
+}
+
+// Exactly left + right, but on the multipliers, which conversions leave idle.
+DS_ALWAYS_INLINE ds_doubles ds_add_elsewhere(ds_doubles left, ds_doubles right) {
+  ds_doubles one = (ds_doubles){0} + 1;
+  __asm__("" : "+v"(one)); // or the compiler turns it back into an add
+  return DS_X86(fmadd_pd)(left, one, right);
 }
 
 // Past the cache, to a multiple of 16, which is all that malloc aligns to.
@@ -152,6 +166,10 @@ DS_ALWAYS_INLINE ds_vector ds_widen(ds_vector x, distscan_dtype from) {
   return (ds_vector)(ds_doubles){((ds_floats)x)[0], ((ds_floats)x)[1]};
 }
 
+DS_ALWAYS_INLINE ds_vector ds_load_floats_as_doubles(const void *from) {
+  return ds_widen(ds_load_half(from), DISTSCAN_FLOAT32);
+}
+
 DS_ALWAYS_INLINE ds_vector ds_narrow_doubles(ds_vector x) {
   return (ds_vector)(ds_floats){(float)((ds_doubles)x)[0], (float)((ds_doubles)x)[1], 0, 0};
 }
@@ -159,6 +177,10 @@ DS_ALWAYS_INLINE ds_vector ds_narrow_doubles(ds_vector x) {
 DS_ALWAYS_INLINE ds_vector ds_load_flags(const bool *flags, size_t size) {
   if (size == 4) return -(ds_vector){flags[0], flags[1], flags[2], flags[3]};
   return (ds_vector) - (ds_longs){flags[0], flags[1]};
+}
+
+DS_ALWAYS_INLINE ds_doubles ds_add_elsewhere(ds_doubles left, ds_doubles right) {
+  return left + right;
 }
 
 #define DS_CAN_STREAM 0

@@ -30,6 +30,7 @@
 #define DS_LAST(i, lanes, half)     ((lanes) - 1)
 #define DS_MIRRORED(i, lanes, half) ((lanes) - 1 - (i))
 #define DS_SHIFTED(i, lanes, half)  ((lanes) - 1 + (i))
+#define DS_DELAYED(i, lanes, half)  (((lanes) - (half) + (i)) & (2 * (lanes) - 1))
 #define DS_LEFT(i, lanes, half)     ((i) & (half) ? (lanes) + (i) / (half) * (half) - 1 : (i))
 // clang-format on
 
@@ -61,6 +62,12 @@ DS_ALWAYS_INLINE ds_vector ds_mirror(size_t size, ds_vector x) {
 // Each lane gets the one before it, and the first gets the last of `earlier`.
 DS_ALWAYS_INLINE ds_vector ds_shift_in(size_t size, ds_vector earlier, ds_vector x) {
   return DS_BY_SIZE(size, earlier, x, DS_SHIFTED, 0);
+}
+
+// The same by 2 or 4 doubles.
+DS_ALWAYS_INLINE ds_doubles ds_shift_doubles(int by, ds_doubles earlier, ds_doubles x) {
+  return (ds_doubles)(by == 2 ? DS_BY_SIZE(8, earlier, x, DS_DELAYED, 16)
+                              : DS_BY_SIZE(8, earlier, x, DS_DELAYED, 32));
 }
 
 // In each group of twice `half_bytes`, the upper half gets the lower half's last lane, and the
