@@ -79,7 +79,7 @@ DS_INLINE double ds_exp64(double x) {
 // 1 + x is 2^twos (1 + f), with f small, and log(1 + f) is 2 atanh(f / (2 + f)).
 DS_INLINE double ds_log1p64(double x) {
   const double sum = 1 + x;
-  const ds_twos twos = x > 0.42 ? ds_twos_in(sum) : 0;
+  const ds_twos of_sum = ds_twos_in(sum), twos = x > 0.42 ? of_sum : 0;
   const double reduced = ds_drop_twos(sum, twos);
   const double f = twos != 0 ? reduced - 1 : x, divisor = 2 + f;
   const double guess = ds_quick_inverse(divisor), miss = 1 - divisor * guess;
