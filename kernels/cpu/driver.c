@@ -53,7 +53,7 @@ static cut cut_for(const ds_params *params, const ds_cpu_kernel *kernel, uint64_
   const uint64_t period = params->keys.values || params->groups ? 0 : params->batch.period;
   cut c = {.outers = 1};
   cut_columns(&c, inner, pieces_of(inner, kernel->max_width), kernel);
-  c.rows = at_least(kernel->items / c.width, kernel->min_rows);
+  c.rows = at_least(kernel->items / at_least(c.width, 1), kernel->min_rows);
   if (count > c.rows && !params->groups && (threads > 1 || kernel->regroups)) {
     const uint64_t pieces =
         outer * pieces_of(inner, kernel->min_width) * (period ? at_least(count / period, 1) : 1);
