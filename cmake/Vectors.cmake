@@ -14,6 +14,11 @@ function(distscan_add_isa name vector_bytes)
   set(vector_objects ${vector_objects} $<TARGET_OBJECTS:distscan_${name}> PARENT_SCOPE)
 endfunction()
 
+if(DISTSCAN_SANITIZE) # with every check, it takes four minutes for each set
+  set_source_files_properties(kernels/cpu/simd/loops.c PROPERTIES
+    COMPILE_OPTIONS "-g1;-fno-sanitize=undefined;-fno-sanitize-address-use-after-scope")
+endif()
+
 distscan_add_isa(portable 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   distscan_add_isa(avx2 32 -mavx2 -mf16c -mfma)

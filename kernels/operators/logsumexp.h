@@ -34,6 +34,7 @@ DS_INLINE ds_twos ds_twos_in(double x) { return (__double2hiint(x) - 0x3FE6A09E)
 DS_INLINE double ds_drop_twos(double x, ds_twos twos) {
   return __hiloint2double(__double2hiint(x) - (twos << 20), __double2loint(x));
 }
+DS_INLINE double ds_guess_inverse(double x) { return ds_quick_inverse(x); }
 #else
 DS_INLINE float ds_exp32(float x) { return expf(x); }
 DS_INLINE float ds_log1p32(float x) { return log1pf(x); }
@@ -50,7 +51,7 @@ DS_INLINE ds_twos ds_twos_in(double x) {
 DS_INLINE double ds_drop_twos(double x, ds_twos twos) {
   return x * ds_raise_two(0x1.8p52 - twos, 0);
 }
-DS_INLINE double ds_quick_inverse(double x) { return 1 / x; }
+DS_INLINE double ds_guess_inverse(double x) { return 1 / x; }
 #endif
 
 // The C library's and CUDA's own two branch on special cases, and so cannot overlap with those of
@@ -82,7 +83,7 @@ DS_INLINE double ds_log1p64(double x) {
   const ds_twos of_sum = ds_twos_in(sum), twos = x > 0.42 ? of_sum : 0;
   const double reduced = ds_drop_twos(sum, twos);
   const double f = twos != 0 ? reduced - 1 : x, divisor = 2 + f;
-  const double guess = ds_quick_inverse(divisor), miss = 1 - divisor * guess;
+  const double guess = ds_guess_inverse(divisor), miss = 1 - divisor * guess;
   const double t = f * (guess + guess * (miss + miss * miss)), s = t * t, q = s * s;
   const double even = 2 / 3. + q * (2 / 7. + q * (2 / 11. + q * (2 / 15. + q * (2 / 19.))));
   const double odd = 2 / 5. + q * (2 / 9. + q * (2 / 13. + q * (2 / 17. + q * (2 / 21.))));
