@@ -14,10 +14,13 @@ function(distscan_add_isa name vector_bytes)
   set(vector_objects ${vector_objects} $<TARGET_OBJECTS:distscan_${name}> PARENT_SCOPE)
 endfunction()
 
-if(DISTSCAN_SANITIZE) # with every check, it takes four minutes for each set
-  set_source_files_properties(kernels/cpu/simd/loops.c PROPERTIES
-    COMPILE_OPTIONS "-g1;-fno-sanitize=undefined;-fno-sanitize-address-use-after-scope")
+# These loops are small only once their constants are folded. Unoptimised, with full debugging
+# information or with every sanitizer's checks, they take minutes to compile.
+set(loop_flags "$<$<NOT:$<CONFIG:Release>>:-O2>" "$<$<CONFIG:Debug,RelWithDebInfo>:-g1>")
+if(DISTSCAN_SANITIZE)
+  list(APPEND loop_flags -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
 endif()
+set_source_files_properties(kernels/cpu/simd/loops.c PROPERTIES COMPILE_OPTIONS "${loop_flags}")
 
 distscan_add_isa(portable 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
