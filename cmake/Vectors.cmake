@@ -10,17 +10,17 @@ function(distscan_add_isa name vector_bytes)
   target_compile_definitions(distscan_${name} PRIVATE DS_ISA=${name} DS_VECTOR_BYTES=${vector_bytes})
   # A call masks all traps, so a lane may work out what its branch would have skipped.
   target_compile_options(distscan_${name} PRIVATE -fopenmp-simd -fno-trapping-math ${ARGN}
-    $<$<C_COMPILER_ID:GNU>:-fno-unswitch-loops>)
+    ${optimised} $<$<C_COMPILER_ID:GNU>:-fno-unswitch-loops>)
   set(vector_objects ${vector_objects} $<TARGET_OBJECTS:distscan_${name}> PARENT_SCOPE)
 endfunction()
 
 # These loops are small only once their constants are folded. Unoptimised, with full debugging
 # information or with every sanitizer's checks, they take minutes to compile.
-set(loop_flags "$<$<NOT:$<CONFIG:Release>>:-O2>" "$<$<CONFIG:Debug,RelWithDebInfo>:-g1>")
+set(optimised "$<$<NOT:$<CONFIG:Release>>:-O2>" "$<$<CONFIG:Debug,RelWithDebInfo>:-g1>")
 if(DISTSCAN_SANITIZE)
-  list(APPEND loop_flags -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
+  set_source_files_properties(kernels/cpu/simd/loops.c PROPERTIES
+    COMPILE_OPTIONS "-fno-sanitize=undefined;-fno-sanitize-address-use-after-scope")
 endif()
-set_source_files_properties(kernels/cpu/simd/loops.c PROPERTIES COMPILE_OPTIONS "${loop_flags}")
 
 distscan_add_isa(portable 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
