@@ -504,6 +504,7 @@ foreach(backend cpu cuda)
       BUILD=${PROJECT_BINARY_DIR} MPICC=${MPI_C_COMPILER}
       MPIFORT=$<$<BOOL:${have_fortran}>:${MPI_Fortran_COMPILER}>
       NVCC=$<$<BOOL:${have_cuda}>:${CMAKE_CUDA_COMPILER}>)
+    set_tests_properties(install.${backend} PROPERTIES TIMEOUT 1200) # it builds the project twice
   endif()
 endforeach()
 foreach(script compile formats tables hdf5 faults files limits)

@@ -31,14 +31,14 @@ class CommandTest(unittest.TestCase):
         self.addCleanup(os.chdir, Path.cwd())
         os.chdir(folder.name)
 
-    def launch(self, words, stdin="", env=None):
+    def launch(self, words, stdin="", env=None, timeout=200):
         return subprocess.run(
             [str(word) for word in words],
             input=stdin,
             env=os.environ | (env or {}),
             capture_output=True,
             text=True,
-            timeout=200,
+            timeout=timeout,
             check=False,
         )
 

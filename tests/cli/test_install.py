@@ -22,7 +22,7 @@ class Installed(CommandTest):
     def succeed(self, *words, env=None):
         if not shutil.which(words[0]):
             self.skipTest(f"needs {words[0]}")
-        done = self.launch(words, env=env)
+        done = self.launch(words, env=env, timeout=500)  # some build the whole project
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return done.stdout
 
