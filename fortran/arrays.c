@@ -24,7 +24,7 @@ distscan_dtype ds_dtype_of(ds_array *array) {
                {CFI_type_float_Complex, DISTSCAN_COMPLEX64},
                {CFI_type_double_Complex, DISTSCAN_COMPLEX128},
                {CFI_type_Bool, DISTSCAN_BOOL}};
-  for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+  for (size_t i = 0; i < DS_LENGTH(types); i++)
     if (array->type == types[i].code) return types[i].dtype;
   return DISTSCAN_DTYPE_DEFAULT;
 }

@@ -3,6 +3,7 @@
 #define APP_COMMON_PARTS_H
 
 #include "app/common/errors.h"
+#include "base/bounds.h"
 #include "base/names.h"
 
 typedef struct array_part {
@@ -48,20 +49,13 @@ void fill_with(distscan_dtype dtype, void *values, const void *value, uint64_t c
 // Release it with free.
 distscan_status allocate_elements(distscan_dtype dtype, uint64_t count, void **values);
 
-static inline uint64_t at_most(uint64_t count, uint64_t most) {
-  return count < most ? count : most;
-}
-static inline uint64_t at_least(uint64_t count, uint64_t least) {
-  return count > least ? count : least;
-}
-
 static inline uint64_t count_parts(uint64_t count, uint64_t most_in_each) {
   return (count + most_in_each - 1) / most_in_each;
 }
 
 // Where part `index` starts, of `count` things in even `parts`.
 static inline uint64_t part_start(uint64_t count, uint64_t parts, uint64_t index) {
-  return count / parts * index + at_most(index, count % parts);
+  return count / parts * index + ds_at_most(index, count % parts);
 }
 
 #endif

@@ -82,7 +82,7 @@ bool write_mapped(int descriptor, uint64_t offset, const void *bytes, size_t siz
   enum { WINDOW_BYTES = 4 << 20, MIN_BYTES = 64 << 10 };
   size_t done = 0;
   for (size_t some = 0; size - done >= MIN_BYTES; done += some) {
-    some = at_most(size - done, WINDOW_BYTES);
+    some = ds_at_most(size - done, WINDOW_BYTES);
     if (!copy_into_mapping(descriptor, offset + done, (const char *)bytes + done, some)) break;
   }
   return write_at(descriptor, offset + done, (const char *)bytes + done, size - done);

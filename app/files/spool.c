@@ -39,12 +39,12 @@ distscan_status spool_write(spool *s, uint64_t offset, const void *bytes, size_t
   if (!s->memory && !(s->memory = calloc(s->room, 1))) return DS_OUT_OF_MEMORY();
   if (offset >= s->filed && offset - s->filed + size <= s->room) {
     memcpy(s->memory + (offset - s->filed), bytes, size);
-    s->held = at_least(s->held, offset - s->filed + size);
+    s->held = ds_at_least(s->held, offset - s->filed + size);
     return DISTSCAN_SUCCESS;
   }
   const distscan_status status = move_to_file(s);
   if (status) return status;
-  s->filed = at_least(s->filed, offset + size);
+  s->filed = ds_at_least(s->filed, offset + size);
   return write_at(s->descriptor, offset, bytes, size) ? DISTSCAN_SUCCESS : cannot_spool();
 }
 

@@ -21,7 +21,7 @@ static uint64_t leading_box(const array_shape *shape, uint64_t first, uint64_t c
   bool can_grow = true;
   for (int i = shape->dimensions - 1; i >= 0; first /= shape->extents[i--]) {
     found->start[i] = first % shape->extents[i];
-    found->size[i] = can_grow ? at_most(count / held, shape->extents[i] - found->start[i]) : 1;
+    found->size[i] = can_grow ? ds_at_most(count / held, shape->extents[i] - found->start[i]) : 1;
     can_grow &= found->size[i] == shape->extents[i];
     held *= found->size[i];
   }
@@ -70,14 +70,14 @@ static uint64_t start_of_run(const runs *r, uint64_t index) {
 static void grow(const array_shape *shape, int step, uint64_t tile[]) {
   int i = step > 0 ? 0 : shape->dimensions - 1;
   while (tile[i] == shape->extents[i]) i += step;
-  tile[i] = at_most(2 * tile[i], shape->extents[i]);
+  tile[i] = ds_at_most(2 * tile[i], shape->extents[i]);
 }
 
 static void choose_tile(const layout *stored, const uint64_t grain[], bool at_both_ends,
                         uint64_t tile[]) {
   const array_shape *shape = &stored->shape;
   for (int i = 0; i < MAX_DIMENSIONS; i++)
-    tile[i] = at_least(at_most(grain[i], shape->extents[i]), 1);
+    tile[i] = ds_at_least(ds_at_most(grain[i], shape->extents[i]), 1);
   for (int step = -1;; step = at_both_ends ? -step : step) {
     const uint64_t items = product(tile, 0, shape->dimensions);
     if (items == stored->count || 2 * items > TILE_ITEMS) return;
@@ -89,7 +89,7 @@ void tile_of_blocks(const array_shape *shape, const uint64_t grain[], uint64_t m
                     uint64_t tile[]) {
   for (int i = shape->dimensions - 1; i >= 0; i--) {
     const uint64_t blocks =
-        at_least(at_most(count_parts(shape->extents[i], grain[i]), most_blocks), 1);
+        ds_at_least(ds_at_most(count_parts(shape->extents[i], grain[i]), most_blocks), 1);
     tile[i] = blocks * grain[i];
     most_blocks /= blocks;
   }
@@ -98,7 +98,7 @@ void tile_of_blocks(const array_shape *shape, const uint64_t grain[], uint64_t m
 static void start_part_at(uint64_t start, int i, const box *whole, const uint64_t tile[],
                           box *part) {
   part->start[i] = start;
-  part->size[i] = at_most(tile[i] - start % tile[i], whole->start[i] + whole->size[i] - start);
+  part->size[i] = ds_at_most(tile[i] - start % tile[i], whole->start[i] + whole->size[i] - start);
 }
 
 void first_part(int dimensions, const box *whole, const uint64_t tile[], box *part) {
@@ -191,7 +191,7 @@ distscan_status spool_fortran(const layout *stored, run_reader *read, void *file
   for (int i = 0; i < dimensions; i++)
     f.turned.extents[i] = stored->shape.extents[dimensions - 1 - i];
   distscan_status status =
-      allocate_elements(stored->dtype, at_most(stored->count, TILE_ITEMS), &f.as_stored);
+      allocate_elements(stored->dtype, ds_at_most(stored->count, TILE_ITEMS), &f.as_stored);
   if (!status) status = spool_tiles(stored, grain, true, read_fortran_box, &f, ordered);
   free(f.as_stored);
   return status;

@@ -19,7 +19,7 @@ static uint64_t chunks_in_band(const array_shape *shape, const uint64_t grain[])
   bool in_step = true; // while a chunk is one deep, no later row needs it
   for (int i = 0; i < shape->dimensions; i++) {
     if (!in_step) in_band *= count_parts(shape->extents[i], grain[i]);
-    in_step &= at_most(grain[i], shape->extents[i]) == 1;
+    in_step &= ds_at_most(grain[i], shape->extents[i]) == 1;
   }
   return in_band;
 }
@@ -28,7 +28,7 @@ chunk_cache fit_to_chunks(const uint64_t grain[], bool has_filters, uint64_t mem
                           array_file *array) {
   const layout *stored = &array->stored;
   if (stored->count == 0 || stored->count > MAX_ELEMENTS) return (chunk_cache){0};
-  const uint64_t most_cached = at_least(memory / 4, MIN_CACHE);
+  const uint64_t most_cached = ds_at_least(memory / 4, MIN_CACHE);
   const uint64_t in_band = chunks_in_band(&stored->shape, grain);
   uint64_t chunk_bytes = ds_size_of(stored->dtype);
   for (int i = 0; i < stored->shape.dimensions; i++) chunk_bytes *= grain[i];
@@ -39,6 +39,6 @@ chunk_cache fit_to_chunks(const uint64_t grain[], bool has_filters, uint64_t mem
       __builtin_mul_overflow(in_band, chunk_bytes + CACHE_ENTRY_BYTES, &array->band_bytes))
     array->band_bytes = UINT64_MAX;
   array->needs_reordering = array->band_bytes > most_cached;
-  return (chunk_cache){!array->needs_reordering, 8 * at_most(in_band, 1 << 14) + 521,
+  return (chunk_cache){!array->needs_reordering, 8 * ds_at_most(in_band, 1 << 14) + 521,
                        is_plain ? 0 : in_band * chunk_bytes};
 }

@@ -75,7 +75,8 @@ static distscan_status read_joined(const array_file *array, const array_part *wa
   for (uint64_t done = 0, some = 0; done < wanted->count && !status; done += some) {
     const uint64_t at = wanted->first + done;
     const int index = part_holding(all->parts, at / slice);
-    some = at_most(at_most(wanted->count - done, starts[index + 1] * slice - at), PIECE_ITEMS);
+    some =
+        ds_at_most(ds_at_most(wanted->count - done, starts[index + 1] * slice - at), PIECE_ITEMS);
     status = turn_to(all, index, &array->stored);
     if (!status)
       status = read_decoded(all, at - starts[index] * slice, some,
@@ -93,7 +94,7 @@ static distscan_status spool_parts(array_file *array, int first, int end, spool 
   distscan_status status = DISTSCAN_SUCCESS;
   for (array_part piece = {dtype, all->decoded, all->parts->starts[first] * slice, 0};
        piece.first < last && !status; piece.first += piece.count) {
-    piece.count = at_most(last - piece.first, PIECE_ITEMS);
+    piece.count = ds_at_most(last - piece.first, PIECE_ITEMS);
     status = read_joined(array, &piece);
     if (!status) status = spool_write(to, piece.first * size, piece.values, piece.count * size);
     progress_show((double)(piece.first * size));
@@ -187,11 +188,11 @@ static distscan_status take_part(joined *all, int index, array_file *whole) {
     take_as_model(all, whole);
   else if (length > 0)
     status = check_fit(all, whole);
-  starts[1] = starts[0] + at_most(length, MAX_ELEMENTS + 1);
+  starts[1] = starts[0] + ds_at_most(length, MAX_ELEMENTS + 1);
   whole->stored.count += all->part.stored.count;
-  whole->band_bytes = at_least(whole->band_bytes, all->part.band_bytes);
+  whole->band_bytes = ds_at_least(whole->band_bytes, all->part.band_bytes);
   whole->holds_integers |= all->part.holds_integers;
-  if (!status && at_least(starts[1], whole->stored.count) > MAX_ELEMENTS)
+  if (!status && ds_at_least(starts[1], whole->stored.count) > MAX_ELEMENTS)
     return BAD_INPUT("%s: with it the array is over the limit of 2^56 elements", all->part.name);
   return status;
 }

@@ -69,7 +69,7 @@ distscan_status output_copy(output_file *out, array_file *const columns[], int c
   char *column = count > 1 ? rows + PIECE_BYTES : rows;
   distscan_status status = DISTSCAN_SUCCESS;
   for (uint64_t done = 0, some = 0; done * width < out->stored.count && !status; done += some) {
-    some = at_most(out->stored.count / width - done, PIECE_BYTES / size / width);
+    some = ds_at_most(out->stored.count / width - done, PIECE_BYTES / size / width);
     for (size_t i = 0; i < width && !status; i++) {
       status = read_array(columns[i], &(array_part){dtype, column, first + done, some});
       for (uint64_t row = 0; count > 1 && row < some && !status; row++)

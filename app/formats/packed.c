@@ -15,7 +15,7 @@ static distscan_status spool_pipe(bool has_count, FILE *file, array_file *array)
   distscan_status status = DISTSCAN_SUCCESS;
   progress_begin("reading", (double)promised);
   while (!status && spool_size(held) < most && !feof(file)) {
-    const size_t got = fread(piece, 1, at_most(most - spool_size(held), sizeof piece), file);
+    const size_t got = fread(piece, 1, ds_at_most(most - spool_size(held), sizeof piece), file);
     status = ferror(file) ? cannot_open(array->name) : spool_append(held, piece, got);
     progress_show((double)spool_size(held));
   }
@@ -43,7 +43,7 @@ distscan_status packed_open(const packed_format *how, const read_request *reques
   array->needs_reordering = array->stored.fortran_order;
   return how->measure(array->name,
                       array->is_spooled ? spool_size(&array->spooled)
-                                        : at_least((uint64_t)about.st_size, header) - header,
+                                        : ds_at_least((uint64_t)about.st_size, header) - header,
                       &array->stored);
 }
 

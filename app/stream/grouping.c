@@ -29,7 +29,7 @@ static distscan_status make_piles(const grouping *g, spool *held, size_t size, p
   progress_begin("grouping", (double)(g->rows * size));
   piles *p = *made = calloc(1, sizeof *p);
   if (!p) return DS_OUT_OF_MEMORY();
-  p->held = held, p->size = size, p->count = at_least(count_parts(g->rows, BLOCK_ROWS), 1);
+  p->held = held, p->size = size, p->count = ds_at_least(count_parts(g->rows, BLOCK_ROWS), 1);
   for (p->room = BLOCK_ROWS; p->room > MIN_PILE_ITEMS && p->room * p->count > PILE_ROOM;)
     p->room /= 2;
   p->moved = calloc(p->count, sizeof *p->moved);
@@ -38,7 +38,7 @@ static distscan_status make_piles(const grouping *g, spool *held, size_t size, p
 }
 
 static uint64_t rows_from(const grouping *g, uint64_t first) {
-  return at_most(g->rows - first, BLOCK_ROWS);
+  return ds_at_most(g->rows - first, BLOCK_ROWS);
 }
 
 static inline distscan_status deal(const grouping *g, piles *p, uint64_t block, const void *from,
@@ -58,7 +58,7 @@ static inline distscan_status collect(const grouping *g, piles *p, uint64_t bloc
   const distscan_status status = index > 0
                                      ? DISTSCAN_SUCCESS
                                      : spool_read(p->held, place * p->size, buffer,
-                                                  at_most(g->rows - place, p->room) * p->size);
+                                                  ds_at_most(g->rows - place, p->room) * p->size);
   if (!status) ds_copy_element(p->size, p->to, i, buffer, index);
   return status;
 }

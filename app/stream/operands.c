@@ -46,8 +46,8 @@ typedef distscan_status operand_reader(source *from, const array_part *part);
 static distscan_status read_along_axis(operand *array, operand_reader *read, uint64_t length,
                                        const chunk *part, char *values) {
   const size_t size = ds_size_of(array->dtype);
-  const uint64_t first = part->first_row % length, distinct = at_most(part->rows, length);
-  const uint64_t to_end = at_most(distinct, length - first);
+  const uint64_t first = part->first_row % length, distinct = ds_at_most(part->rows, length);
+  const uint64_t to_end = ds_at_most(distinct, length - first);
   distscan_status status = read(&array->from, &(array_part){array->dtype, values, first, to_end});
   if (!status)
     status = read(&array->from,
@@ -138,7 +138,7 @@ static distscan_status number_groups(operand *keys, dictionary *numbered, spool 
   distscan_status status = DISTSCAN_SUCCESS;
   for (array_part piece = {keys->dtype, values, 0, 0}; !status && piece.first < count;
        piece.first += piece.count) {
-    piece.count = at_most(count - piece.first, PIECE_ITEMS);
+    piece.count = ds_at_most(count - piece.first, PIECE_ITEMS);
     status = read_settled(&keys->from, &piece);
     for (uint64_t i = 0; i < piece.count && !status; i++) {
       uint32_t number = 0;
@@ -231,7 +231,7 @@ distscan_status find_fractions(const options *o, operands *beside, bool *found) 
   for (array_part piece = {source_dtype(from), values, 0, 0};
        world_rank() == 0 && !status && !*found && piece.first < from->array.stored.count;
        piece.first += piece.count) {
-    piece.count = at_most(from->array.stored.count - piece.first, PIECE_ITEMS);
+    piece.count = ds_at_most(from->array.stored.count - piece.first, PIECE_ITEMS);
     status = source_read(from, &piece);
     for (uint64_t i = 0; i < piece.count && !status; i++)
       *found |= fmodl(exact_number_at(piece.dtype, values, i), 1) != 0;
@@ -265,7 +265,7 @@ static distscan_status read_converted(source *from, const array_part *part) {
   distscan_status status = DISTSCAN_SUCCESS;
   for (uint64_t done = 0; done < part->count && !status; done += PIECE_ITEMS) {
     const array_part stored = {source_dtype(from), piece, part->first + done,
-                               at_most(part->count - done, PIECE_ITEMS)};
+                               ds_at_most(part->count - done, PIECE_ITEMS)};
     const array_part converted = {.dtype = part->dtype,
                                   .values = (char *)part->values + done * ds_size_of(part->dtype)};
     status = source_read(from, &stored);

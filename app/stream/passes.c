@@ -59,7 +59,7 @@ static distscan_status tell_overflow(job *j, const track *t) {
   const options *o = j->o;
   if (!has_groups(o) && (!t->column || (!t->column->is_decimal && j->table->column_count == 1)))
     return DISTSCAN_ERROR_OVERFLOW;
-  uint64_t row = at_most(j->overflow_index, j->in->array.stored.count - 1);
+  uint64_t row = ds_at_most(j->overflow_index, j->in->array.stored.count - 1);
   const distscan_status status = agree(
       world_rank() == 0 && has_groups(o) ? find_row(&j->groups, row, &row) : DISTSCAN_SUCCESS);
   if (status) return status;

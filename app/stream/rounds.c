@@ -36,7 +36,7 @@ bool fits_one_round(const demand *need) {
 
 static double bytes_to_use(const demand *need, int slots, bool on_gpu) {
   if (need->fill_memory) return (double)need->memory;
-  const uint64_t rows = at_least(AMPLE_ROWS, need->least_items / need->row_items);
+  const uint64_t rows = ds_at_least(AMPLE_ROWS, need->least_items / need->row_items);
   const double fastest = fmax((double)slots * (on_gpu ? GPU_SLOT_BYTES : CPU_SLOT_BYTES),
                               (double)need->row_items * column_bytes(need, slots, rows));
   return fmin(fastest, (double)need->memory);
@@ -50,23 +50,24 @@ schedule plan_rounds(const demand *need, bool overlapped, bool on_gpu) {
 
   s.slots = overlapped ? OVERLAPPED_SLOTS : 1;
   const double bytes = bytes_to_use(need, s.slots, on_gpu);
-  const double widest = bytes / column_bytes(need, s.slots, at_most(share, MIN_ROWS));
+  const double widest = bytes / column_bytes(need, s.slots, ds_at_most(share, MIN_ROWS));
   // A stored carry is of a strip as wide as they were then.
-  s.strips = s.done.strips ? s.done.strips
-                           : count_parts(s.row_items, at_least((uint64_t)widest, NARROWEST_STRIP));
+  s.strips = s.done.strips
+                 ? s.done.strips
+                 : count_parts(s.row_items, ds_at_least((uint64_t)widest, NARROWEST_STRIP));
   s.most_width = count_parts(s.row_items, s.strips);
   const double for_rows = bytes / (double)s.most_width - column_bytes(need, s.slots, 0);
-  s.most_rows = at_most(share, (uint64_t)fmax(1, for_rows / element_bytes(need, s.slots)));
+  s.most_rows = ds_at_most(share, (uint64_t)fmax(1, for_rows / element_bytes(need, s.slots)));
   s.rounds_in_strip = count_parts(share, s.most_rows);
   return s;
 }
 
 static uint64_t rows_in_round(const schedule *s) {
-  return at_least(s->most_rows * (uint64_t)world_size(), 1);
+  return ds_at_least(s->most_rows * (uint64_t)world_size(), 1);
 }
 
 static uint64_t rounds_in_first_strip(const schedule *s) {
-  return at_least(count_parts(s->rows - s->done.rows, rows_in_round(s)), 1);
+  return ds_at_least(count_parts(s->rows - s->done.rows, rows_in_round(s)), 1);
 }
 
 uint64_t count_rounds(const schedule *s) {
@@ -88,7 +89,7 @@ headway headway_before(const schedule *s, uint64_t round) {
 }
 
 uint64_t rows_after(const schedule *s, uint64_t round) {
-  return s->rows - at_most(s->rows, headway_before(s, round).rows + rows_in_round(s));
+  return s->rows - ds_at_most(s->rows, headway_before(s, round).rows + rows_in_round(s));
 }
 
 chunk chunk_in_round(const schedule *s, uint64_t round) {

@@ -54,7 +54,7 @@ static void tell_rank_0(uint64_t first, uint64_t count) {
 static void send_to_rank_0(const array_part *part) {
   const size_t size = distscan_dtype_size(part->dtype);
   for (uint64_t done = 0, some = 0; done < part->count; done += some) {
-    some = at_most(part->count - done, PIECE_BYTES / size);
+    some = ds_at_most(part->count - done, PIECE_BYTES / size);
     tell_rank_0(part->first + done, some);
     MPI_Send((char *)part->values + done * size, (int)(some * size), MPI_BYTE, 0, 0,
              MPI_COMM_WORLD);
@@ -131,7 +131,7 @@ static distscan_status read_back(sink *s) {
   bool read = descriptor >= 0;
   for (array_part part = {stored->dtype, s->piece, shard_start(stored->count, 0), 0};
        read && part.first < end; part.first += part.count) {
-    part.count = at_most(end - part.first, PIECE_BYTES / sizeof(any_element));
+    part.count = ds_at_most(end - part.first, PIECE_BYTES / sizeof(any_element));
     read = read_at(descriptor, stored->data_offset + part.first * size, part.values,
                    part.count * size);
     if (read) s->digest -= digest_of(&part);

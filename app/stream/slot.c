@@ -18,7 +18,7 @@ uint64_t slot_bytes(const job *j) {
 
 static distscan_status allocate(const job *j, const slot *s, distscan_dtype dtype, uint64_t rows,
                                 void **values) {
-  const uint64_t count = at_least(rows * j->rounds.most_width, 1);
+  const uint64_t count = ds_at_least(rows * j->rounds.most_width, 1);
   if (!dtype) return DISTSCAN_SUCCESS;
   return s->pinned ? distscan_host_allocate(j->context, count * ds_size_of(dtype), values)
                    : allocate_elements(dtype, count, values);
@@ -95,7 +95,8 @@ static distscan_status write_starts_alone(job *j, const axis_starts *starts) {
   const uint64_t end = shard_start(j->out.file.stored.count, 1);
   for (uint64_t at = shard_start(j->out.file.stored.count, 0); at < end && !status;
        at += PIECE_ITEMS)
-    status = sink_write(&j->out, &(array_part){dtype, piece, at, at_most(end - at, PIECE_ITEMS)});
+    status =
+        sink_write(&j->out, &(array_part){dtype, piece, at, ds_at_most(end - at, PIECE_ITEMS)});
   return status;
 }
 

@@ -17,7 +17,7 @@ static void ask_rank_0(uint64_t first, uint64_t count) {
 static void fetch_from_rank_0(const array_part *part) {
   const size_t size = ds_size_of(part->dtype);
   for (uint64_t done = 0, some = 0; done < part->count; done += some) {
-    some = at_most(part->count - done, PIECE_BYTES / sizeof(any_element));
+    some = ds_at_most(part->count - done, PIECE_BYTES / sizeof(any_element));
     ask_rank_0(part->first + done, some);
     MPI_Recv((char *)part->values + done * size, (int)(some * size), MPI_BYTE, 0, 0, MPI_COMM_WORLD,
              MPI_STATUS_IGNORE);
@@ -58,7 +58,7 @@ distscan_status source_read(source *s, const array_part *part) {
   if (!s->decoding.to) return read_undecoded(s, part);
   distscan_status status = DISTSCAN_SUCCESS;
   for (uint64_t done = 0, some = 0; done < part->count && !status; done += some) {
-    some = at_most(part->count - done, PIECE_BYTES / sizeof(any_element));
+    some = ds_at_most(part->count - done, PIECE_BYTES / sizeof(any_element));
     status =
         read_undecoded(s, &(array_part){s->array.stored.dtype, s->piece, part->first + done, some});
     if (!status)

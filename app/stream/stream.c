@@ -72,7 +72,7 @@ static void leave_cores_for_files(const job *j) {
 
 distscan_status choose_rounds(job *j) {
   demand need = demand_of(j), modest = need;
-  modest.memory = at_most(need.memory, USUAL_MEMORY / 2);
+  modest.memory = ds_at_most(need.memory, USUAL_MEMORY / 2);
   if (fits_one_round(&modest)) {
     j->rounds = plan_rounds(&modest, false, false);
     return DISTSCAN_SUCCESS;
@@ -81,7 +81,7 @@ distscan_status choose_rounds(job *j) {
   distscan_status status = need_context(j);
   ds_end_span(&j->times.setup);
   if (status) return status;
-  need.memory = at_most(need.memory, device_memory(j->context));
+  need.memory = ds_at_most(need.memory, device_memory(j->context));
   const bool on_gpu = on_any_rank(info_of(j->context).backend == DISTSCAN_BACKEND_CUDA);
   const bool overlaps =
       may_overlap(j) && (on_gpu || !on_any_rank(usable_cores() < 2 * j->ranks_on_node));
@@ -345,7 +345,7 @@ static distscan_status allocate_stream(stream *run) {
   status = allocate_elements(DISTSCAN_UINT8, run->carry_bytes, &run->carry);
   // The library checks it.
   if (!status && rounds->done.rows > 0)
-    memcpy(run->carry, j->kept.carry, at_most(run->carry_bytes, j->kept.carry_bytes));
+    memcpy(run->carry, j->kept.carry, ds_at_most(run->carry_bytes, j->kept.carry_bytes));
   return status || !j->o->verify ? status : history_allocate(&run->verified, rounds->most_width);
 }
 

@@ -38,7 +38,7 @@ neighbours neighbours_in(MPI_Comm comm, const claim *scan) {
   const int below = rank > 0 ? rank - 1 : MPI_PROC_NULL,
             above = rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL;
   const uint64_t shards = (uint64_t)ranks * (scan->earlier ? scan->earlier->rounds + 1 : 1);
-  const int count = (int)at_most(shards, INT_MAX / 2);
+  const int count = (int)ds_at_most(shards, INT_MAX / 2);
   return scan->options->reverse ? (neighbours){above, below, 0, count}
                                 : (neighbours){below, above, ranks - 1, count};
 }

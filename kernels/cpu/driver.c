@@ -30,10 +30,8 @@ typedef struct job { // NOLINT(clang-analyzer-optin.performance.Padding): a line
 
 // ---- Cutting ----
 
-static uint64_t at_least(uint64_t count, uint64_t least) { return count > least ? count : least; }
-
 static uint64_t pieces_of(uint64_t count, uint64_t each) {
-  return count <= each ? 1 : (count - 1) / at_least(each, 1) + 1;
+  return count <= each ? 1 : (count - 1) / ds_at_least(each, 1) + 1;
 }
 
 static void cut_columns(cut *c, uint64_t inner, uint64_t strips, const ds_cpu_kernel *kernel) {
@@ -45,7 +43,7 @@ static void cut_columns(cut *c, uint64_t inner, uint64_t strips, const ds_cpu_ke
 // Whole periods; and where they are short, enough that every chunk is aligned as the first is.
 static uint64_t rows_between_heads(uint64_t rows, uint64_t period) {
   const uint64_t unit = period <= rows / DS_LINE_STEP ? period * DS_LINE_STEP : period;
-  return at_least(rows / unit, 1) * unit;
+  return ds_at_least(rows / unit, 1) * unit;
 }
 
 static cut cut_for(const ds_params *params, const ds_cpu_kernel *kernel, uint64_t threads) {
@@ -53,14 +51,14 @@ static cut cut_for(const ds_params *params, const ds_cpu_kernel *kernel, uint64_
   const uint64_t period = params->keys.values || params->groups ? 0 : params->batch.period;
   cut c = {.outers = 1};
   cut_columns(&c, inner, pieces_of(inner, kernel->max_width), kernel);
-  c.rows = at_least(kernel->items / at_least(c.width, 1), kernel->min_rows);
+  c.rows = ds_at_least(kernel->items / ds_at_least(c.width, 1), kernel->min_rows);
   if (count > c.rows && !params->groups && (threads > 1 || kernel->regroups)) {
     const uint64_t pieces =
-        outer * pieces_of(inner, kernel->min_width) * (period ? at_least(count / period, 1) : 1);
+        outer * pieces_of(inner, kernel->min_width) * (period ? ds_at_least(count / period, 1) : 1);
     c.is_chained = pieces < ENOUGH_PIECES && (!period || period > c.rows);
   }
   if (!c.is_chained) {
-    c.rows = period && count > c.rows ? rows_between_heads(c.rows, period) : at_least(count, 1);
+    c.rows = period && count > c.rows ? rows_between_heads(c.rows, period) : ds_at_least(count, 1);
     c.phase = c.rows < count ? params->batch.phase : 0;
   }
   c.depth = pieces_of(count + c.phase, c.rows);
@@ -72,7 +70,7 @@ static cut cut_for(const ds_params *params, const ds_cpu_kernel *kernel, uint64_
     cut_columns(&c, inner, pieces_of(c.strips, each) * each, kernel);
   }
   if (outer > 1 && c.depth * c.strips == 1)
-    c.outers = at_least(kernel->items / at_least(c.rows * inner, 1), 1);
+    c.outers = ds_at_least(kernel->items / ds_at_least(c.rows * inner, 1), 1);
   return c;
 }
 

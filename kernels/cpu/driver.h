@@ -9,6 +9,7 @@
 #ifndef DS_KERNELS_CPU_DRIVER_H
 #define DS_KERNELS_CPU_DRIVER_H
 
+#include "base/bounds.h"
 #include "kernels/backend.h"
 #include "kernels/cpu/team.h"
 
@@ -48,10 +49,6 @@ typedef struct ds_cpu_kernel {
 // A scan or, without `has_results`, a reduce.
 void ds_drive(const ds_worker *worker, const ds_params *params, const ds_cpu_kernel *kernel,
               bool has_results);
-
-static inline uint64_t ds_at_most(uint64_t count, uint64_t most) {
-  return count < most ? count : most;
-}
 
 // Turns the order of the scan into memory's, and back.
 static inline uint64_t ds_turned(const ds_params *params, uint64_t index, uint64_t count) {

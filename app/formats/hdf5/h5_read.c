@@ -139,7 +139,7 @@ static bool find_chunks(h5_dataset *d, hid_t creation) {
   const bool chunked = H5Pget_layout(creation) == H5D_CHUNKED &&
                        H5Pget_chunk(creation, H5S_MAX_RANK, extents) == shape->dimensions;
   for (int i = 0; i < shape->dimensions; i++)
-    d->chunk[i] = at_least(chunked ? extents[i] : shape->extents[i], 1);
+    d->chunk[i] = ds_at_least(chunked ? extents[i] : shape->extents[i], 1);
   return chunked;
 }
 

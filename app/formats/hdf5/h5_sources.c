@@ -45,7 +45,7 @@ static distscan_status check_raw_files(survey *s, const owner *o) {
     off_t offset = 0;
     hsize_t room = 0;
     H5Pget_external(o->creation, (unsigned)i, sizeof name - 1, name, &offset, &room);
-    const uint64_t used = at_most(room, left), end = (uint64_t)offset + used;
+    const uint64_t used = ds_at_most(room, left), end = (uint64_t)offset + used;
     left -= used;
     const char *lead = prefix && *name != '/' ? prefix : "";
     under_prefix(o, lead, strlen(lead), name, path);

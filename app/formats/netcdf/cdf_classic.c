@@ -61,11 +61,11 @@ static uint64_t find_end(const header *h) {
     skip_attributes(h);
     const uint64_t bytes = take_type_size(h) * (in_records ? items_in_slice(&v.shape) : v.count);
     skip(h, h->count_bytes);
-    ends[in_records] = at_least(ends[in_records], take(h, h->offset_bytes) + bytes);
+    ends[in_records] = ds_at_least(ends[in_records], take(h, h->offset_bytes) + bytes);
     if (in_records)
       record_bytes = record_variables++ ? padded(record_bytes) + padded(bytes) : bytes;
   }
-  return at_least(ends[0], records > 0 ? ends[1] + (records - 1) * record_bytes : 0);
+  return ds_at_least(ends[0], records > 0 ? ends[1] + (records - 1) * record_bytes : 0);
 }
 
 distscan_status cdf_check_length(const char *name, const char *path, int file) {

@@ -196,7 +196,7 @@ distscan_status cdf_walk(const cdf_variable *v, bool as_doubles, cdf_taker *take
     piece.dtype = v->type == NC_CHAR ? DISTSCAN_UINT8 : DISTSCAN_UINT64; // a pointer
   distscan_status status = DISTSCAN_SUCCESS;
   for (; piece.first < v->count && !status; piece.first += piece.count) {
-    piece.count = at_most(v->count - piece.first, PIECE_ITEMS);
+    piece.count = ds_at_most(v->count - piece.first, PIECE_ITEMS);
     memset(values, 0, sizeof values);
     status = move_in_boxes(&v->shape, &piece, as_doubles ? get_doubles : cdf_get_box, (void *)v);
     if (!status) status = take(state, v, &piece);

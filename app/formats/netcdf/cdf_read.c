@@ -27,7 +27,7 @@ static distscan_status fit_to_storage(cdf_input *in, uint64_t memory, array_file
   const bool chunked =
       !nc_inq_var_chunking(v->group, v->id, &storage, in->chunk) && storage == NC_CHUNKED;
   for (int i = 0; i < v->shape.dimensions; i++)
-    in->chunk[i] = at_least(chunked ? in->chunk[i] : v->shape.extents[i], 1);
+    in->chunk[i] = ds_at_least(chunked ? in->chunk[i] : v->shape.extents[i], 1);
   if (!chunked) return DISTSCAN_SUCCESS;
   int shuffles = 0, has_checksums = 0;
   nc_inq_var_deflate(v->group, v->id, &shuffles, NULL, NULL);
@@ -36,7 +36,7 @@ static distscan_status fit_to_storage(cdf_input *in, uint64_t memory, array_file
   const chunk_cache cache =
       fit_to_chunks(in->chunk, filters || shuffles || has_checksums, memory, array);
   const int error = nc_set_var_chunk_cache(v->group, v->id, cache.is_wanted ? cache.bytes : 0,
-                                           at_least(cache.slots, 1), 0);
+                                           ds_at_least(cache.slots, 1), 0);
   return error ? cdf_cannot_read(v->name, error) : DISTSCAN_SUCCESS;
 }
 

@@ -209,9 +209,9 @@ static int define_variable(const cdf_output *w, const char *name, cdf_variable *
   if (error || nc_inq_var_chunking(v->group, v->id, &storage, NULL) || storage != NC_CHUNKED)
     return error;
   size_t grain[MAX_DIMENSIONS], room = CHUNK_ITEMS;
-  for (int i = v->shape.dimensions; i-- > 0; room /= at_least(v->shape.extents[i], 1)) {
-    const uint64_t length = at_least(v->shape.extents[i], 1);
-    grain[i] = count_parts(length, count_parts(length, at_least(room, 1)));
+  for (int i = v->shape.dimensions; i-- > 0; room /= ds_at_least(v->shape.extents[i], 1)) {
+    const uint64_t length = ds_at_least(v->shape.extents[i], 1);
+    grain[i] = count_parts(length, count_parts(length, ds_at_least(room, 1)));
   }
   error = nc_def_var_chunking(v->group, v->id, NC_CHUNKED, grain);
   return error || v->type == NC_STRING ? error : nc_set_var_chunk_cache(v->group, v->id, 1, 1, 0);

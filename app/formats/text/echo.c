@@ -28,10 +28,10 @@ static distscan_status add_separators(const echo *e, size_t count) {
 
 // Past the width a row has only empty cells, and the new ones go before those.
 static distscan_status echo_cells(echo *e, const table *t, const record *row, size_t width) {
-  const size_t held = at_most(row->count, width);
+  const size_t held = ds_at_most(row->count, width);
   const distscan_status status =
       echo_up_to(e, held > 0 ? end_of_cell(&row->cells[held - 1], t->separator) : row->text);
-  return status ? status : add_separators(e, width - at_least(held, 1));
+  return status ? status : add_separators(e, width - ds_at_least(held, 1));
 }
 
 distscan_status echo_row(echo *e, const table *t, const record *row, bool has_results) {

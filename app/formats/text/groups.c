@@ -33,12 +33,12 @@ static opening opening_of(row_key key) {
   opening o = {.print = {length, ~length}};
   for (size_t at = 0; at <= length; at += sizeof(uint64_t)) {
     uint64_t word = 0;
-    memcpy(&word, key.text + at, at_most(length - at, sizeof word));
+    memcpy(&word, key.text + at, ds_at_most(length - at, sizeof word));
     o.print[0] = stir(o.print[0] ^ word) + o.print[1];
     o.print[1] = stir(o.print[1] + o.print[0]) ^ word;
   }
   const bool cut = length >= sizeof o.start;
-  for (size_t i = 0; i < at_most(length, sizeof o.start - 1); i++)
+  for (size_t i = 0; i < ds_at_most(length, sizeof o.start - 1); i++)
     o.start[i] = (char)(key.text[i] ? key.text[i] : ',');
   if (cut)
     memcpy(o.start + shown_length(o.start, sizeof o.start - sizeof "..."), "...", sizeof "...");
@@ -64,7 +64,7 @@ static uint64_t count_openings(const spool *pile) { return spool_size(pile) / si
 static distscan_status turn_to(spool *pile, uint64_t index, opening piece[PIECE_KEYS]) {
   if (index % PIECE_KEYS != 0) return DISTSCAN_SUCCESS;
   return spool_read(pile, index * sizeof *piece, piece,
-                    at_most(count_openings(pile) - index, PIECE_KEYS) * sizeof *piece);
+                    ds_at_most(count_openings(pile) - index, PIECE_KEYS) * sizeof *piece);
 }
 
 static distscan_status deal(spool *pile, int depth, spool piles[PILES]) {
@@ -83,7 +83,7 @@ static distscan_status deal(spool *pile, int depth, spool piles[PILES]) {
 // A pile is in the order of its lines, so its first return is its earliest.
 static distscan_status search_start(search *s, spool *pile, bool *settled) {
   opening piece[PIECE_KEYS];
-  const uint64_t count = at_most(count_openings(pile), TABLE_KEYS);
+  const uint64_t count = ds_at_most(count_openings(pile), TABLE_KEYS);
   memset(s->table, 0, 2 * count * sizeof *s->table);
   *settled = true;
   for (uint64_t i = 0; i < count; i++) {

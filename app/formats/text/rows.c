@@ -60,7 +60,7 @@ static distscan_status add_text(printer *p, const char *text, size_t size) {
 }
 
 static distscan_status hold_results(printer *p) {
-  const uint64_t count = at_most(p->end_row - p->row, PIECE_ROWS);
+  const uint64_t count = ds_at_most(p->end_row - p->row, PIECE_ROWS);
   p->first_held = p->row, p->end_held = p->row + count;
   progress_show((double)(p->row * sizeof(distscan_value)) * p->contents->column_count);
   distscan_status status = DISTSCAN_SUCCESS;
@@ -137,7 +137,7 @@ static distscan_status add_file(printer *p, const dialect *style, uint64_t from)
   if (!p->ends_line) status = add_text(p, p->style->line_end, strlen(p->style->line_end));
   p->style = style;
   for (size_t some = 0; from < style->end && !status; from += some) {
-    some = at_most(style->end - from, PIECE_BYTES);
+    some = ds_at_most(style->end - from, PIECE_BYTES);
     status = spool_read(&p->contents->text, from, p->text, some);
     if (!status) status = add_piece(p, some);
   }

@@ -20,7 +20,7 @@ static const char *wanted_at(const table_request *request, int index) {
 size_t highest_place(const table_request *request) {
   size_t highest = 0;
   for (int i = 0; wanted_at(request, i); i++)
-    highest = at_least(highest, place_in(wanted_at(request, i)));
+    highest = ds_at_least(highest, place_in(wanted_at(request, i)));
   return highest;
 }
 

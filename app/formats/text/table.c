@@ -179,7 +179,7 @@ static void survey_columns(const reading *r, const table *t, uint8_t *columns) {
       if (c->length == 0 || columns[i] == NUMBERS) continue;
       const value_kind kind =
           index == r->header ? NO_VALUE : kind_of_value(c, t->separator != NO_SEPARATOR);
-      columns[i] = (uint8_t)at_least(columns[i], WORDS + kind);
+      columns[i] = (uint8_t)ds_at_least(columns[i], WORDS + kind);
     }
   }
 }

@@ -53,7 +53,7 @@ static distscan_status settle_as(value_reader *found, distscan_dtype dtype) {
   const uint64_t count = dtype == DISTSCAN_INT64 && !column->is_decimal ? 0 : found->count;
   distscan_status status = DISTSCAN_SUCCESS;
   for (uint64_t done = 0; done < count && !status; done += PIECE_ITEMS) {
-    const size_t some = at_most(count - done, PIECE_ITEMS);
+    const size_t some = ds_at_most(count - done, PIECE_ITEMS);
     status = spool_read(&column->numbers, done * sizeof *piece, piece, some * sizeof *piece);
     if (!status) status = spool_read(&column->gaps, done, tags, some);
     if (!status && !convert(column, piece, tags, some))

@@ -23,7 +23,6 @@ DS_ALWAYS_INLINE ds_column_state ds_load_state(ds_algebra a, const ds_lane_carri
 DS_ALWAYS_INLINE ds_vector ds_step_down(ds_algebra a, const ds_vector_block *block, size_t at,
                                         size_t count, ds_column_state *s) {
   const size_t size = ds_lane_size(a);
-  const bool is_product = ds_is_scaled(a) && !ds_recurs(a);
   ds_prefetch(block, at);
   const ds_lanes terms = ds_load_terms(a, block, at, count);
   ds_vector heads = {0}, faults = {0};
@@ -36,7 +35,7 @@ DS_ALWAYS_INLINE ds_vector ds_step_down(ds_algebra a, const ds_vector_block *blo
   ds_vector shown = block->exclusive ? before.value : after.value;
   s->running.value = after.value;
   if (ds_is_pair(a)) s->running.slope = after.slope;
-  if (is_product) {
+  if (ds_is_scaled_product(a)) {
     faults = ds_is_wild_factor(terms.value);
     if (block->out && ds_any((ds_vector)s->scales))
       shown = ds_unscale_lanes(shown, ds_unscaling_for(s->scales));

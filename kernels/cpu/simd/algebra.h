@@ -120,6 +120,10 @@ DS_ALWAYS_INLINE bool ds_is_scaled(ds_algebra a) {
   return a.lane == DISTSCAN_FLOAT64 && a.traits & (DS_MULTIPLIES | DS_RECURS) && !ds_is_pair(a);
 }
 
+DS_ALWAYS_INLINE bool ds_is_scaled_product(ds_algebra a) {
+  return ds_is_scaled(a) && !ds_recurs(a);
+}
+
 // From `column` on, a whole vector's.
 DS_ALWAYS_INLINE void ds_save_carries(ds_algebra a, ds_lane_carries *carries, size_t column,
                                       ds_lanes running, ds_doubles scales) {

@@ -14,9 +14,7 @@ enum { DS_STEP_VECTORS = DS_LINE_STEP / DS_DOUBLE_LANES };
   _Pragma("GCC unroll 8") for (size_t j = 0; j < DS_STEP_VECTORS; j++) // NOLINT
 
 typedef struct ds_float_sum {
-
-  ds_doubles pairs[DS_STEP_VECTORS],
-      sums[DS_STEP_VECTORS]; // on their way to being summed and stored
+  ds_doubles pairs[DS_STEP_VECTORS], sums[DS_STEP_VECTORS]; // yet to be summed, and stored
   ds_doubles earlier_pairs, earlier_fours, running, offset, shown;
 } ds_float_sum;
 

@@ -1,5 +1,6 @@
 // One scan along consecutive elements. Each vector is scanned in its register, by Sklansky's
-// network: unlike Hillis and Steele's, it never lets a sum of positive floats fall.
+// network: unlike Hillis and Steele's, it never lets a sum of positive floats fall. Most float32
+// sums go to float_sum.h instead, which may.
 #ifndef DS_KERNELS_CPU_SIMD_LINE_H
 #define DS_KERNELS_CPU_SIMD_LINE_H
 
@@ -36,10 +37,6 @@ typedef struct ds_line_state {
   ds_vector shown; // its last lane is the latest inclusive result
   ds_vector faults;
 } ds_line_state;
-
-DS_ALWAYS_INLINE bool ds_is_scaled_product(ds_algebra a) {
-  return ds_is_scaled(a) && !ds_recurs(a);
-}
 
 // Gives the products at their true size. Those after a head have no scale.
 DS_ALWAYS_INLINE ds_vector ds_follow_product(ds_line_state *s, ds_vector products, ds_vector cut) {
