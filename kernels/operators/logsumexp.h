@@ -100,7 +100,12 @@ DS_INLINE double ds_decay32(float gap) {
   const bool near = gap < 0.25F;
   return (near ? 1.0 : 0.0) + (near ? series : far);
 }
+#ifdef __CUDA_ARCH__
 DS_INLINE double ds_decay64(double gap) { return ds_exp64(-gap); }
+#else
+// The addend is too small to show, and keeps the series out of the slow subnormals.
+DS_INLINE double ds_decay64(double gap) { return ds_exp64(-0x1p-120 - gap); }
+#endif
 
 // Equal infinities are no gap apart. A NaN goes into the rest, and stays.
 #define DS_DEFINE_LOGSUM(bits, real, log1p_of_real)                                                \

@@ -15,7 +15,8 @@ DS_ALWAYS_INLINE ds_column_state ds_load_state(ds_algebra a, const ds_lane_carri
   ds_column_state s = {{a.identity.slope, ds_load(a, a.lane, carries->values, column, count)}, {0}};
   if (ds_recurs(a)) s.running.slope = ds_load(a, a.lane, carries->slopes, column, count);
   if (ds_is_scaled(a)) s.scales = (ds_doubles)ds_load(a, a.lane, carries->scales, column, count);
-  if (ds_is_pair(a)) s.running.slope = ds_load(a, a.lane, carries->scales, column, count);
+  if (ds_is_pair(a))
+    s.running.slope = ds_second_of_pairs(a, ds_load(a, a.lane, carries->scales, column, count));
   return s;
 }
 
@@ -34,7 +35,7 @@ DS_ALWAYS_INLINE ds_vector ds_step_down(ds_algebra a, const ds_vector_block *blo
   const ds_lanes before = s->running, after = a.join(before, terms);
   ds_vector shown = block->exclusive ? before.value : after.value;
   s->running.value = after.value;
-  if (ds_is_pair(a)) s->running.slope = after.slope;
+  if (ds_is_pair(a)) s->running = ds_tidy(a, after);
   if (ds_is_scaled_product(a)) {
     faults = ds_is_wild_factor(terms.value);
     if (block->out && ds_any((ds_vector)s->scales))

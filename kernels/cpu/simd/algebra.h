@@ -4,7 +4,7 @@
 #define DS_KERNELS_CPU_SIMD_ALGEBRA_H
 
 #include "kernels/cpu/simd/isa.h"
-#include "kernels/cpu/simd/shuffles.h"
+#include "kernels/cpu/simd/scales.h"
 #include "kernels/operators/overflow.h"
 
 // An accumulator in each lane. `linear` has slopes, and a pair keeps its second double there.
@@ -17,6 +17,7 @@ typedef struct ds_algebra { // NOLINT(clang-analyzer-optin.performance.Padding):
   distscan_dtype in, out, lane;
   ds_lanes identity;
   ds_lanes (*join)(ds_lanes left, ds_lanes right);
+  void (*join_one)(void *left, const void *right); // of accumulators; NULL for a pair
   // NULL, unless the accumulator is a *pair*: two doubles that stand for one number.
   ds_lanes (*to_pairs)(ds_vector numbers);
   ds_vector (*from_pairs)(ds_lanes pairs);
@@ -111,10 +112,7 @@ DS_ALWAYS_INLINE ds_vector ds_overflows(ds_algebra a, const ds_vector_block *blo
                                           : DS_UNSIGNED_OVERFLOW_BITS(before, term, after));
 }
 
-// ---- Products, and the slopes of `linear`, as the mantissas and scales of scaled.h ----
-//
-// A vector has at most 8 doubles. With each factor within 2^90 of 1 and the mantissa within 2^250,
-// no product of them leaves the normal doubles, and nor does one with a term below 2^200.
+// ---- Carries ----
 
 DS_ALWAYS_INLINE bool ds_is_scaled(ds_algebra a) {
   return a.lane == DISTSCAN_FLOAT64 && a.traits & (DS_MULTIPLIES | DS_RECURS) && !ds_is_pair(a);
@@ -124,75 +122,35 @@ DS_ALWAYS_INLINE bool ds_is_scaled_product(ds_algebra a) {
   return ds_is_scaled(a) && !ds_recurs(a);
 }
 
+// A product of pairs has its twos in `slope`.
+DS_ALWAYS_INLINE bool ds_is_split(ds_algebra a) {
+  return ds_is_pair(a) && a.traits & DS_MULTIPLIES;
+}
+
+// What a running total needs after each vector.
+DS_ALWAYS_INLINE ds_lanes ds_tidy(ds_algebra a, ds_lanes x) {
+  if (!ds_is_split(a)) return x;
+  ds_exponents twos = (ds_exponents)x.slope;
+  const ds_vector mantissas = ds_split(x.value, &twos);
+  return (ds_lanes){(ds_vector)twos, mantissas};
+}
+
+// From what the carries keep as their scales.
+DS_ALWAYS_INLINE ds_vector ds_second_of_pairs(ds_algebra a, ds_vector scales) {
+  return ds_is_split(a) ? (ds_vector)ds_twos_of_scales((ds_doubles)scales) : scales;
+}
+
 // From `column` on, a whole vector's.
 DS_ALWAYS_INLINE void ds_save_carries(ds_algebra a, ds_lane_carries *carries, size_t column,
                                       ds_lanes running, ds_doubles scales) {
   const size_t offset = column * ds_lane_size(a);
+  if (ds_is_pair(a)) scales = (ds_doubles)running.slope;
+  if (ds_is_split(a))
+    running.value = ds_split_to_scaled(running.value, (ds_exponents)running.slope, &scales);
   ds_store_whole((char *)carries->values + offset, running.value);
   if (ds_recurs(a)) ds_store_whole((char *)carries->slopes + offset, running.slope);
-  if (ds_is_scaled(a)) ds_store_whole((char *)carries->scales + offset, (ds_vector)scales);
-  if (ds_is_pair(a)) ds_store_whole((char *)carries->scales + offset, running.slope);
-}
-
-DS_ALWAYS_INLINE ds_doubles ds_size_of_doubles(ds_vector x) {
-  return (ds_doubles)((ds_longs)x & INT64_MAX);
-}
-
-// Neither 0 nor NaN is: any grouping gives those the same product.
-DS_ALWAYS_INLINE ds_vector ds_is_beyond(ds_vector x, double limit) {
-  const ds_doubles size = ds_size_of_doubles(x);
-  return (ds_vector)((size > limit) | ((size < 1 / limit) & (size > 0)));
-}
-
-DS_ALWAYS_INLINE ds_vector ds_is_wild_factor(ds_vector x) { return ds_is_beyond(x, 0x1p90); }
-
-DS_ALWAYS_INLINE ds_vector ds_is_wild_term(ds_vector x) {
-  return (ds_vector)(ds_size_of_doubles(x) > 0x1p200);
-}
-
-// 2^(500 steps), for up to two steps either way.
-DS_ALWAYS_INLINE ds_doubles ds_power_of_steps(ds_doubles steps) {
-  return (ds_doubles)((ds_longs)(steps * 500 + (0x1p52 + 1023)) << 52);
-}
-
-// One step of ds_rescale, but 0 keeps its scale.
-DS_ALWAYS_INLINE ds_vector ds_step_scales(ds_vector x, ds_doubles *scales) {
-  const ds_vector is_large = (ds_vector)(ds_size_of_doubles(x) > 1),
-                  one = (ds_vector)((ds_doubles){0} + 1);
-  const ds_doubles steps = (ds_doubles)(ds_is_beyond(x, 0x1p250) &
-                                        ds_select(is_large, one, (ds_vector) - (ds_doubles)one));
-  *scales += steps;
-  return (ds_vector)((ds_doubles)x * ds_power_of_steps(-steps));
-}
-
-// Gives the mantissas, and changes the scales to match.
-DS_ALWAYS_INLINE ds_vector ds_rescale_lanes(ds_vector x, ds_doubles *scales) {
-  if (DS_LIKELY(!ds_any(ds_is_beyond(x, 0x1p250)))) return x;
-  return ds_step_scales(ds_step_scales(x, scales), scales);
-}
-
-DS_ALWAYS_INLINE ds_doubles ds_clamp_steps(ds_doubles steps) {
-  const ds_vector most = (ds_vector)((ds_doubles){0} + 2);
-  const ds_vector clamped = ((ds_vector)steps & (ds_vector) ~((ds_longs){0} + INT64_MAX)) | most;
-  return (ds_doubles)ds_select((ds_vector)(ds_size_of_doubles((ds_vector)steps) > 2), clamped,
-                               (ds_vector)steps);
-}
-
-// Two factors that take a product to its true size, with one rounding. Far below the doubles the
-// first is 0, which spares the slow way through the subnormals.
-typedef struct ds_unscaling {
-  ds_doubles first, second;
-} ds_unscaling;
-
-DS_ALWAYS_INLINE ds_unscaling ds_unscaling_for(ds_doubles scales) {
-  const ds_doubles steps = ds_clamp_steps(scales);
-  const ds_doubles first = ds_power_of_steps(ds_clamp_steps(scales - steps));
-  return (ds_unscaling){(ds_doubles)((ds_vector)first & (ds_vector)(scales > -5)),
-                        ds_power_of_steps(steps)};
-}
-
-DS_ALWAYS_INLINE ds_vector ds_unscale_lanes(ds_vector x, ds_unscaling by) {
-  return (ds_vector)((ds_doubles)x * by.first * by.second);
+  if (ds_is_scaled(a) || ds_is_pair(a))
+    ds_store_whole((char *)carries->scales + offset, (ds_vector)scales);
 }
 
 // A decaying float32 slope could stay subnormal for good, which is slow.

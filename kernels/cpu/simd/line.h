@@ -5,6 +5,7 @@
 #define DS_KERNELS_CPU_SIMD_LINE_H
 
 #include "kernels/cpu/simd/float_sum.h"
+#include "kernels/cpu/simd/serial.h"
 
 // `cut` starts as the heads, and ends as the lanes that have one at or before them.
 DS_ALWAYS_INLINE ds_lanes ds_scan_step(ds_algebra a, size_t half, ds_lanes x, ds_vector *cut) {
@@ -96,8 +97,8 @@ DS_ALWAYS_INLINE void ds_finish_vector(ds_algebra a, const ds_vector_block *bloc
   const ds_lanes after = a.join(before, own);
 
   // The same bits either way, but without heads the next vector need not wait for a shuffle.
-  const ds_lanes end =
-      has_heads || ds_is_pair(a) ? ds_last_of(a, after) : a.join(before, ds_last_of(a, own));
+  const ds_lanes end = has_heads || ds_is_pair(a) ? ds_last_of(a, ds_tidy(a, after))
+                                                  : a.join(before, ds_last_of(a, own));
   s->running.value = end.value;
   if (ds_is_pair(a)) s->running.slope = end.slope;
   if (ds_recurs(a) && !block->out)
@@ -140,7 +141,7 @@ DS_ALWAYS_INLINE ds_lanes ds_total_lanes(ds_algebra a, const ds_vector_block *bl
   ds_lanes totals = a.identity;
   for (size_t at = 0; at < block->rows; at += ds_lane_count(a)) {
     ds_prefetch(block, at);
-    totals = a.join(totals, ds_load_terms(a, block, at, ds_lane_count(a)));
+    totals = ds_tidy(a, a.join(totals, ds_load_terms(a, block, at, ds_lane_count(a))));
   }
   return ds_last_of(a, ds_scan_lanes(a, totals, NULL));
 }
@@ -151,10 +152,11 @@ DS_ALWAYS_INLINE bool ds_scan_line(ds_algebra a, const ds_vector_block *given) {
   const bool is_apart = DS_HAS(a.traits, DS_ADDS | DS_ROUNDS) && !block.heads;
   block.streams = ds_can_stream(&block);
   if (ds_is_float_sum(a, &block)) return ds_sum_floats(a, &block), true;
+  if (ds_is_serial(a, &block)) return ds_scan_serially(a, &block), true;
   ds_line_state s = {.running = {a.identity.slope, ds_spread(size, block.before->values)}};
   if (ds_recurs(a)) s.running.slope = ds_spread(size, block.before->slopes);
   if (ds_is_scaled(a)) s.scales = (ds_doubles)ds_spread(size, block.before->scales);
-  if (ds_is_pair(a)) s.running.slope = ds_spread(size, block.before->scales);
+  if (ds_is_pair(a)) s.running.slope = ds_second_of_pairs(a, ds_spread(size, block.before->scales));
   s.unscaling = ds_unscaling_for(s.scales);
   s.shown = ds_is_scaled_product(a) ? ds_unscale_lanes(s.running.value, s.unscaling)
                                     : ds_numbers_of(a, s.running);

@@ -59,6 +59,12 @@ DS_DEFINE_PLAIN_MAP(double_map, double)
     }                                                                                              \
     return x.all;                                                                                  \
   }                                                                                                \
+  static inline void name##_join_one(void *left, const void *right) {                              \
+    name##_acc both[2];                                                                            \
+    memcpy(&both[0], left, sizeof *both), memcpy(&both[1], right, sizeof *both);                   \
+    both[0] = name##_combine(both[0], both[1]);                                                    \
+    memcpy(left, both, sizeof *both);                                                              \
+  }                                                                                                \
   DS_ALWAYS_INLINE ds_algebra name##_algebra(void) {                                               \
     const DS_C_TYPE(lane) one = 1, identity = (DS_C_TYPE(lane))DS_NUMBER(acc, name##_identity());  \
     return (ds_algebra){name##_traits,                                                             \
@@ -67,6 +73,7 @@ DS_DEFINE_PLAIN_MAP(double_map, double)
                         DISTSCAN_##lane,                                                           \
                         {ds_spread(sizeof one, &one), ds_spread(sizeof one, &identity)},           \
                         name##_join,                                                               \
+                        name##_join_one,                                                           \
                         NULL,                                                                      \
                         NULL};                                                                     \
   }                                                                                                \
@@ -75,46 +82,50 @@ DS_DEFINE_PLAIN_MAP(double_map, double)
   SPLIT(DEFINE_LOOPS_IN, name, in, acc, out, IN_##acc(name))
 VECTOR_OPERATORS(DEFINE_LOOPS)
 
-// ---- Pairs, each by the float64 row of its operator. `first` is the field that goes in `value`.
-// ----
+// ---- Pairs: a logsumexp's top and rest, and a product's mantissa and twos ----
 
-#define PAIR_AT(row, x, i, first, second)                                                          \
-  ((row##_acc){.first = (x).value[i], .second = (x).slope[i]})
-
-#define DEFINE_PAIR(row, first, second)                                                            \
-  static inline ds_lanes row##_join_pairs(ds_lanes left, ds_lanes right) {                         \
-    LANES_OF(double) earlier = {left}, x = {right};                                                \
-    DS_EACH_LANE (i, sizeof(double)) {                                                             \
-      const row##_acc both = row##_combine(PAIR_AT(row, earlier, i, first, second),                \
-                                           PAIR_AT(row, x, i, first, second));                     \
-      x.value[i] = both.first, x.slope[i] = both.second;                                           \
-    }                                                                                              \
-    return x.all;                                                                                  \
-  }                                                                                                \
-  static inline ds_lanes row##_to_pairs(ds_vector numbers) {                                       \
-    LANES_OF(double) x = {{numbers, numbers}};                                                     \
-    DS_EACH_LANE (i, sizeof(double)) {                                                             \
-      const row##_acc pair = row##_from_input(x.value[i]);                                         \
-      x.value[i] = pair.first, x.slope[i] = pair.second;                                           \
-    }                                                                                              \
-    return x.all;                                                                                  \
-  }                                                                                                \
-  static inline ds_vector row##_from_pairs(ds_lanes pairs) {                                       \
-    LANES_OF(double) x = {pairs};                                                                  \
-    DS_EACH_LANE (i, sizeof(double)) {                                                             \
-      x.value[i] = row##_to_output(PAIR_AT(row, x, i, first, second));                             \
-    }                                                                                              \
-    return x.all.value;                                                                            \
+static inline ds_lanes logsumexp_f64_join_pairs(ds_lanes left, ds_lanes right) {
+  LANES_OF(double) earlier = {left}, x = {right};
+  DS_EACH_LANE (i, sizeof(double)) {
+    const ds_logsum64 both = logsumexp_f64_combine(
+        (ds_logsum64){earlier.slope[i], earlier.value[i]}, (ds_logsum64){x.slope[i], x.value[i]});
+    x.value[i] = both.top, x.slope[i] = both.rest;
   }
-DEFINE_PAIR(logsumexp_f64, top, rest)
-DEFINE_PAIR(prod_f64, mantissa, scale)
+  return x.all;
+}
+
+static inline ds_lanes logsumexp_f64_to_pairs(ds_vector numbers) {
+  return (ds_lanes){{0}, numbers};
+}
+
+static inline ds_vector logsumexp_f64_from_pairs(ds_lanes pairs) {
+  LANES_OF(double) x = {pairs};
+  DS_EACH_LANE (i, sizeof(double)) {
+    x.value[i] = logsumexp_f64_to_output((ds_logsum64){x.slope[i], x.value[i]});
+  }
+  return x.all.value;
+}
+
+static inline ds_lanes prod_f64_join_pairs(ds_lanes left, ds_lanes right) {
+  return (ds_lanes){(ds_vector)((ds_exponents)left.slope + (ds_exponents)right.slope),
+                    (ds_vector)((ds_doubles)left.value * (ds_doubles)right.value)};
+}
+
+static inline ds_lanes prod_f64_to_pairs(ds_vector numbers) {
+  ds_exponents twos;
+  const ds_vector mantissas = ds_split_factors(numbers, &twos);
+  return (ds_lanes){(ds_vector)twos, mantissas};
+}
+
+static inline ds_vector prod_f64_from_pairs(ds_lanes pairs) {
+  return ds_unsplit(pairs.value, (ds_exponents)pairs.slope);
+}
 
 #define DEFINE_PAIR_LOOPS(name, row, type)                                                         \
   DS_ALWAYS_INLINE ds_algebra name##_algebra(void) {                                               \
     const ds_lanes identity = {{0}, ds_spread(sizeof(double), &(double){row##_padding()})};        \
-    return (ds_algebra){                                                                           \
-        row##_traits,    type, type, DISTSCAN_FLOAT64, identity, row##_join_pairs, row##_to_pairs, \
-        row##_from_pairs};                                                                         \
+    return (ds_algebra){row##_traits,     type, type,           DISTSCAN_FLOAT64, identity,        \
+                        row##_join_pairs, NULL, row##_to_pairs, row##_from_pairs};                 \
   }                                                                                                \
   DEFINE_ENTRIES(name, true)
 DEFINE_PAIR_LOOPS(logsumexp_f32, logsumexp_f64, DISTSCAN_FLOAT32)
