@@ -2,6 +2,7 @@
 #ifndef DS_KERNELS_CPU_GENERIC_H
 #define DS_KERNELS_CPU_GENERIC_H
 
+#include "base/element.h"
 #include "distscan_functions.h"
 #include "kernels/cpu/row_loop.h"
 #include "kernels/operators/segments.h"
@@ -32,36 +33,102 @@ static inline uint64_t ds_next_row_along_axis(const ds_params *params, uint64_t 
   return row + 1 == params->generic.line_rows ? 0 : row + 1;
 }
 
+// Where a built-in operator's loop is in its stretch.
+typedef struct ds_cursor {
+  uint64_t index, step, row; // the last along the axis, if the operator locates
+  const bool *heads;
+  size_t head, head_step, left;
+} ds_cursor;
+
+DS_ALWAYS_INLINE ds_cursor ds_cursor_at(const ds_stretch *stretch, bool locates) {
+  const ds_row_block *block = stretch->block;
+  const ds_params *params = block->params;
+  const uint64_t way = params->reverse ? UINT64_MAX : 1, inner = params->batch.inner;
+  return (ds_cursor){.index = block->first + stretch->row * inner + stretch->column,
+                     .step = way * inner,
+                     .row =
+                         locates ? ds_row_along_axis(params, block->first_row + stretch->row) : 0,
+                     .heads = block->heads,
+                     .head = stretch->row * block->width + stretch->column,
+                     .head_step = way * block->width,
+                     .left = stretch->count};
+}
+
+DS_ALWAYS_INLINE bool ds_is_at_head(const ds_cursor *at) {
+  return at->heads && at->heads[at->head];
+}
+
+DS_ALWAYS_INLINE void ds_advance(const ds_params *params, ds_cursor *at) {
+  at->index += at->step, at->head += at->head_step, at->left--;
+  at->row = ds_next_row_along_axis(params, at->row);
+}
+
 // Defines NAME_functions, for an operator of the shape that operators/generic.h describes.
 #define DS_DEFINE_GENERIC_FUNCTIONS(name)                                                          \
-  static void name##_scan(const ds_stretch *stretch) {                                             \
-    const ds_row_block *block = stretch->block;                                                    \
-    const ds_params *params = block->params;                                                       \
-    const bool exclusive = params->exclusive, *heads = block->heads;                               \
-    const uint64_t way = params->reverse ? UINT64_MAX : 1, step = way * params->batch.inner;       \
-    const size_t size = sizeof(name##_acc), head_step = way * block->width;                        \
-    uint64_t index = block->first + stretch->row * params->batch.inner + stretch->column;          \
-    uint64_t row = name##_traits & DS_LOCATES                                                      \
-                       ? ds_row_along_axis(params, block->first_row + stretch->row)                \
-                       : 0;                                                                        \
-    size_t head = stretch->row * block->width + stretch->column;                                   \
-    name##_out *out = block->out ? params->out : NULL;                                             \
-    bool has_value = ds_has_value(stretch->carry);                                                 \
-    name##_acc running;                                                                            \
-    memcpy(&running, ds_accumulator_of(stretch->carry, size), size);                               \
-    for (size_t left = stretch->count; left > 0; left--, index += step, head += head_step) {       \
-      const name##_acc term =                                                                      \
-          name##_from_term(params->conversion, name##_load(params, index), row);                   \
-      row = ds_next_row_along_axis(params, row);                                                   \
-      if (heads && heads[head]) {                                                                  \
-        memcpy(&running, ds_accumulator_of(params->generic.init, size), size);                     \
-        has_value = ds_has_value(params->generic.init), stretch->carry->restarts = 1;              \
-      }                                                                                            \
-      if (out && exclusive) out[index] = has_value ? name##_to_output(running) : name##_start();   \
-      running = has_value ? name##_combine(running, term) : term, has_value = true;                \
-      if (out && !exclusive) out[index] = name##_to_output(running);                               \
+  DS_ALWAYS_INLINE name##_acc name##_term_at(const ds_params *params, uint64_t index,              \
+                                             uint64_t row) {                                       \
+    return name##_from_term(params->conversion, name##_load(params, index), row);                  \
+  }                                                                                                \
+  /* Through memcpy it would pass by the stack, and stall. */                                      \
+  typedef struct __attribute__((may_alias)) name##_held {                                          \
+    name##_acc value;                                                                              \
+  } name##_held;                                                                                   \
+  DS_ALWAYS_INLINE name##_held *name##_in_carry(const ds_carry *carry) {                           \
+    return (name##_held *)ds_accumulator_of(carry, sizeof(name##_acc));                            \
+  }                                                                                                \
+  /* The two halves go side by side, so that no join waits for the one before it. */               \
+  static name##_acc name##_total(const ds_params *params, ds_cursor at) {                          \
+    const uint64_t half = at.left / 2 * at.step, end = at.index + half;                            \
+    name##_acc first = name##_term_at(params, at.index, 0),                                        \
+               second = name##_term_at(params, end, 0);                                            \
+    while ((at.index += at.step) != end) {                                                         \
+      first = name##_combine(first, name##_term_at(params, at.index, 0));                          \
+      second = name##_combine(second, name##_term_at(params, at.index + half, 0));                 \
     }                                                                                              \
-    memcpy(ds_accumulator_of(stretch->carry, size), &running, size);                               \
+    if (at.left % 2) second = name##_combine(second, name##_term_at(params, end + half, 0));       \
+    return name##_combine(first, second);                                                          \
+  }                                                                                                \
+  /* Up to the next head. */                                                                       \
+  DS_ALWAYS_INLINE name##_acc name##_follow(const ds_params *params, ds_cursor *at,                \
+                                            name##_acc running, name##_out *out, bool exclusive) { \
+    for (; at->left > 0 && !ds_is_at_head(at); ds_advance(params, at)) {                           \
+      const name##_acc term = name##_term_at(params, at->index, at->row);                          \
+      if (out && exclusive) out[at->index] = name##_to_output(running);                            \
+      running = name##_combine(running, term);                                                     \
+      if (out && !exclusive) out[at->index] = name##_to_output(running);                           \
+    }                                                                                              \
+    return running;                                                                                \
+  }                                                                                                \
+  /* Takes the first element of a stretch or a segment. */                                         \
+  DS_ALWAYS_INLINE name##_acc name##_open(const ds_params *params, ds_cursor *at,                  \
+                                          const ds_carry *from, name##_out *out) {                 \
+    const bool has_value = ds_has_value(from);                                                     \
+    name##_acc running = name##_term_at(params, at->index, at->row);                               \
+    if (out && params->exclusive)                                                                  \
+      out[at->index] =                                                                             \
+          has_value ? name##_to_output(name##_in_carry(from)->value) : name##_start();             \
+    if (has_value) running = name##_combine(name##_in_carry(from)->value, running);                \
+    if (out && !params->exclusive) out[at->index] = name##_to_output(running);                     \
+    ds_advance(params, at);                                                                        \
+    return running;                                                                                \
+  }                                                                                                \
+  static void name##_scan(const ds_stretch *stretch) {                                             \
+    const ds_params *params = stretch->block->params;                                              \
+    name##_out *out = stretch->block->out ? params->out : NULL;                                    \
+    ds_cursor at = ds_cursor_at(stretch, name##_traits & DS_LOCATES);                              \
+    name##_acc running;                                                                            \
+    do {                                                                                           \
+      const bool is_head = ds_is_at_head(&at);                                                     \
+      running = name##_open(params, &at, is_head ? params->generic.init : stretch->carry, out);    \
+      stretch->carry->restarts |= is_head;                                                         \
+      if (out && !params->exclusive)                                                               \
+        running = name##_follow(params, &at, running, out, false);                                 \
+      else if (out || at.heads || name##_traits & DS_LOCATES || at.left < 2)                       \
+        running = name##_follow(params, &at, running, out, true);                                  \
+      else                                                                                         \
+        running = name##_combine(running, name##_total(params, at)), at.left = 0;                  \
+    } while (at.left > 0);                                                                         \
+    name##_in_carry(stretch->carry)->value = running;                                              \
   }                                                                                                \
   static void name##_join(const distscan_function *user, void *left, const void *right) {          \
     name##_acc both[2];                                                                            \

@@ -4,6 +4,7 @@
 
 #include <float.h>
 
+#include "base/bits.h"
 #include "kernels/operators/generic.h"
 #include "kernels/operators/scaled.h"
 
@@ -50,9 +51,10 @@ typedef struct ds_scaled_complex {
   double scale;
 } ds_scaled_complex;
 
+// One comparison of bits, in place of two slower ones of floats.
 DS_INLINE bool ds_is_mantissa(ds_complex128 z) {
-  const double sum = fabs(z.real) + fabs(z.imag);
-  return sum > 0x1p-249 && sum < 0x1p250;
+  const uint64_t least = ds_bits_of_double(0x1p-249), limit = ds_bits_of_double(0x1p250);
+  return ds_bits_of_double(fabs(z.real) + fabs(z.imag)) - least < limit - least;
 }
 
 DS_INLINE ds_scaled_complex ds_rescale_complex(ds_complex128 z, double scale) {
