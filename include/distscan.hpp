@@ -199,7 +199,7 @@ template <class T, class Op> class join {
 public:
   explicit join(Op op) : op_(std::move(op)) {}
   distscan_function function() {
-    return {sizeof(distscan_function), "join", loop, sizeof(T), 0, this};
+    return {sizeof(distscan_function), "join", loop, sizeof(T), 0, this, std::is_integral_v<T>};
   }
   std::exception_ptr take_thrown() { return has_thrown_ = false, std::exchange(thrown_, nullptr); }
 

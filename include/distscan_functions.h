@@ -42,6 +42,7 @@ typedef struct distscan_function {
   size_t value_size;     /* of what it joins, makes or takes; at most DISTSCAN_MAX_VALUE_SIZE */
   size_t parameter_size; /* of what a load's or a store's first argument points to */
   void *closure;         /* NULL, or what a join's loop needs; must live as long as the plan */
+  uint64_t is_exact;     /* nonzero for a join that never rounds */
 } distscan_function;
 
 /* Compiles the code here, and defines `variable` as its text. That text is one line, and the
@@ -52,7 +53,27 @@ typedef struct distscan_function {
 
 /* type function(type left, type right), where `left` is what the scan met first. It must be
  * associative. It need not commute, or have an identity. */
-#define DISTSCAN_JOIN(variable, function, type)                                                    \
+#define DISTSCAN_JOIN(variable, function, type) DISTSCAN_JOIN_(variable, function, type, 0)
+
+/* The same for one that never rounds, as of integers. One thread then calls it half as often. */
+#define DISTSCAN_EXACT_JOIN(variable, function, type) DISTSCAN_JOIN_(variable, function, type, 1)
+
+/* type function(const parameter_type *parameters, uint64_t i) */
+#define DISTSCAN_LOAD(variable, function, type, parameter_type)                                    \
+  DISTSCAN_EACH_(variable, parameter_type,                                                         \
+                 ((type *)distscan_own.out)[distscan_i] =                                          \
+                     function(&distscan_parameters, distscan_own.first + distscan_i))              \
+  DISTSCAN_FUNCTION_(variable, function, type, sizeof(parameter_type), 0)
+
+/* void function(const parameter_type *parameters, uint64_t i, type prefix) */
+#define DISTSCAN_STORE(variable, function, type, parameter_type)                                   \
+  DISTSCAN_EACH_(variable, parameter_type,                                                         \
+                 function(&distscan_parameters, distscan_own.first + distscan_i,                   \
+                          ((const type *)distscan_own.in)[distscan_i]))                            \
+  DISTSCAN_FUNCTION_(variable, function, type, sizeof(parameter_type), 0)
+
+/* For the macros above. They work on copies, which no store can alias. */
+#define DISTSCAN_JOIN_(variable, function, type, is_exact)                                         \
   static void variable##_loop(const distscan_block *distscan_given) {                              \
     const distscan_block distscan_own = *distscan_given;                                           \
     const ptrdiff_t distscan_end = (ptrdiff_t)distscan_own.count * distscan_own.step;              \
@@ -67,23 +88,7 @@ typedef struct distscan_function {
     }                                                                                              \
     *(type *)distscan_own.running = distscan_running;                                              \
   }                                                                                                \
-  DISTSCAN_FUNCTION_(variable, function, type, 0)
-
-/* type function(const parameter_type *parameters, uint64_t i) */
-#define DISTSCAN_LOAD(variable, function, type, parameter_type)                                    \
-  DISTSCAN_EACH_(variable, parameter_type,                                                         \
-                 ((type *)distscan_own.out)[distscan_i] =                                          \
-                     function(&distscan_parameters, distscan_own.first + distscan_i))              \
-  DISTSCAN_FUNCTION_(variable, function, type, sizeof(parameter_type))
-
-/* void function(const parameter_type *parameters, uint64_t i, type prefix) */
-#define DISTSCAN_STORE(variable, function, type, parameter_type)                                   \
-  DISTSCAN_EACH_(variable, parameter_type,                                                         \
-                 function(&distscan_parameters, distscan_own.first + distscan_i,                   \
-                          ((const type *)distscan_own.in)[distscan_i]))                            \
-  DISTSCAN_FUNCTION_(variable, function, type, sizeof(parameter_type))
-
-/* For the macros above. They work on copies, which no store can alias. */
+  DISTSCAN_FUNCTION_(variable, function, type, 0, is_exact)
 #define DISTSCAN_EACH_(variable, parameter_type, call)                                             \
   static void variable##_loop(const distscan_block *distscan_given) {                              \
     const distscan_block distscan_own = *distscan_given;                                           \
@@ -103,8 +108,13 @@ typedef struct distscan_function {
   }                                                                                                \
   distscan_running = function(distscan_running, function(distscan_b, distscan_c));                 \
   distscan_i *= 3;
-#define DISTSCAN_FUNCTION_(variable, function, type, parameter_size)                               \
-  static const distscan_function variable = {                                                      \
-      sizeof(distscan_function), #function, variable##_loop, sizeof(type), parameter_size, NULL}
+#define DISTSCAN_FUNCTION_(variable, function, type, parameter_size, is_exact)                     \
+  static const distscan_function variable = {sizeof(distscan_function),                            \
+                                             #function,                                            \
+                                             variable##_loop,                                      \
+                                             sizeof(type),                                         \
+                                             parameter_size,                                       \
+                                             NULL,                                                 \
+                                             is_exact}
 
 #endif

@@ -243,7 +243,7 @@ foreach(set ${sets})
   distscan_test(same_bits.${set} cpu COMMAND $<TARGET_FILE:same_bits> 250
     ENVIRONMENT DISTSCAN_KERNELS=${set})
 endforeach()
-foreach(case counts sharing fork region)
+foreach(case counts calls sharing fork region)
   distscan_test(team.${case} cpu COMMAND $<TARGET_FILE:team> ${case})
 endforeach()
 

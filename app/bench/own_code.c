@@ -6,7 +6,7 @@
 
 #define EXPANDED_SOURCE(...) DISTSCAN_SOURCE(__VA_ARGS__)
 EXPANDED_SOURCE(source, BENCH_FUNCTIONS(static));
-DISTSCAN_JOIN(composing, compose, map);
+DISTSCAN_EXACT_JOIN(composing, compose, map);
 DISTSCAN_LOAD(weighing, weigh, uint32_t, ledger);
 DISTSCAN_STORE(noting, note_page, uint32_t, ledger);
 

@@ -242,6 +242,8 @@ static void open_groups(const ds_worker *worker, ds_params *params, bool has_res
 // A float sum along a line adds a block's total to its carry, just as a chain would.
 static bool regroups(const ds_worker *worker, const ds_params *params) {
   const int traits = worker->op->traits;
+  const distscan_function *join = ds_user_join(worker->op);
+  if (join) return !join->is_exact;
   if (traits & DS_GENERIC) return !(traits & DS_LOCATES);
   return traits & DS_ROUNDS &&
          !(traits & DS_ADDS && params->batch.inner == 1 && needs_no_room(worker, params));

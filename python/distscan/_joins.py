@@ -41,7 +41,7 @@ static int same(const void *one, const void *other) {{
   const value left = *(const value *)one, right = *(const value *)other;
 {same}
 }}
-DISTSCAN_JOIN(joining, join, value);
+{macro}(joining, join, value);
 DISTSCAN_LOAD(loading, load, value, arrays);
 DISTSCAN_STORE(storing, store, value, arrays);
 const void *const functions[] = {{&joining, &loading, &storing, (void *)same}};
@@ -144,8 +144,10 @@ class Joining(Call):
         if (size := sum(dtype.itemsize for dtype in dtypes)) > _library.MAX_VALUE_SIZE:
             raise ValueError(f"the tuple has {size} bytes; the limit is {_library.MAX_VALUE_SIZE}")
         source = source_of(fn, dtypes)
+        rounds = any(dtype.kind in "fc" for dtype in dtypes)
+        macro = "DISTSCAN_JOIN" if rounds else "DISTSCAN_EXACT_JOIN"
         join, load, store, same = compiled(
-            FOR_THE_HOST.format(source=source, same=trace_same(dtypes))
+            FOR_THE_HOST.format(source=source, same=trace_same(dtypes), macro=macro)
         )
         self.description = _library.Description(
             source=source.encode(), join=join, load=load, store=store, reverse=bool(reverse)

@@ -41,7 +41,7 @@ EXPANDED_SOURCE(source,
 #define DEFINE_JOIN(name) DISTSCAN_JOIN(name##_join, join_##name, name)
 DEFINE_JOIN(chain3);
 DEFINE_JOIN(chain4);
-DEFINE_JOIN(chain8);
+DISTSCAN_EXACT_JOIN(chain8_join, join_chain8, chain8);
 DEFINE_JOIN(chain12);
 DEFINE_JOIN(chain16);
 DEFINE_JOIN(chain44);

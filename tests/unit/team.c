@@ -1,4 +1,4 @@
-// Usage: team counts|sharing|fork|region
+// Usage: team counts|calls|sharing|fork|region
 // A context's threads, as a program sees them.
 #include <dirent.h>
 #include <distscan_core.h>
@@ -94,6 +94,21 @@ static void test_counts(void) {
   distscan_context_destroy(context);
 }
 
+static int joins;
+static int32_t add_and_count(int32_t left, int32_t right) { return joins++, left + right; }
+DISTSCAN_JOIN(counting, add_and_count, int32_t);
+DISTSCAN_EXACT_JOIN(counting_exactly, add_and_count, int32_t);
+
+static void test_calls(void) {
+  distscan_context *context = open_context(1);
+  number_ones(context, &counting_exactly, LONG);
+  EXPECT(joins == LONG - 1, "an exact join had %d calls", joins);
+  joins = 0;
+  number_ones(context, &counting, LONG);
+  EXPECT(joins > LONG && joins <= 2 * LONG, "another had %d", joins);
+  distscan_context_destroy(context);
+}
+
 static void *scan_apart(void *threads) {
   distscan_context *context = open_context(*(int *)threads);
   for (int i = 0; i < 3; i++) number_ones(context, NULL, LONG);
@@ -160,6 +175,8 @@ int main(int argc, char **argv) {
   int status = EXIT_SUCCESS;
   if (strcmp(name, "counts") == 0)
     test_counts();
+  else if (strcmp(name, "calls") == 0)
+    test_calls();
   else if (strcmp(name, "sharing") == 0)
     test_sharing();
   else if (strcmp(name, "fork") == 0)
