@@ -25,6 +25,29 @@ def test_integers(kind, random, part, op, dtype):
     assert_array_equal(result, expected[part(COUNT)])
 
 
+@pytest.mark.parametrize("op", UFUNCS)
+def test_exclusive_rows_of_an_odd_length(kind, random, part, op):
+    whole = random.integers(-(2**62), 2**62, (9, 1001)) | 1
+    expected = UFUNCS[op].accumulate(np.insert(whole[:, :-1], 0, 5, axis=1), axis=1)
+    result = distscan.scan(kind.make(whole[:, part(1001)]), op, 1, exclusive=True, init=5)
+    assert_array_equal(kind.read(result), expected[:, part(1001)])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("columns", [(), (5,)])
+def test_a_product_comes_back_from_subnormal_factors(kind, random, part, dtype, columns):
+    limits = np.finfo(dtype)
+    least = limits.minexp - limits.nmant
+    down = random.integers(least, limits.minexp, (COUNT // 6, *columns))
+    twos = np.stack([down, down, *[-down // 2, -down - -down // 2] * 2], 1).reshape(-1, *columns)
+    signs = random.choice([-1.0, 1.0], twos.shape)
+    whole = np.ldexp(signs, twos).astype(dtype)
+    with np.errstate(under="ignore"):
+        expected = np.ldexp(signs.cumprod(0), twos.cumsum(0)).astype(dtype)
+    result = kind.read(distscan.scan(kind.make(whole[part(len(whole))]), "prod", 0))
+    assert result.tobytes() == expected[part(len(whole))].tobytes()
+
+
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_floats(kind, random, part, dtype):
     whole = random.random(COUNT).astype(dtype)

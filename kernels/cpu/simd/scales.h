@@ -107,7 +107,8 @@ DS_ALWAYS_INLINE ds_vector ds_split_factors(ds_vector x, ds_exponents *twos) {
 DS_ALWAYS_INLINE ds_vector ds_unsplit(ds_vector x, ds_exponents twos) {
   const ds_longs is_finite = (ds_longs)(((ds_longs)x & DS_EXPONENT_BITS) != DS_EXPONENT_BITS);
   x = ds_split(x, &twos);
-  const ds_exponents is_gone = twos<-1100, is_huge = twos> 1100;
+  const ds_exponents is_gone = twos < -1100;
+  const ds_exponents is_huge = twos > 1100;
   const ds_doubles kept = (ds_doubles)((ds_longs)x & ~(((ds_longs)is_gone & is_finite) >> 1));
   const ds_longs biased = (ds_longs)(((twos & ~(is_gone | is_huge)) | (is_huge & 1100)) + 2046);
   const ds_longs half = biased >> 1;
