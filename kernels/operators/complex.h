@@ -51,10 +51,12 @@ typedef struct ds_scaled_complex {
   double scale;
 } ds_scaled_complex;
 
+DS_INLINE double ds_size_of_complex(ds_complex128 z) { return fabs(z.real) + fabs(z.imag); }
+
 // One comparison of bits, in place of two slower ones of floats.
 DS_INLINE bool ds_is_mantissa(ds_complex128 z) {
   const uint64_t least = ds_bits_of_double(0x1p-249), limit = ds_bits_of_double(0x1p250);
-  return ds_bits_of_double(fabs(z.real) + fabs(z.imag)) - least < limit - least;
+  return ds_bits_of_double(ds_size_of_complex(z)) - least < limit - least;
 }
 
 DS_INLINE ds_scaled_complex ds_rescale_complex(ds_complex128 z, double scale) {
@@ -62,7 +64,7 @@ DS_INLINE ds_scaled_complex ds_rescale_complex(ds_complex128 z, double scale) {
     const ds_scaled_complex as_it_is = {z, scale};
     return as_it_is;
   }
-  const ds_scaled size = ds_rescale(ds_to_scaled32(fmax(fabs(z.real), fabs(z.imag))));
+  const ds_scaled size = ds_rescale(ds_to_scaled32(ds_size_of_complex(z)));
   const double factor = size.scale > 0 ? 0x1p-500 : size.scale < 0 ? 0x1p500 : 1;
   const ds_scaled_complex x = {ds_complex(z.real * factor, z.imag * factor), scale + size.scale};
   return x;
@@ -102,7 +104,7 @@ DS_INLINE ds_complex128 ds_from_complex_map(ds_complex_map map) { return map.val
 // A decaying slope could stay subnormal for good, which is slow on a CPU.
 DS_INLINE ds_complex_map ds_compose_complex(ds_complex_map left, ds_complex_map right) {
   const ds_complex128 slope = ds_multiply_complex(left.slope, right.slope);
-  const bool is_gone = fabs(slope.real) + fabs(slope.imag) < DBL_MIN;
+  const bool is_gone = ds_size_of_complex(slope) < DBL_MIN;
   const ds_complex_map map = {
       ds_complex(is_gone ? 0 : slope.real, is_gone ? 0 : slope.imag),
       ds_add_complex(ds_multiply_complex(right.slope, left.value), right.value)};

@@ -58,6 +58,7 @@ DS_ALWAYS_INLINE ds_vector ds_step_down(ds_algebra a, const ds_vector_block *blo
 }
 
 DS_ALWAYS_INLINE bool ds_scan_across(ds_algebra a, const ds_vector_block *given) {
+  if (ds_starts_wild(a, given)) return false;
   if (ds_is_narrow(a, given)) return ds_scan_narrow(a, given);
   ds_vector_block block = *given; // stores cannot alias a copy
   const size_t lanes = ds_lane_count(a), width = block.width, whole = width - width % lanes;

@@ -122,6 +122,11 @@ DS_ALWAYS_INLINE bool ds_is_scaled_product(ds_algebra a) {
   return ds_is_scaled(a) && !ds_recurs(a);
 }
 
+// Such a block will fail, and its way through the subnormals would be slow.
+DS_ALWAYS_INLINE bool ds_starts_wild(ds_algebra a, const ds_vector_block *block) {
+  return ds_is_scaled_product(a) && ds_any(ds_is_wild_factor(ds_load(a, a.in, block->in, 0, 1)));
+}
+
 // A product of pairs has its twos in `slope`.
 DS_ALWAYS_INLINE bool ds_is_split(ds_algebra a) {
   return ds_is_pair(a) && a.traits & DS_MULTIPLIES;

@@ -152,6 +152,7 @@ DS_ALWAYS_INLINE bool ds_scan_line(ds_algebra a, const ds_vector_block *given) {
   const bool is_apart = DS_HAS(a.traits, DS_ADDS | DS_ROUNDS) && !block.heads;
   block.streams = ds_can_stream(&block);
   if (ds_is_float_sum(a, &block)) return ds_sum_floats(a, &block), true;
+  if (ds_starts_wild(a, &block)) return false;
   if (ds_is_serial(a, &block)) return ds_scan_serially(a, &block), true;
   ds_line_state s = {.running = {a.identity.slope, ds_spread(size, block.before->values)}};
   if (ds_recurs(a)) s.running.slope = ds_spread(size, block.before->slopes);
