@@ -38,8 +38,11 @@ SHAPES = {
     "2 rows, down": ((2, -1), 0),
     "middle of 5 x 7": ((-1, 5, 7), 1),
 }
-# These scan one line of floats.
-HARD_DATA = "subnormal", "probabilities"
+# Each is a shape and a kind of data.
+CASES = [(shape, "plain") for shape in SHAPES]
+SUBNORMAL_CASES = [(shape, "subnormal") for shape in SHAPES]
+MORE_CASES = dict.fromkeys(FLOATS, (*SUBNORMAL_CASES, ("one line", "probabilities")))
+MORE_CASES |= dict.fromkeys(COMPLEX, (*SUBNORMAL_CASES,))
 ROUNDS = 3
 
 
@@ -61,11 +64,12 @@ def make_input(kind: str, dtype: str, count: int) -> Any:
         bits = random.integers(-(2**63), 2**63, count)
         return bits > 0 if dtype == "bool" else (bits | (kind == "prod")).astype(dtype)
     uniform = random.random(count)
-    if kind == "subnormal":
-        return (uniform * float(np.finfo(dtype).smallest_normal)).astype(dtype)
     if kind == "probabilities":
         return uniform.astype(dtype)
-    centred = uniform - 0.5 + (1j * uniform[::-1] - 0.5j if dtype in COMPLEX else 0)
+    drawn = uniform + 1j * uniform[::-1] if dtype in COMPLEX else uniform
+    if kind == "subnormal":
+        return (drawn * float(np.finfo(dtype).smallest_normal)).astype(dtype)
+    centred = drawn - (0.5 + 0.5j if dtype in COMPLEX else 0.5)
     return (1 + centred / 4096 if kind == "prod" else centred).astype(dtype)
 
 
@@ -81,11 +85,11 @@ def expect_close(name: str, got: Any, wanted: Any) -> None:
         raise SystemExit(f"{name}: the result is wrong")
 
 
-def against_numpy(op: str, dtype: str, case: str, mebibytes: int) -> float:
-    shape, axis = SHAPES.get(case, SHAPES["one line"])
+def against_numpy(op: str, dtype: str, case: str, kind: str, mebibytes: int) -> float:
+    shape, axis = SHAPES[case]
     out_dtype = "int64" if dtype == "bool" and op in ("sum", "prod") else dtype
     count = (mebibytes << 20) // max(np.dtype(out_dtype).itemsize, 4)
-    kind = case if case in HARD_DATA else "prod" if op == "prod" else "plain"
+    kind = "prod" if (op, kind) == ("prod", "plain") else kind
     x = make_input(kind, dtype, count)[: count - count % 21000].reshape(shape)
     ours, theirs = np.ones(x.shape, out_dtype), np.ones(x.shape, out_dtype)
     accumulate = OPERATORS[op][0].accumulate
@@ -103,10 +107,11 @@ def print_numpy(only: str, mebibytes: int) -> None:
     """Each cell is the least of its cases. A slow one is named."""
     found: dict[tuple[str, str], tuple[float, str]] = {}
     for dtype in TYPES:
-        for case in (*SHAPES, *(HARD_DATA if dtype in FLOATS else ())):
+        for shape, kind in (*CASES, *MORE_CASES.get(dtype, ())):
+            case = shape if kind == "plain" else f"{shape}, {kind}"
             for op in sorted(OPERATORS, key=lambda op: op == "prod"):
                 if dtype in OPERATORS[op][1] and re.search(only, name := f"{op} {dtype} {case}"):
-                    ratio = against_numpy(op, dtype, case, mebibytes)
+                    ratio = against_numpy(op, dtype, shape, kind, mebibytes)
                     print(f"{name}: {ratio:.2f}", flush=True)
                     found[op, dtype] = min(found.get((op, dtype), (ratio, case)), (ratio, case))
     if not found:
