@@ -12,9 +12,8 @@
 
 #define DS_LIKELY(condition) __builtin_expect(condition, 1)
 
-// Guards a short cut for the common case, which a CPU predicts. A GPU is better without, and so is
-// the code for a CPU's vectors.
-#if defined(__CUDA_ARCH__) || defined(DS_VECTOR_BYTES)
+// Guards a short cut for the common case, which a CPU predicts. A GPU is better without.
+#ifdef __CUDA_ARCH__
 #define DS_LIKELY_ON_CPU(condition) false
 #else
 #define DS_LIKELY_ON_CPU(condition) DS_LIKELY(condition)

@@ -4,6 +4,10 @@
 
 #include "kernels/cpu/simd/shuffles.h"
 
+#define DS_SIGN_BIT (UINT64_C(1) << 63)
+#define DS_EXPONENT_BITS (UINT64_C(0x7FF) << 52)
+#define DS_BITS_OF_ONE (UINT64_C(1023) << 52)
+
 // ---- Tame factors, which multiply as they are ----
 //
 // A vector has at most 8 doubles. With each factor within 2^90 of 1 and the mantissa within 2^250,
@@ -50,10 +54,10 @@ DS_ALWAYS_INLINE ds_vector ds_rescale_lanes(ds_vector x, ds_doubles *scales) {
   return ds_step_scales(ds_step_scales(x, scales), scales);
 }
 
-DS_ALWAYS_INLINE ds_doubles ds_clamp(ds_doubles x, double most) {
-  const ds_longs clamped = ((ds_longs)x & ~(uint64_t)INT64_MAX) | ds_bits_of_double(most);
-  return (ds_doubles)ds_select((ds_vector)(ds_size_of_doubles((ds_vector)x) > most),
-                               (ds_vector)clamped, (ds_vector)x);
+DS_ALWAYS_INLINE ds_doubles ds_clamp_steps(ds_doubles steps) {
+  const ds_longs clamped = ((ds_longs)steps & DS_SIGN_BIT) | ds_bits_of_double(2);
+  return (ds_doubles)ds_select((ds_vector)(ds_size_of_doubles((ds_vector)steps) > 2),
+                               (ds_vector)clamped, (ds_vector)steps);
 }
 
 // Two factors that take a product to its true size, with one rounding. Far below the doubles the
@@ -63,8 +67,8 @@ typedef struct ds_unscaling {
 } ds_unscaling;
 
 DS_ALWAYS_INLINE ds_unscaling ds_unscaling_for(ds_doubles scales) {
-  const ds_doubles steps = ds_clamp(scales, 2);
-  const ds_doubles first = ds_power_of_steps(ds_clamp(scales - steps, 2));
+  const ds_doubles steps = ds_clamp_steps(scales);
+  const ds_doubles first = ds_power_of_steps(ds_clamp_steps(scales - steps));
   return (ds_unscaling){(ds_doubles)((ds_vector)first & (ds_vector)(scales > -5)),
                         ds_power_of_steps(steps)};
 }
@@ -79,8 +83,6 @@ DS_ALWAYS_INLINE ds_vector ds_unscale_lanes(ds_vector x, ds_unscaling by) {
 
 typedef DS_VECTOR_OF(int64_t) ds_exponents;
 
-#define DS_EXPONENT_BITS (UINT64_C(0x7FF) << 52)
-#define DS_BITS_OF_ONE (UINT64_C(1023) << 52)
 // Adding this rounds a double to a whole number, and leaves that in the low bits.
 #define DS_ROUNDER 0x1.8p52
 
@@ -94,7 +96,7 @@ DS_ALWAYS_INLINE ds_vector ds_split(ds_vector x, ds_exponents *twos) {
 
 // A subnormal's mantissa is as small as 2^-52. No arithmetic touches it, for that is slow.
 DS_ALWAYS_INLINE ds_vector ds_split_factors(ds_vector x, ds_exponents *twos) {
-  const ds_longs exponent = (ds_longs)x & DS_EXPONENT_BITS, sign = (ds_longs)x & ~(UINT64_MAX >> 1);
+  const ds_longs exponent = (ds_longs)x & DS_EXPONENT_BITS, sign = (ds_longs)x & DS_SIGN_BIT;
   const ds_exponents lacks_one = exponent == 0;
   const ds_doubles size = (ds_doubles)(((ds_longs)x ^ exponent ^ sign) | DS_BITS_OF_ONE) -
                           (ds_doubles)((ds_longs)lacks_one & DS_BITS_OF_ONE);
