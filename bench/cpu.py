@@ -38,11 +38,6 @@ SHAPES = {
     "2 rows, down": ((2, -1), 0),
     "middle of 5 x 7": ((-1, 5, 7), 1),
 }
-# Each is a shape and a kind of data.
-CASES = [(shape, "plain") for shape in SHAPES]
-SUBNORMAL_CASES = [(shape, "subnormal") for shape in SHAPES]
-MORE_CASES = dict.fromkeys(FLOATS, (*SUBNORMAL_CASES, ("one line", "probabilities")))
-MORE_CASES |= dict.fromkeys(COMPLEX, (*SUBNORMAL_CASES,))
 ROUNDS = 3
 
 
@@ -103,11 +98,18 @@ def against_numpy(op: str, dtype: str, case: str, kind: str, mebibytes: int) -> 
     return seconds[1] / seconds[0]
 
 
+def cases_of(dtype: str) -> list[tuple[str, str]]:
+    """Each is a shape and a kind of data."""
+    kinds = ["plain", "subnormal"] if dtype in FLOATS + COMPLEX else ["plain"]
+    cases = [(shape, kind) for kind in kinds for shape in SHAPES]
+    return [*cases, ("one line", "probabilities")] if dtype in FLOATS else cases
+
+
 def print_numpy(only: str, mebibytes: int) -> None:
     """Each cell is the least of its cases. A slow one is named."""
     found: dict[tuple[str, str], tuple[float, str]] = {}
     for dtype in TYPES:
-        for shape, kind in (*CASES, *MORE_CASES.get(dtype, ())):
+        for shape, kind in cases_of(dtype):
             case = shape if kind == "plain" else f"{shape}, {kind}"
             for op in sorted(OPERATORS, key=lambda op: op == "prod"):
                 if dtype in OPERATORS[op][1] and re.search(only, name := f"{op} {dtype} {case}"):
