@@ -1,6 +1,8 @@
 // A float32 sum along a line. It does a double's work on half the bytes, so with line.h's steps
 // arithmetic would bound it, not memory. For L lanes this uses y[i] = y[i - L] + the sum of the L
 // terms up to i, which needs few shuffles, since an unaligned load shifts for free.
+//
+// A block's total is summed apart, lane by lane, so that a thread that needs only that is quick.
 #ifndef DS_KERNELS_CPU_SIMD_FLOAT_SUM_H
 #define DS_KERNELS_CPU_SIMD_FLOAT_SUM_H
 
@@ -16,6 +18,7 @@ enum { DS_STEP_VECTORS = DS_LINE_STEP / DS_DOUBLE_LANES };
 typedef struct ds_float_sum {
   ds_doubles pairs[DS_STEP_VECTORS], sums[DS_STEP_VECTORS]; // yet to be summed, and stored
   ds_doubles earlier_pairs, earlier_fours, running, offset, shown;
+  ds_doubles totals[2]; // of the even vectors, and the odd
 } ds_float_sum;
 
 DS_ALWAYS_INLINE bool ds_is_float_sum(ds_algebra a, const ds_vector_block *block) {
@@ -34,8 +37,22 @@ DS_ALWAYS_INLINE void ds_take_pairs(ds_algebra a, const ds_vector_block *block, 
   const ds_doubles before =
       is_first ? (ds_doubles)ds_shift_in(sizeof(double), a.identity.value, (ds_vector)terms)
                : ds_floats_at(a, block, at + j * DS_DOUBLE_LANES - 1);
-
   s->pairs[j] = ds_add_elsewhere(before, terms);
+  s->totals[j % 2] += terms;
+}
+
+DS_ALWAYS_INLINE double ds_end_of_sum(const ds_float_sum *s) {
+  const ds_doubles totals = s->totals[0] + s->totals[1];
+  double total = totals[0];
+  for (size_t lane = 1; lane < DS_DOUBLE_LANES; lane++) total += totals[lane];
+  return s->offset[0] + total;
+}
+
+DS_ALWAYS_INLINE void ds_total_floats(ds_algebra a, const ds_vector_block *block, ds_float_sum *s) {
+  for (size_t at = 0; at < block->rows; at += DS_LINE_STEP) {
+    ds_prefetch(block, at);
+    DS_EACH_VECTOR (j) s->totals[j % 2] += ds_floats_at(a, block, at + j * DS_DOUBLE_LANES);
+  }
 }
 
 DS_ALWAYS_INLINE void ds_sum_pairs(size_t j, ds_float_sum *s) {
@@ -51,7 +68,6 @@ DS_ALWAYS_INLINE void ds_sum_pairs(size_t j, ds_float_sum *s) {
 
 DS_ALWAYS_INLINE void ds_store_sums(ds_algebra a, const ds_vector_block *block, size_t at, size_t j,
                                     ds_float_sum *s) {
-  if (!block->out) return;
   ds_vector shown = (ds_vector)s->sums[j];
   if (block->exclusive) shown = ds_shift_in(sizeof(double), (ds_vector)s->shown, shown);
   s->shown = s->sums[j];
@@ -77,6 +93,7 @@ DS_ALWAYS_INLINE void ds_run_float_sum(ds_algebra a, const ds_vector_block *bloc
     }
     DS_EACH_VECTOR (j) ds_store_sums(a, block, at - DS_LINE_STEP, j, s), ds_sum_pairs(j, s);
   }
+  s->sums[DS_STEP_VECTORS - 1][DS_DOUBLE_LANES - 1] = ds_end_of_sum(s); // as the total will show
   DS_EACH_VECTOR (j) ds_store_sums(a, block, block->rows - DS_LINE_STEP, j, s);
 }
 
@@ -87,10 +104,11 @@ DS_ALWAYS_INLINE void ds_sum_floats(ds_algebra a, const ds_vector_block *block) 
                     .earlier_fours = none,
                     .running = none,
                     .offset = offset,
-                    .shown = offset};
+                    .shown = offset,
+                    .totals = {none, none}};
   // NOLINTBEGIN(bugprone-branch-clone): each copy is compiled for what its condition tells
   if (!block->out)
-    ds_run_float_sum(a, block, &s);
+    ds_total_floats(a, block, &s);
   else if (block->streams && !block->exclusive)
     ds_run_float_sum(a, block, &s);
   else if (!block->exclusive)
@@ -98,7 +116,7 @@ DS_ALWAYS_INLINE void ds_sum_floats(ds_algebra a, const ds_vector_block *block) 
   else
     ds_run_float_sum(a, block, &s);
   // NOLINTEND(bugprone-branch-clone)
-  ds_store_whole(block->after->values, (ds_vector)(offset + s.running[DS_DOUBLE_LANES - 1]));
+  ds_store_whole(block->after->values, ds_spread(sizeof(double), &(double){ds_end_of_sum(&s)}));
 }
 
 #endif
