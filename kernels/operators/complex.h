@@ -70,9 +70,20 @@ DS_INLINE ds_scaled_complex ds_rescale_complex(ds_complex128 z, double scale) {
   return x;
 }
 
+// Two steps up, without the multiplication that a subnormal would stall.
+DS_INLINE double ds_raise_subnormal(double x) {
+  const uint64_t bits = ds_bits_of_double(fabs(x)) | ds_bits_of_double(0x1p-22);
+  return copysign(ds_double_of_bits(bits) - 0x1p-22, x);
+}
+
 DS_INLINE ds_scaled_complex ds_to_scaled_complex(ds_complex128 z) {
+  if (DS_LIKELY_ON_CPU(ds_is_mantissa(z))) return ds_rescale_complex(z, 0);
+  if (DS_LIKELY_ON_CPU(!((ds_bits_of_double(z.real) | ds_bits_of_double(z.imag)) << 1 >> 53))) {
+    const ds_scaled_complex raised = {
+        ds_complex(ds_raise_subnormal(z.real), ds_raise_subnormal(z.imag)), -2};
+    return raised;
+  }
   const ds_scaled_complex nearer = ds_rescale_complex(z, 0);
-  if (DS_LIKELY_ON_CPU(ds_is_mantissa(z))) return nearer;
   return ds_rescale_complex(nearer.mantissa, nearer.scale);
 }
 
