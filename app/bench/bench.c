@@ -87,13 +87,14 @@ static void add_segmented(const options *o, suite *s) {
 
 static void add_own_code(const options *o, bool on_gpu, suite *s) {
   static const bench_case works[] = {{"user_operator", .kind = WORK_USER_OPERATOR},
+                                     {"exact_join", WORK_USER_OPERATOR, .exact = true},
                                      {"fused", .kind = WORK_FUSED},
                                      {"compact", .kind = WORK_COMPACT}};
   const bool is_int32 = (!o->dtype || o->dtype == DISTSCAN_INT32) &&
                         (!o->out_dtype || o->out_dtype == DISTSCAN_INT32);
   if (o->op != DISTSCAN_SUM || !is_int32 || (on_gpu && !DS_HAVE_NVRTC)) return;
   for (const bench_case *c = works; c < works + DS_LENGTH(works); c++)
-    add_for_type(o, *c, DISTSCAN_INT32, s);
+    if (!on_gpu || !c->exact) add_for_type(o, *c, DISTSCAN_INT32, s); // a GPU treats both alike
 }
 
 static void choose_exact_cases(const options *o, suite *s) {

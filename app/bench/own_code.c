@@ -6,7 +6,8 @@
 
 #define EXPANDED_SOURCE(...) DISTSCAN_SOURCE(__VA_ARGS__)
 EXPANDED_SOURCE(source, BENCH_FUNCTIONS(static));
-DISTSCAN_EXACT_JOIN(composing, compose, map);
+DISTSCAN_JOIN(composing, compose, map);
+DISTSCAN_EXACT_JOIN(composing_exactly, compose, map);
 DISTSCAN_LOAD(weighing, weigh, uint32_t, ledger);
 DISTSCAN_STORE(noting, note_page, uint32_t, ledger);
 
@@ -72,7 +73,7 @@ static distscan_status make_plan(trial *t) {
   if (t->c->kind == WORK_FUSED)
     d.dtype = t->c->dtype, d.load = &weighing, d.store = &noting, a.parameters = &given;
   else
-    d.join = &composing, a.in = r->in, a.out = r->out;
+    d.join = t->c->exact ? &composing_exactly : &composing, a.in = r->in, a.out = r->out;
   const distscan_status status = distscan_prepare(r->context, &d, &t->plan);
   return status ? status : distscan_set_arguments(t->plan, &a);
 }
