@@ -14,12 +14,20 @@ static bool converts_coeffs(const ds_description *description) {
          description->given.coeff_dtype != description->given.out_dtype;
 }
 
+// The scan of one long array fetches such elements one by one, as it does unaligned ones. Its
+// reduce does not.
+static bool is_one_plain_line(const distscan_plan *plan) {
+  const ds_operator *op = &plan->description.op;
+  return !plan->arguments.many_offsets && !plan->needs_totals && !op->conversion.from &&
+         op->in_size >= sizeof(uint32_t) && !DS_HAS(op->traits, DS_RECURS);
+}
+
 // A back end that reads views has kernels for a whole batch, which alone serve these.
 static bool needs_whole_batch(const distscan_plan *plan) {
   const ds_arguments *arguments = &plan->arguments;
   return plan->backend->reads_in_place &&
          (arguments->inner > 1 || converts_coeffs(&plan->description) ||
-          arguments->buffers[DS_IN].view.is_strided ||
+          (arguments->buffers[DS_IN].view.is_strided && !is_one_plain_line(plan)) ||
           arguments->buffers[DS_COEFFS].view.is_strided);
 }
 

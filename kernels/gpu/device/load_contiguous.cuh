@@ -35,7 +35,7 @@ public:
   // Starts the copies, tied to `loaded`. `skipped` has a bit for each slice to leave out.
   template <class At, class Mover>
   __device__ void request(const At &at, Mover, uint32_t skipped = 0) const {
-    if (is_aligned(params.in, PACKET_BYTES)) {
+    if (is_in_packets()) {
       const int size = stored_size<Op>(params);
 #pragma unroll 1
       for (int i = 0; i < at.slices(); i++) {
@@ -59,8 +59,7 @@ public:
     auto &own = at.part(slice).slice;
     const uint64_t first = at.first_item(slice);
     const bool is_whole = first + ITEMS <= params.count;
-    const bool is_moved =
-        is_aligned(params.in, PACKET_BYTES) && (is_whole || !converts<Op>(params));
+    const bool is_moved = is_in_packets() && (is_whole || !converts<Op>(params));
     if (!is_moved && !is_plain<Op>(params))
       fetch_by_element<Op, ITEMS>(params, first, own.in);
     else if (converts<Op>(params))
@@ -86,6 +85,10 @@ protected:
 private:
   static constexpr int PACKET_ITEMS = PACKET_BYTES / sizeof(In<Op>);
 
+  __device__ bool is_in_packets() const {
+    return is_aligned(params.in, PACKET_BYTES) && !params.in_view.is_strided;
+  }
+
   // Of an aligned slice: its whole packets, unless it is ragged and needs converting.
   __device__ int items_moved(uint64_t first) const {
     if (first + ITEMS <= params.count) return ITEMS;
@@ -108,17 +111,21 @@ private:
     __syncwarp();
   }
 
-  // For unaligned input. The stage ends up the same, so the results do too.
+  // For unaligned or strided input. The stage ends up the same, so the results do too.
   template <class At> __device__ void request_elements(const At &at, uint32_t skipped) const {
     constexpr int UNROLLED = Op::HEAVY ? 4 : PACKETS;
+    const int64_t stride =
+        params.in_view.is_strided ? params.in_view.strides[DS_ROW] : sizeof(In<Op>);
 #pragma unroll 1
     for (int slice = 0; slice < at.slices(); slice++) {
       if (skipped >> slice & 1) continue;
-      const In<Op> *source = static_cast<const In<Op> *>(params.in) + at.first_item(slice);
+      const char *source =
+          static_cast<const char *>(params.in) + (at.first_item(slice) + lane_id()) * stride;
       In<Op> *target = at.part(slice).slice.in;
       const int items = items_present(params, at.first_item(slice), ITEMS);
 #pragma unroll UNROLLED
-      for (int i = lane_id(); i < items; i += LANES) copy_async(target + i, source + i);
+      for (int i = lane_id(); i < items; i += LANES, source += LANES * stride)
+        copy_async(target + i, reinterpret_cast<const In<Op> *>(source));
     }
     tie_own_copies(at.header().loaded);
   }

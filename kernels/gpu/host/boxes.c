@@ -43,11 +43,13 @@ static int overlap_of(const cutter *c, int width) {
   return splits_sectors(c) && is_cut && width <= 2 * c->threads ? in_sector : 0;
 }
 
-// A warp stores to several runs of rows this short, and so to parts of many sectors.
+// A warp stores to several runs of rows this short, and so to parts of many sectors. Very long rows
+// leave faster by the copy engine, but for narrow types, whose boxes the rooms would shrink.
 static bool stages_output(const cutter *c) {
-  const int width = c->boxes.extents[DS_COLUMN];
+  const int width = c->boxes.extents[DS_COLUMN], size = c->boxes.out.size;
+  if (width >= DS_SHORT_LINES * 2 * c->threads) return size >= 4;
   const bool has_long_runs = width == c->extents[DS_COLUMN] && c->extents[DS_ROW] >= c->lanes;
-  return width * c->boxes.out.size < (splits_sectors(c) && has_long_runs ? 2 : 1) * DS_SECTOR_BYTES;
+  return width * size < (splits_sectors(c) && has_long_runs ? 2 : 1) * DS_SECTOR_BYTES;
 }
 
 // Lays the box out on the chip, with as many stages as fit. Only the launch minds the addresses.
