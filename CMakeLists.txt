@@ -31,11 +31,12 @@ include(cmake/Kernels.cmake)
 
 set(engine_sources
   engine/agreement.c engine/arguments.c engine/associativity.c engine/buffers.c engine/carries.c
-  engine/closed_form.c engine/compact.c engine/context.c engine/description.c engine/exchange.c
-  engine/groups.c engine/layout.c engine/memory.c engine/method.c engine/numbering.c engine/options.c
-  engine/outcome.c engine/params.c engine/partition.c engine/plan.c engine/planning.c
-  engine/private.c engine/run.c engine/scan.c engine/settings.c engine/sized.c engine/stored_carry.c
-  engine/user_code.c engine/workspace.c)
+  engine/choice.c engine/closed_form.c engine/compact.c engine/context.c engine/cyclic.c
+  engine/description.c engine/exchange.c engine/groups.c engine/layout.c engine/memory.c
+  engine/messages.c engine/method.c engine/numbering.c engine/options.c engine/outcome.c
+  engine/params.c engine/partition.c engine/pass.c engine/peer_scan.c engine/pipelining.c
+  engine/plan.c engine/planning.c engine/private.c engine/run.c engine/scan.c engine/settings.c
+  engine/shard_totals.c engine/sized.c engine/stored_carry.c engine/user_code.c engine/workspace.c)
 # GCC clears a struct with `rep stos`, whose slow start adds 0.2 us to a small scan.
 include(CheckCCompilerFlag)
 check_c_compiler_flag(-mstringop-strategy=libcall have_stringop_strategy)
@@ -55,7 +56,7 @@ add_library(distscan_objects OBJECT
   kernels/textbook/three_phase.c
   kernels/gpu/host/cache.c kernels/gpu/host/occupancy.c kernels/gpu/host/source.c
   kernels/gpu/host/tuning.c
-  comm/agree.c comm/binding.c comm/callbacks.c comm/node.c comm/ranks.c
+  comm/agree.c comm/binding.c comm/callbacks.c comm/node.c comm/ranks.c comm/tree.c
   ${engine_sources})
 set(hidden POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 set_target_properties(distscan_objects PROPERTIES ${hidden})
@@ -70,11 +71,11 @@ if(have_cuda)
     kernels/gpu/host/backend.c kernels/gpu/host/boxes.c kernels/gpu/host/check.c
     kernels/gpu/host/choose.c kernels/gpu/host/code.c kernels/gpu/host/driver.c
     kernels/gpu/host/fit.c kernels/gpu/host/generic.c kernels/gpu/host/launch.c
-    kernels/gpu/host/pieces.c kernels/gpu/host/ring.c kernels/gpu/host/spans.c)
+    kernels/gpu/host/pieces.c kernels/gpu/host/ring.c kernels/gpu/host/spans.c comm/peers.c)
   # The static runtime opens the driver only when asked, so the build starts on a host without one.
   list(APPEND system_libraries CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
-  target_sources(distscan_objects PRIVATE kernels/gpu/host/absent.c)
+  target_sources(distscan_objects PRIVATE kernels/gpu/host/absent.c comm/peers_absent.c)
 endif()
 if(have_nvrtc)
   target_sources(distscan_objects PRIVATE kernels/gpu/host/compiler.c)
@@ -164,7 +165,8 @@ add_library(distscan_app STATIC
   app/stream/resume.c app/stream/rounds.c app/stream/scan.c app/stream/sink.c app/stream/slot.c
   app/stream/source.c app/stream/stream.c app/stream/targets.c
   app/bench/alone.c app/bench/bench.c app/bench/inputs.c app/bench/measure.c app/bench/occupancy.c
-  app/bench/own_code.c app/bench/own_kernels.c app/bench/tiles.c app/bench/tune.c
+  app/bench/own_code.c app/bench/own_kernels.c app/bench/ranks.c app/bench/shares.c
+  app/bench/suite.c app/bench/thread_ranks.c app/bench/tiles.c app/bench/tune.c
   app/cli/compile.c app/cli/help.c app/cli/info.c app/cli/launch.c)
 if(have_hdf5)
   target_sources(distscan_app PRIVATE

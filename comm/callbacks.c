@@ -10,11 +10,13 @@
 
 // For every rank's part of one message. A longer message goes in pieces.
 enum { ROOM_BYTES = 1 << 22 };
+_Static_assert(ROOM_BYTES >= 2 * DS_SHIFT_BYTES, "shifts use it too");
 
 typedef struct callback_link {
   distscan_transport callbacks;
-  int failure;      // the first code that was not 0
-  size_t max_bytes; // of one rank's part
+  int failure;        // the first code that was not 0
+  const char *failed; // the callback that gave it
+  size_t max_bytes;   // of one rank's part
   char *gathered;
   int neighbours[]; // the ranks on this node
 } callback_link;
@@ -23,16 +25,28 @@ static callback_link *link_of(const ds_ranks *ranks) { return ranks->link; }
 
 // After a failure the ranks may be out of step, and would take one message for another.
 static distscan_status check_link(const ds_ranks *ranks) {
-  const int failure = link_of(ranks)->failure;
-  if (!failure) return DISTSCAN_SUCCESS;
+  const callback_link *link = link_of(ranks);
+  if (!link->failure) return DISTSCAN_SUCCESS;
   return DS_FAIL(DISTSCAN_ERROR_COMMUNICATION,
-                 "the transport's allgather failed with code %d; create a new context", failure);
+                 "the transport's %s failed with code %d; create a new context", link->failed,
+                 link->failure);
 }
 
 static distscan_status gather(const ds_ranks *ranks, const void *mine, size_t bytes) {
   callback_link *link = link_of(ranks);
-  if (!link->failure)
-    link->failure = link->callbacks.allgather(link->callbacks.state, mine, link->gathered, bytes);
+  if (link->failure) return check_link(ranks);
+  link->failed = "allgather";
+  link->failure = link->callbacks.allgather(link->callbacks.state, mine, link->gathered, bytes);
+  return check_link(ranks);
+}
+
+static distscan_status shift(const ds_ranks *ranks, int to, const void *sent, int from,
+                             void *received, size_t bytes) {
+  callback_link *link = link_of(ranks);
+  if (link->failure) return check_link(ranks);
+  link->failed = "send_receive";
+  link->failure =
+      link->callbacks.send_receive(link->callbacks.state, to, sent, from, received, bytes);
   return check_link(ranks);
 }
 
@@ -114,14 +128,16 @@ static void close_link(const ds_ranks *ranks) {
 
 typedef struct greeting {
   int rank, ranks;
-  uint64_t host;
+  uint64_t host, can_shift;
 } greeting;
 
 // Checks the ranks' numbers, and takes those with this host name for this node's.
 static distscan_status greet(ds_ranks *ranks) {
   char host[HOST_NAME_MAX + 1] = "";
   gethostname(host, HOST_NAME_MAX);
-  const greeting mine = {ranks->rank, ranks->count, ds_text_setting(host)};
+  const greeting mine = {ranks->rank, ranks->count, ds_text_setting(host),
+                         link_of(ranks)->callbacks.send_receive != NULL};
+  if (mine.can_shift) ranks->room = link_of(ranks)->gathered;
   const distscan_status status = gather(ranks, &mine, sizeof mine);
   for (int rank = 0; rank < ranks->count && !status; rank++) {
     const greeting *theirs = (const greeting *)part_of(ranks, rank, sizeof mine);
@@ -130,6 +146,8 @@ static distscan_status greet(ds_ranks *ranks) {
                      "the transport's allgather gave rank %d of %d where rank %d of %d belongs; it "
                      "must give the ranks in order",
                      theirs->rank, theirs->ranks, rank, ranks->count);
+    if (theirs->can_shift != mine.can_shift)
+      return DS_FAIL(DISTSCAN_ERROR_MISMATCH, "only some ranks' transports have a send_receive");
     if (rank == ranks->rank) ranks->node_rank = ranks->node_count;
     if (theirs->host == mine.host) link_of(ranks)->neighbours[ranks->node_count++] = rank;
   }
@@ -144,6 +162,7 @@ distscan_status ds_open_callbacks(const distscan_transport *callbacks, ds_ranks 
                                          .allreduce = allreduce,
                                          .exscan = exscan,
                                          .gather_on_node = gather_on_node,
+                                         .shift = shift,
                                          .close_link = close_link};
   if (callbacks->rank < 0 || callbacks->rank >= callbacks->ranks)
     return DS_BAD_ARGUMENT("distscan_transport says that this is rank %d of %d", callbacks->rank,

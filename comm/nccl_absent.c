@@ -22,6 +22,22 @@ distscan_status ds_nccl_gather(ds_nccl *link, const void *mine, void *all, size_
   return refuse();
 }
 
+distscan_status ds_nccl_broadcast(ds_nccl *link, int root, void *data, size_t bytes, void *stream) {
+  (void)link, (void)root, (void)data, (void)bytes, (void)stream;
+  return refuse();
+}
+
+distscan_status ds_nccl_shift(ds_nccl *link, int to, const void *sent, int from, void *received,
+                              size_t bytes, void *stream) {
+  (void)link, (void)to, (void)sent, (void)from, (void)received, (void)bytes, (void)stream;
+  return refuse();
+}
+
+distscan_status ds_nccl_prepare_shifts(const ds_ranks *ranks, ds_nccl *link) {
+  (void)ranks, (void)link;
+  return refuse();
+}
+
 distscan_status ds_nccl_finish(ds_nccl *link, void *stream) {
   (void)link, (void)stream;
   return refuse();

@@ -21,6 +21,11 @@
   X(CommInitRankConfig)                                                                            \
   X(CommGetAsyncError)                                                                             \
   X(AllGather)                                                                                     \
+  X(Broadcast)                                                                                     \
+  X(GroupStart)                                                                                    \
+  X(Send)                                                                                          \
+  X(Recv)                                                                                          \
+  X(GroupEnd)                                                                                      \
   X(CommFinalize)                                                                                  \
   X(CommDestroy)                                                                                   \
   X(CommAbort)
@@ -60,6 +65,7 @@ struct ds_nccl {
   int timeout_seconds;
   cudaStream_t stream; // for the link's own work, and in place of cudaStreamPerThread
   cudaEvent_t event;   // orders the two
+  bool can_shift;      // at once
   bool captured;       // a graph may hold the communicator
 };
 
@@ -107,19 +113,55 @@ static distscan_status order_after(const ds_nccl *link, cudaStream_t later, cuda
   return check_cuda(error ? error : cudaStreamWaitEvent(later, link->event, 0));
 }
 
-distscan_status ds_nccl_gather(ds_nccl *link, const void *mine, void *all, size_t bytes,
-                               void *stream) {
+// NCCL launches from a thread of its own, where cudaStreamPerThread is another stream.
+static cudaStream_t stream_for(const ds_nccl *link, cudaStream_t stream) {
+  return stream == cudaStreamPerThread ? link->stream : stream;
+}
+
+// These two bracket each call that enqueues.
+static distscan_status begin_call(ds_nccl *link, cudaStream_t stream) {
   if (!link->comm) return refuse_aborted();
   enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  distscan_status status = check_cuda(cudaStreamIsCapturing(stream, &capture));
+  const distscan_status status = check_cuda(cudaStreamIsCapturing(stream, &capture));
   link->captured |= capture != cudaStreamCaptureStatusNone;
-  // NCCL launches from a thread of its own, where cudaStreamPerThread is another stream.
-  cudaStream_t used = stream == cudaStreamPerThread ? link->stream : stream;
-  if (!status && used != stream) status = order_after(link, used, stream);
-  if (!status)
-    status = complete(link, nccl.AllGather(mine, all, bytes, ncclUint8, link->comm, used),
-                      "enqueue the exchange");
-  return status || used == stream ? status : order_after(link, stream, used);
+  return status || stream_for(link, stream) == stream ? status
+                                                      : order_after(link, link->stream, stream);
+}
+
+static distscan_status end_call(const ds_nccl *link, cudaStream_t stream, ncclResult_t result) {
+  const distscan_status status = complete(link, result, "enqueue the exchange");
+  return status || stream_for(link, stream) == stream ? status
+                                                      : order_after(link, stream, link->stream);
+}
+
+distscan_status ds_nccl_gather(ds_nccl *link, const void *mine, void *all, size_t bytes,
+                               void *stream) {
+  const distscan_status status = begin_call(link, stream);
+  if (status) return status;
+  return end_call(
+      link, stream,
+      nccl.AllGather(mine, all, bytes, ncclUint8, link->comm, stream_for(link, stream)));
+}
+
+distscan_status ds_nccl_broadcast(ds_nccl *link, int root, void *data, size_t bytes, void *stream) {
+  const distscan_status status = begin_call(link, stream);
+  if (status) return status;
+  return end_call(
+      link, stream,
+      nccl.Broadcast(data, data, bytes, ncclUint8, root, link->comm, stream_for(link, stream)));
+}
+
+// The end of a group reports any failure within it.
+distscan_status ds_nccl_shift(ds_nccl *link, int to, const void *sent, int from, void *received,
+                              size_t bytes, void *stream) {
+  if (to == DS_NO_RANK && from == DS_NO_RANK) return DISTSCAN_SUCCESS;
+  const distscan_status status = begin_call(link, stream);
+  if (status) return status;
+  cudaStream_t used = stream_for(link, stream);
+  nccl.GroupStart();
+  if (to != DS_NO_RANK) nccl.Send(sent, bytes, ncclUint8, to, link->comm, used);
+  if (from != DS_NO_RANK) nccl.Recv(received, bytes, ncclUint8, from, link->comm, used);
+  return end_call(link, stream, nccl.GroupEnd());
 }
 
 distscan_status ds_nccl_finish(ds_nccl *link, void *stream) {
@@ -135,20 +177,40 @@ distscan_status ds_nccl_finish(ds_nccl *link, void *stream) {
   return check_cuda(progress);
 }
 
-// NCCL connects its peers in the first collective. Paying for that here keeps it out of the first
-// scan, and shows a broken network while there is still time to choose MPI instead.
-static distscan_status connect_peers(const ds_ranks *ranks, ds_nccl *link) {
+// Each has a byte for every rank to work with.
+typedef distscan_status rehearsal(const ds_ranks *ranks, ds_nccl *link, char *bytes);
+
+static distscan_status rehearse_gather(const ds_ranks *ranks, ds_nccl *link, char *bytes) {
+  return ds_nccl_gather(link, bytes + ranks->rank, bytes, 1, link->stream);
+}
+
+static distscan_status rehearse_shifts(const ds_ranks *ranks, ds_nccl *link, char *bytes) {
+  distscan_status status = ds_nccl_broadcast(link, 0, bytes, 1, link->stream);
+  for (int64_t distance = 1; distance < ranks->count; distance *= 2)
+    for (int reverse = 0; reverse < 2 && !status; reverse++)
+      status =
+          ds_nccl_shift(link, ds_neighbour_of(ranks, reverse, distance), bytes,
+                        ds_neighbour_of(ranks, reverse, -distance), bytes + 1, 1, link->stream);
+  return status;
+}
+
+// NCCL connects ranks in their first message. Paying for that here keeps it out of the first scan,
+// and shows a broken network while there is still time to choose MPI instead.
+static distscan_status connect_for(rehearsal *rehearse, const ds_ranks *ranks, ds_nccl *link) {
   void *bytes = NULL;
   distscan_status status = ds_agree(ranks, check_cuda(cudaMalloc(&bytes, (size_t)ranks->count)));
-  if (!status) {
-    status = ds_nccl_gather(link, (char *)bytes + ranks->rank, bytes, 1, link->stream);
-    status = ds_agree(ranks, status);
-  }
+  if (!status) status = ds_agree(ranks, rehearse(ranks, link, bytes));
   if (!status) status = ds_agree(ranks, ds_nccl_finish(link, link->stream));
   if (status)
     ds_nccl_abort(link, link->stream); // first, or cudaFree would wait for the stuck collective
   cudaFree(bytes);
   return status;
+}
+
+distscan_status ds_nccl_prepare_shifts(const ds_ranks *ranks, ds_nccl *link) {
+  if (link->can_shift) return DISTSCAN_SUCCESS;
+  link->can_shift = true;
+  return connect_for(rehearse_shifts, ranks, link);
 }
 
 static distscan_status join(const ds_ranks *ranks, ds_nccl *link) {
@@ -177,7 +239,7 @@ distscan_status ds_nccl_open(const ds_ranks *ranks, int timeout_seconds, ds_nccl
   if (!status) {
     opened->timeout_seconds = timeout_seconds;
     status = join(ranks, opened);
-    if (!status) status = connect_peers(ranks, opened);
+    if (!status) status = connect_for(rehearse_gather, ranks, opened);
     if (status) ds_nccl_abort(opened, opened->stream);
   }
   if (status)

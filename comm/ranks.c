@@ -6,6 +6,12 @@ distscan_status ds_check_link(const ds_ranks *ranks) {
   return ranks->transport ? ranks->transport->check_link(ranks) : DISTSCAN_SUCCESS;
 }
 
+distscan_status ds_shift(const ds_ranks *ranks, int to, const void *sent, int from, void *received,
+                         size_t bytes) {
+  if (to == DS_NO_RANK && from == DS_NO_RANK) return DISTSCAN_SUCCESS;
+  return ranks->transport->shift(ranks, to, sent, from, received, bytes);
+}
+
 distscan_status ds_broadcast(const ds_ranks *ranks, int root, void *data, size_t bytes) {
   return ranks->count > 1 ? ranks->transport->broadcast(ranks, root, data, bytes)
                           : DISTSCAN_SUCCESS;
@@ -38,5 +44,5 @@ distscan_status ds_gather_on_node(const ds_ranks *ranks, const void *mine, void 
 
 void ds_close_link(ds_ranks *ranks) {
   if (ranks->link) ranks->transport->close_link(ranks);
-  ranks->transport = NULL, ranks->link = NULL;
+  ranks->transport = NULL, ranks->link = NULL, ranks->room = NULL;
 }

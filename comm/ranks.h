@@ -7,7 +7,7 @@
 
 #include "distscan_core.h"
 
-enum { DS_MAX_RECORD_BYTES = 4096 };
+enum { DS_MAX_RECORD_BYTES = 4096, DS_SHIFT_BYTES = 3 << 19, DS_NO_RANK = -1 };
 
 // An associative operation on records. It need not commute.
 typedef struct ds_joiner {
@@ -22,6 +22,7 @@ typedef struct ds_ranks {
   void *link;                           // the transport's own
   int rank, count;
   int node_rank, node_count; // among those on this rank's node
+  char *room;                // for two of the longest shifts; NULL if the transport cannot shift
 } ds_ranks;
 
 #define DS_ONE_RANK ((ds_ranks){.count = 1, .node_count = 1})
@@ -37,13 +38,32 @@ typedef struct ds_transport {
                             void *before, uint64_t count);
   distscan_status (*gather_on_node)(const ds_ranks *ranks, const void *mine, void *all,
                                     size_t bytes);
+  distscan_status (*shift)(const ds_ranks *ranks, int to, const void *sent, int from,
+                           void *received, size_t bytes);
   void (*close_link)(const ds_ranks *ranks);
 } ds_transport;
+
+static inline distscan_exchange ds_exchange_on_host(const ds_ranks *ranks) {
+  return ranks->transport ? ranks->transport->exchange : DISTSCAN_EXCHANGE_GATHER;
+}
 
 // This rank's position in the order of a scan. It also gives the rank at a position.
 static inline int ds_place_of(const ds_ranks *ranks, bool reverse, int rank) {
   return reverse ? ranks->count - 1 - rank : rank;
 }
+
+// The rank that is so many places after this one, or DS_NO_RANK.
+static inline int ds_neighbour_of(const ds_ranks *ranks, bool reverse, int64_t distance) {
+  const int64_t rank = ranks->rank + (reverse ? -distance : distance);
+  return rank >= 0 && rank < ranks->count ? (int)rank : DS_NO_RANK;
+}
+
+static inline bool ds_can_shift(const ds_ranks *ranks) { return ranks->room || ranks->count == 1; }
+
+// Between this rank and the two others, either of which may be DS_NO_RANK. Sends and receives at
+// once, at most DS_SHIFT_BYTES.
+distscan_status ds_shift(const ds_ranks *ranks, int to, const void *sent, int from, void *received,
+                         size_t bytes);
 
 // Local. Fails if the transport can no longer be used.
 distscan_status ds_check_link(const ds_ranks *ranks);

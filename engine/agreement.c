@@ -1,5 +1,6 @@
 #include "engine/agreement.h"
 
+#include "engine/messages.h"
 #include "engine/settings.h"
 
 // The shard's length can travel with one total. A period, starts and indexes need its place to
@@ -8,7 +9,8 @@ bool ds_can_agree_with_total(const distscan_plan *plan) {
   const distscan_description *d = &plan->description.given;
   return ds_plan_exchanges(plan) && !plan->context->nccl && !d->enqueue_only &&
          d->strategy == DISTSCAN_STRATEGY_SEEDED && plan->arguments.scans == 1 &&
-         !d->segment_length && !ds_locates(d->op) && !plan->arguments.given.starts;
+         !d->segment_length && !ds_locates(d->op) && !plan->arguments.given.starts &&
+         !plan->arguments.given.cyclic_block;
 }
 
 // ---- The agreement ----
@@ -19,8 +21,8 @@ typedef struct agreement {
   uint64_t settings_hash, count;
   int last_filled;
   bool broken; // a rank has failed, or the settings differ
-  bool foreseen;
-  uint16_t unused;
+  bool foreseen, may_pipeline;
+  uint8_t unused;
 } agreement;
 
 static ds_carry total_of(const agreement *some) {
@@ -47,6 +49,7 @@ static void join_agreements(const void *left, void *right, const void *state) {
     const bool reverse = description->given.reverse;
     higher.total = description->op.carry->join(&totals[reverse], &totals[!reverse]).accumulator[0];
   }
+  higher.may_pipeline &= lower.may_pipeline;
   higher.count += lower.count;
   if (lower.last_filled > higher.last_filled) higher.last_filled = lower.last_filled;
   memcpy(right, &higher, sizeof higher);
@@ -62,7 +65,8 @@ static bool can_foresee_outcome(const distscan_plan *plan) {
 
 distscan_status ds_agree_to_scan(distscan_plan *plan, distscan_status status, const void *total) {
   const ds_ranks *ranks = &plan->context->ranks;
-  agreement all = {.foreseen = total && can_foresee_outcome(plan)};
+  agreement all = {.foreseen = total && can_foresee_outcome(plan),
+                   .may_pipeline = plan->may_pipeline};
   if (all.foreseen) all.total = ((const ds_carry *)total)->accumulator[0];
   ds_setting settings[DS_MAX_SETTINGS];
   const int setting_count = ranks->count > 1 ? ds_list_settings(plan, settings) : 0;
@@ -81,7 +85,7 @@ distscan_status ds_agree_to_scan(distscan_plan *plan, distscan_status status, co
   plan->agreed = true;
   plan->shard.run_end = plan->shard.run_first + all.count;
   plan->shard.last_filled = all.last_filled;
-  plan->foreseen = all.foreseen;
+  plan->foreseen = all.foreseen, plan->may_pipeline = all.may_pipeline;
   plan->whole_total = total_of(&all);
   return DISTSCAN_SUCCESS;
 }
@@ -139,8 +143,8 @@ distscan_status ds_place_shard(distscan_plan *plan, const void *total, void *bef
   char mine[MAX_RECORD_BYTES], earlier[MAX_RECORD_BYTES];
   write_record(&format, total, plan->arguments.count, mine);
   const distscan_status status =
-      ds_exscan(&plan->context->ranks, plan->description.given.reverse,
-                (ds_joiner){bytes, join_records, &format}, mine, earlier, 1);
+      ds_exscan_for(plan, plan->description.given.reverse,
+                    (ds_joiner){bytes, join_records, &format}, mine, earlier, 1);
   ds_any_carry joined;
   shard->first = shard->run_first + read_record(&format, earlier, &joined);
   if (total) memcpy(before, &joined, type->bytes);

@@ -108,6 +108,38 @@ static distscan_status check_combination(const ds_description *description,
   return arguments->many_offsets ? ds_check_many_offsets(description) : DISTSCAN_SUCCESS;
 }
 
+static distscan_status check_cyclic(const ds_description *description,
+                                    const ds_arguments *arguments) {
+  const distscan_arguments *a = &arguments->given;
+  if (!a->cyclic_block) return DISTSCAN_SUCCESS;
+  const distscan_status status = ds_check_cyclic(description);
+  if (status) return status;
+  if (arguments->many_offsets)
+    return DS_BAD_ARGUMENT("a block-cyclic array must be one line, without starts or groups");
+  if (a->finals || a->offset_out || a->shard_totals)
+    return DS_BAD_ARGUMENT("a block-cyclic array has no finals, offset_out or shard_totals");
+  return DISTSCAN_SUCCESS;
+}
+
+// One value must be all that there is to a total.
+static distscan_status check_shard_totals(const ds_description *description,
+                                          const ds_arguments *arguments) {
+  const distscan_description *d = &description->given;
+  const distscan_arguments *a = &arguments->given;
+  if (a->reserved) return DS_BAD_ARGUMENT("distscan_arguments.reserved must be zero");
+  if (!a->shard_totals) return DISTSCAN_SUCCESS;
+  if (ds_marks_segments(description) || a->starts || arguments->groups)
+    return DS_BAD_ARGUMENT("shard_totals cannot go with segments or groups");
+  if (d->op == DISTSCAN_LINEAR || ds_locates(d->op) || description->exact)
+    return DS_BAD_ARGUMENT("shard_totals cannot hold the total of %s'%s'",
+                           description->exact ? "an exact " : "", distscan_op_name(d->op));
+  if (d->strategy != DISTSCAN_STRATEGY_SEEDED || d->affine_base)
+    return DS_BAD_ARGUMENT("shard_totals take the place of the seeded strategy's reduce");
+  if (a->check_shard_totals && d->enqueue_only)
+    return DS_BAD_ARGUMENT("check_shard_totals waits, so it cannot go with enqueue_only");
+  return DISTSCAN_SUCCESS;
+}
+
 // ---- The arrays ----
 
 static const char *name_of(const ds_description *description, ds_buffer_id id) {
@@ -117,7 +149,8 @@ static const char *name_of(const ds_description *description, ds_buffer_id id) {
                                                      [DS_KEYS] = "array of keys",
                                                      [DS_COEFFS] = "array of coeffs",
                                                      [DS_INITIALS] = "array of initials",
-                                                     [DS_NEXT_KEYS] = "array of next_keys"};
+                                                     [DS_NEXT_KEYS] = "array of next_keys",
+                                                     [DS_SHARD_TOTALS] = "array of shard_totals"};
   if (id == DS_KEYS && description->op.units) return "array of marks";
   return id == DS_KEYS && description->given.flag_dtype ? "array of flags" : names[id];
 }
@@ -180,7 +213,8 @@ static distscan_status adopt_arrays(const ds_description *description, ds_argume
       [DS_COEFFS] = {a->coeffs, ds_reads_coeffs(description) ? inputs : 0,
                      ds_size_of(d->coeff_dtype), a->coeff_strides},
       [DS_INITIALS] = {a->initials, a->initials ? arguments->scans : 0, out_size, NULL},
-      [DS_NEXT_KEYS] = {a->next_keys, a->next_keys ? lines : 0, key_size, NULL}};
+      [DS_NEXT_KEYS] = {a->next_keys, a->next_keys ? lines : 0, key_size, NULL},
+      [DS_SHARD_TOTALS] = {a->shard_totals, a->shard_totals && inputs ? lines : 0, out_size, NULL}};
   distscan_status status = DISTSCAN_SUCCESS;
   for (ds_buffer_id id = 0; id < DS_BUFFER_COUNT && !status; id++) {
     ds_buffer *buffer = &arguments->buffers[id];
@@ -258,6 +292,8 @@ distscan_status ds_read_arguments(const ds_description *description,
   arguments->many_offsets = ds_marks_segments(description) || a->starts || arguments->groups ||
                             ds_lines_of(arguments) != 1;
   status = check_combination(description, arguments);
+  if (!status) status = check_cyclic(description, arguments);
+  if (!status) status = check_shard_totals(description, arguments);
   if (!status) status = check_user_code(description, arguments);
   if (!status) status = adopt_arrays(description, arguments);
   return status ? status : check_overlaps(description, arguments);

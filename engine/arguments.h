@@ -13,6 +13,7 @@ typedef enum ds_buffer_id {
   DS_COEFFS,
   DS_INITIALS,
   DS_NEXT_KEYS,
+  DS_SHARD_TOTALS,
   DS_BUFFER_COUNT
 } ds_buffer_id;
 

@@ -30,7 +30,7 @@ static bool read_in_place(distscan_plan *plan, ds_buffer_id id) {
   const distscan_description *d = &plan->description.given;
   ds_buffer *buffer = &plan->arguments.buffers[id];
   if (!plan->backend->reads_in_place || (id != DS_IN && id != DS_COEFFS) ||
-      arguments->given.starts || plan->description.exact ||
+      arguments->given.starts || arguments->given.cyclic_block || plan->description.exact ||
       ds_runs_generically(&plan->description.op) || d->strategy != DISTSCAN_STRATEGY_SEEDED ||
       d->tile != DISTSCAN_TILE_SHUFFLE || d->chain != DISTSCAN_CHAIN_LOOKBACK)
     return false;

@@ -43,8 +43,9 @@ distscan_status ds_lay_out_carries(distscan_plan *plan, void *stream) {
   const bool has_ends = is_single || (finals && !folds);
   const bool has_finals = finals && (folds || closed_form);
   const size_t each = plan->arguments.scans * type->bytes;
-  const size_t bytes = mirror_bytes(type->bytes) +
-                       (is_single ? 0 : each * (size_t)(has_opening + has_totals + finals));
+  const size_t bytes =
+      mirror_bytes(type->bytes) +
+      (is_single ? 0 : each * (size_t)(has_opening + has_totals + (finals || plan->may_pipeline)));
 
   ds_workspace *workspace = &plan->workspace;
   plan->has_constants &= bytes <= workspace->rooms[DS_ROOM_CARRIES].bytes;
@@ -66,6 +67,7 @@ distscan_status ds_lay_out_carries(distscan_plan *plan, void *stream) {
   carries->seeds = take(&next, each, has_seeds, folds ? carries->totals : carries->opening);
   carries->ends = take(&next, each, has_ends, NULL);
   carries->finals = take(&next, each, has_finals, finals ? carries->ends : NULL);
+  carries->handed_on = take(&next, each, plan->may_pipeline && !finals, carries->finals);
   carries->mirrored_bytes = is_single ? mirror_bytes(type->bytes) : OVERFLOW_BYTES;
   return plan->has_constants ? DISTSCAN_SUCCESS : write_constants(plan, stream);
 }

@@ -22,7 +22,7 @@ static distscan_status read_config(const distscan_config *given, distscan_config
   const distscan_status status = ds_read_sized("distscan_config", given, config, sizeof *config);
   if (status) return status;
   if ((unsigned)config->backend > DISTSCAN_BACKEND_CUDA ||
-      (unsigned)config->exchange > DISTSCAN_EXCHANGE_GATHER ||
+      (unsigned)config->exchange > DISTSCAN_EXCHANGE_PEER ||
       (unsigned)config->binding > DISTSCAN_BIND_CURRENT || config->timeout_seconds < 0)
     return DS_FAIL(DISTSCAN_ERROR_ARGUMENT,
                    "distscan_config has a backend, exchange, binding or timeout out of range");
@@ -108,26 +108,64 @@ static distscan_status check_nccl_can_serve(const distscan_context *context, boo
   return ds_nccl_load(&version);
 }
 
-static distscan_status open_exchange(distscan_context *context, const distscan_config *config) {
-  const ds_transport *transport = context->ranks.transport;
-  context->exchange = transport ? transport->exchange : DISTSCAN_EXCHANGE_GATHER;
-  if (config->exchange == context->exchange) return DISTSCAN_SUCCESS;
-  const char *on_host = context->exchange == DISTSCAN_EXCHANGE_MPI ? "MPI" : "GATHER";
-  const bool asked_for = config->exchange == DISTSCAN_EXCHANGE_NCCL;
-  if (config->exchange && !asked_for)
+static distscan_status open_nccl(distscan_context *context) {
+  const bool is_wanted = context->asked == DISTSCAN_EXCHANGE_NCCL ||
+                         (context->asked == DISTSCAN_EXCHANGE_TREE && context->ranks.count > 1);
+  distscan_status status = ds_agree(&context->ranks, check_nccl_can_serve(context, is_wanted));
+  if (!status && context->ranks.count > 1)
+    status = ds_nccl_open(&context->ranks, context->timeout_seconds, &context->nccl);
+  if (!status) context->usual = DISTSCAN_EXCHANGE_NCCL;
+  return status;
+}
+
+static distscan_status open_peers(distscan_context *context) {
+  const char *why = !context->all_have_gpus     ? "peers need a GPU on every rank"
+                    : context->ranks.count == 1 ? "one rank has nothing to exchange"
+                    : !DS_HAVE_NVRTC            ? "distscan was built without NVRTC"
+                                                : NULL;
+  return why ? DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "%s", why)
+             : ds_open_peers(&context->ranks, &context->peers);
+}
+
+static distscan_status open_exchange(distscan_context *context) {
+  const distscan_exchange asked = context->asked;
+  context->usual = ds_exchange_on_host(&context->ranks);
+  if (asked == context->usual) return DISTSCAN_SUCCESS;
+  const char *on_host = context->usual == DISTSCAN_EXCHANGE_MPI ? "MPI" : "GATHER";
+  if (asked == DISTSCAN_EXCHANGE_MPI || asked == DISTSCAN_EXCHANGE_GATHER)
     return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE,
                    "this context's transport does not have that exchange; use the %s exchange",
                    on_host);
-  distscan_status status = ds_agree(&context->ranks, check_nccl_can_serve(context, asked_for));
-  if (!status && context->ranks.count > 1)
-    status = ds_nccl_open(&context->ranks, config->timeout_seconds, &context->nccl);
-  if (status && asked_for)
+  const distscan_status status = open_nccl(context);
+  if (status && asked == DISTSCAN_EXCHANGE_NCCL)
     return DS_FAIL(status, "%s; use the %s exchange", distscan_last_error(), on_host);
-  if (status)
-    snprintf(context->why_mpi, sizeof context->why_mpi, "%s", distscan_last_error());
-  else
-    context->exchange = DISTSCAN_EXCHANGE_NCCL;
+  if (status) snprintf(context->why_mpi, sizeof context->why_mpi, "%s", distscan_last_error());
+  if (asked == DISTSCAN_EXCHANGE_TREE && status && !ds_can_shift(&context->ranks))
+    return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE,
+                   "the tree needs a transport with send_receive; use the GATHER exchange");
+  if (asked == DISTSCAN_EXCHANGE_PEER && open_peers(context))
+    snprintf(context->why_not_peer, sizeof context->why_not_peer, "%s", distscan_last_error());
   return DISTSCAN_SUCCESS;
+}
+
+// A chain has p - 1 steps of a message and a join, and a tree log2 p of a message and two joins. A
+// gather is one call, but brings every rank's totals to each.
+ds_choice ds_exchange_for(const distscan_context *context, bool on_host, uint64_t bytes) {
+  enum { FEW_RANKS = 5, SHORT_CHAIN = 8, LONG_MESSAGE = 64 << 10 };
+  enum { SHORT_GATHER = 64, LARGE_GATHER = 1 << 20 };
+  const distscan_exchange usual = on_host ? ds_exchange_on_host(&context->ranks) : context->usual;
+  const int ranks = context->ranks.count;
+  const bool is_chain = usual == DISTSCAN_EXCHANGE_MPI;
+  if (context->asked == usual) return (ds_choice){usual, "it was asked for"};
+  if (usual != DISTSCAN_EXCHANGE_NCCL && !ds_can_shift(&context->ranks))
+    return (ds_choice){usual, "the transport has no send_receive for a tree"};
+  const distscan_exchange tree = DISTSCAN_EXCHANGE_TREE;
+  if (context->asked == tree) return (ds_choice){tree, "it was asked for"};
+  if (ranks > (is_chain ? SHORT_CHAIN : SHORT_GATHER))
+    return (ds_choice){tree, is_chain ? "there are over 8 ranks" : "there are over 64 ranks"};
+  if (ranks > FEW_RANKS && bytes > (is_chain ? LONG_MESSAGE : LARGE_GATHER / (uint64_t)ranks))
+    return (ds_choice){tree, "there are over 5 ranks, and many totals"};
+  return (ds_choice){usual, "there are too few ranks and totals for a tree to gain"};
 }
 
 static distscan_status open_context(distscan_context *context, const distscan_config *given) {
@@ -141,7 +179,11 @@ static distscan_status open_context(distscan_context *context, const distscan_co
 
   const ds_uuid *uuid = context->device.ordinal >= 0 ? &context->device.uuid : NULL;
   status = ds_find_gpu_sharing(ranks, uuid, &context->sharing);
-  return status ? status : open_exchange(context, &config);
+  int has_gpu = uuid != NULL;
+  if (!status) status = ds_minimum(ranks, &has_gpu, 1);
+  context->all_have_gpus = has_gpu;
+  context->asked = config.exchange, context->timeout_seconds = config.timeout_seconds;
+  return status ? status : open_exchange(context);
 }
 
 distscan_status ds_create_context(ds_ranks ranks, const distscan_config *config,
@@ -190,7 +232,8 @@ distscan_status distscan_context_info(const distscan_context *context, distscan_
   if (status) return status;
   const distscan_info ours = {.backend = context->device.ordinal >= 0 ? DISTSCAN_BACKEND_CUDA
                                                                       : DISTSCAN_BACKEND_CPU,
-                              .exchange = context->exchange,
+                              .exchange = context->peers ? DISTSCAN_EXCHANGE_PEER
+                                                         : ds_exchange_for(context, false, 0).which,
                               .gpu = context->device.ordinal,
                               .ranks_on_gpu = context->sharing.ranks_on_gpu,
                               .device = context->device.name,
@@ -198,7 +241,8 @@ distscan_status distscan_context_info(const distscan_context *context, distscan_
                               .why_mpi = context->why_mpi,
                               .tuning = context->tuning_path,
                               .why_untuned = context->why_untuned,
-                              .threads = ds_team_size(context->device.team)};
+                              .threads = ds_team_size(context->device.team),
+                              .why_not_peer = context->why_not_peer};
   ds_write_sized(&ours, sizeof ours, info);
   return DISTSCAN_SUCCESS;
 }
@@ -212,6 +256,9 @@ distscan_status distscan_context_set_threads(distscan_context *context, int thre
 
 distscan_status ds_check_open(const distscan_context *context) {
   if (!context) return DS_BAD_ARGUMENT("the context is NULL");
+  if (context->peers && context->peers->is_abandoned)
+    return DS_FAIL(DISTSCAN_ERROR_COMMUNICATION,
+                   "an earlier failure ended this context's peer exchange; create a new context");
   return context->destroyed ? DS_BAD_ARGUMENT("the plan's context has been destroyed")
                             : ds_check_link(&context->ranks);
 }
@@ -243,12 +290,15 @@ void distscan_context_destroy(distscan_context *context) {
   if (context->device.backend) {
     ds_caller caller;
     ds_enter(context, &caller);
+    if (context->nccl && context->peers && context->peers->is_abandoned)
+      ds_nccl_abort(context->nccl, NULL); // to close it would wait for the others
     ds_nccl_close(context->nccl);
+    ds_close_peers(&context->ranks, context->peers);
     ds_workspace_release(context->device.backend, &context->spare, NULL);
     ds_leave(context, &caller);
   }
   ds_close_link(&context->ranks);
-  context->nccl = NULL;
+  context->nccl = NULL, context->peers = NULL;
   context->destroyed = true;
   ds_context_drop(context);
 }

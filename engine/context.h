@@ -5,6 +5,7 @@
 #include "base/float_mode.h"
 #include "comm/nccl_link.h"
 #include "comm/node.h"
+#include "comm/peers.h"
 #include "distscan_core.h"
 #include "engine/workspace.h"
 #include "kernels/gpu/host/tuning.h"
@@ -14,16 +15,29 @@ struct distscan_context {
   ds_device device;
   const struct ds_isa *isa; // for work on the CPU, whatever the device is
   ds_gpu_sharing sharing;
-  distscan_exchange exchange;
-  ds_nccl *nccl; // NULL unless the exchange is NCCL and there is another rank
-  int holders;   // its plans, and the caller until it is destroyed
+  bool all_have_gpus;
+  distscan_exchange asked, usual; // the latter is the transport's own, or NCCL
+  ds_peers *peers;                // NULL unless they were asked for, and can serve
+  int timeout_seconds;
+  uint64_t peer_delay_ns; // for benchmarks
+  ds_nccl *nccl;          // NULL unless that is the usual exchange, and there is another rank
+  int holders;            // its plans, and the caller until it is destroyed
   bool destroyed;
   ds_workspace spare;
   ds_tuning tuning;
   ds_tagging tagging;
   char tuning_path[PATH_MAX]; // empty unless one was read
   char why_cpu[DS_MESSAGE_BYTES], why_mpi[DS_MESSAGE_BYTES], why_untuned[DS_MESSAGE_BYTES];
+  char why_not_peer[DS_MESSAGE_BYTES];
 };
+
+typedef struct ds_choice {
+  distscan_exchange which;
+  const char *why;
+} ds_choice;
+
+// Local. For an exclusive scan of so many bytes from each rank. `on_host` leaves NCCL out.
+ds_choice ds_exchange_for(const distscan_context *context, bool on_host, uint64_t bytes);
 
 // Collective. Takes over the link of `ranks`, even if it fails.
 distscan_status ds_create_context(ds_ranks ranks, const distscan_config *config,

@@ -9,7 +9,7 @@
 static bool is_scheduled(const distscan_description *d) { return d->tile || d->chain; }
 
 static distscan_status check_ranges(const distscan_description *d) {
-  if ((unsigned)d->form > DISTSCAN_OFFSETS || (unsigned)d->strategy > DISTSCAN_STRATEGY_DEFERRED)
+  if ((unsigned)d->form > DISTSCAN_OFFSETS || (unsigned)d->strategy > DISTSCAN_STRATEGY_PIPELINED)
     return DS_BAD_ARGUMENT("the scan has a form or strategy out of range");
   if (!distscan_tile_name(d->tile) || !distscan_chain_name(d->chain))
     return DS_BAD_ARGUMENT("the scan has a tile or chain out of range");
@@ -135,6 +135,19 @@ distscan_status ds_check_many_offsets(const ds_description *description) {
   return DISTSCAN_SUCCESS;
 }
 
+distscan_status ds_check_cyclic(const ds_description *description) {
+  const distscan_description *d = &description->given;
+  const char *what = ds_marks_segments(description)            ? "segments"
+                     : d->form == DISTSCAN_OFFSETS             ? "the offsets form"
+                     : ds_locates(d->op)                       ? "a scan for indexes"
+                     : d->affine_base                          ? "an affine input"
+                     : d->enqueue_only                         ? "enqueue_only"
+                     : is_scheduled(d)                         ? "another tile or chain"
+                     : d->strategy != DISTSCAN_STRATEGY_SEEDED ? "a strategy other than seeded"
+                                                               : NULL;
+  return what ? DS_BAD_ARGUMENT("a block-cyclic array cannot go with %s", what) : DISTSCAN_SUCCESS;
+}
+
 static void read_values(ds_description *description) {
   const distscan_description *d = &description->given;
   const ds_operator *op = &description->op;
@@ -180,7 +193,9 @@ distscan_status ds_read_description(const distscan_description *given, const ds_
   if (!status) status = check_closed_form(d, description->op.traits);
   if (status) return status;
 
-  if (!d->strategy) d->strategy = DISTSCAN_STRATEGY_SEEDED;
+  description->asked_strategy = d->strategy;
+  if (!d->strategy || d->strategy == DISTSCAN_STRATEGY_PIPELINED)
+    d->strategy = DISTSCAN_STRATEGY_SEEDED;
   description->exact = d->exact && d->op == DISTSCAN_SUM && ds_is_float(d->dtype);
   description->key_size = ds_size_of(d->key_dtype ? d->key_dtype : d->flag_dtype);
   if (d->check_overflow && DS_CAN_OVERFLOW(description->op.traits))

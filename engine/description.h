@@ -6,8 +6,9 @@
 #include "kernels/carry_type.h"
 
 typedef struct ds_description {
-  distscan_description given; // its pointers only tell whether there was a value
-  ds_operator op;             // for one line without segments
+  distscan_description given;       // its pointers only tell whether there was a value
+  distscan_strategy asked_strategy; // the given one is SEEDED for DEFAULT and PIPELINED
+  ds_operator op;                   // for one line without segments
   ds_user_code user;
   ds_carry_type carry;
   ds_value init, stored_coeff;
@@ -24,6 +25,9 @@ distscan_status ds_read_description(const distscan_description *given, const ds_
 
 // Local. Fails unless the description can serve segments or a batch, which have no one offset.
 distscan_status ds_check_many_offsets(const ds_description *description);
+
+// Local. The same for a block-cyclic array.
+distscan_status ds_check_cyclic(const ds_description *description);
 
 static inline int ds_variants_of(const distscan_description *d) {
   const bool is_wider = d->op == DISTSCAN_LINEAR && d->out_dtype == DISTSCAN_COMPLEX64 &&
@@ -44,6 +48,12 @@ static inline size_t ds_alignment_of(const distscan_description *d, size_t size)
 
 static inline bool ds_marks_segments(const ds_description *description) {
   return description->key_size || description->given.segment_length;
+}
+
+// Only to tell whether an overflow in the last step of a shard shows in the next.
+static inline bool ds_needs_next_keys(const ds_description *description) {
+  return description->key_size && description->check != DS_CHECK_NONE &&
+         description->given.form == DISTSCAN_EXCLUSIVE;
 }
 
 static inline bool ds_reads_coeffs(const ds_description *description) {

@@ -1,19 +1,29 @@
 #include "engine/exchange.h"
 
+#include "comm/tree.h"
 #include "engine/agreement.h"
+#include "engine/messages.h"
 
 // A larger batch goes in several parts, so that the room they need has a bound.
 enum { MAX_TABLE_BYTES = 4 << 20 };
 
-// On the host, the ranks before this one are joined into one stretch, and so are those after it.
+// But for NCCL's gather, the ranks before this one are joined into one stretch, and so are those
+// after it. The tree on a GPU needs no such, but room for its messages.
 enum { BEFORE, OWN, AFTER, HOST_STRETCHES };
+enum { OUTGOING = AFTER, INCOMING, TREE_STRETCHES };
 
 static bool is_on_host(const distscan_plan *plan) {
   return ds_plan_exchanges(plan) && !plan->context->nccl;
 }
 
+static bool is_tree_on_device(const distscan_plan *plan) {
+  return ds_uses_nccl(plan) && plan->exchange.which == DISTSCAN_EXCHANGE_TREE;
+}
+
 static size_t bytes_for_a_scan(const distscan_plan *plan) {
-  const int stretches = is_on_host(plan) ? HOST_STRETCHES : plan->context->ranks.count;
+  const int stretches = is_on_host(plan)          ? HOST_STRETCHES
+                        : is_tree_on_device(plan) ? TREE_STRETCHES
+                                                  : plan->context->ranks.count;
   return (size_t)stretches * plan->description.carry.bytes;
 }
 
@@ -22,41 +32,15 @@ static uint64_t scans_in_a_part(const distscan_plan *plan) {
   return plan->arguments.scans < most ? plan->arguments.scans : most;
 }
 
-// The CPU folds the messages where they lie.
-static ds_room_id messages_room(const distscan_plan *plan) {
-  return plan->context->device.ordinal < 0 ? DS_ROOM_TABLE : DS_ROOM_MESSAGES;
-}
-
 distscan_status ds_reserve_exchange(distscan_plan *plan) {
   if (!plan->needs_totals) return DISTSCAN_SUCCESS;
   const size_t bytes = scans_in_a_part(plan) * bytes_for_a_scan(plan);
   const distscan_status status = ds_reserve(plan->backend, &plan->workspace, DS_ROOM_TABLE, bytes);
   if (status || !is_on_host(plan)) return status;
-  return ds_reserve(plan->backend, &plan->workspace, messages_room(plan), bytes);
+  return ds_reserve(plan->backend, &plan->workspace, ds_messages_room(plan), bytes);
 }
 
-// ---- Carries on the host. After a failure a rank sends empty ones. ----
-
-static void copy(distscan_plan *plan, void *to, const void *from, uint64_t carries) {
-  if (plan->status || to == from) return;
-  ds_keep(plan, plan->backend->copy(to, from, carries * plan->description.carry.bytes,
-                                    plan->worker.stream));
-}
-
-static void fetch(distscan_plan *plan, void *to, const void *from, uint64_t carries) {
-  copy(plan, to, from, carries);
-  if (!plan->status) ds_keep(plan, plan->backend->finish(plan->worker.stream));
-  if (plan->status) memset(to, 0, carries * plan->description.carry.bytes);
-}
-
-static void join_carries(const void *left, void *right, const void *state) {
-  const ds_carry_type *type = state;
-  ds_any_carry sofar, next;
-  memcpy(&sofar, left, type->bytes);
-  memcpy(&next, right, type->bytes);
-  type->append(type, &sofar, &next);
-  memcpy(right, &sofar, type->bytes);
-}
+// ---- Gathering the table ----
 
 static void keep_latest_filled(const void *left, void *right, const void *state) {
   (void)state;
@@ -68,7 +52,7 @@ static void keep_latest_filled(const void *left, void *right, const void *state)
 static void exscan(distscan_plan *plan, bool backwards, ds_joiner joiner, const void *mine,
                    void *before, uint64_t count) {
   const bool reverse = (plan->description.given.reverse != 0) != backwards;
-  ds_keep(plan, ds_exscan(&plan->context->ranks, reverse, joiner, mine, before, count));
+  ds_keep(plan, ds_exscan_for(plan, reverse, joiner, mine, before, count));
 }
 
 // For a plan that has reduced its shard before it knows where that lies.
@@ -79,28 +63,22 @@ static void agree_and_exscan(distscan_plan *plan, const void *own, void *before)
   if (plan->agreed) ds_keep(plan, ds_place_shard(plan, own, before));
 }
 
-// ---- Gathering the table ----
-
-// Only to tell whether an overflow in the last step of a shard shows in the next.
-static bool needs_next_keys(const ds_description *description) {
-  return description->key_size && description->check != DS_CHECK_NONE &&
-         description->given.form == DISTSCAN_EXCLUSIVE;
-}
-
 static void gather_on_host(distscan_plan *plan, const void *totals, ds_fold *fold) {
   const ds_carry_type *type = &plan->description.carry;
-  void *before = ds_room_of(plan, messages_room(plan));
+  void *before = ds_room_of(plan, ds_messages_room(plan));
   void *own = ds_carry_at(type, before, OWN * fold->step);
-  fold->place = OWN, fold->stretches = needs_next_keys(&plan->description) ? HOST_STRETCHES : AFTER;
-  fetch(plan, own, totals, fold->scans);
+  fold->place = OWN,
+  fold->stretches = ds_needs_next_keys(&plan->description) ? HOST_STRETCHES : AFTER;
+  ds_fetch_carries(plan, own, totals, fold->scans);
   if (plan->agreed)
-    exscan(plan, false, (ds_joiner){type->bytes, join_carries, type}, own, before, fold->scans);
+    exscan(plan, false, ds_carry_joiner(plan), own, before, fold->scans);
   else
     agree_and_exscan(plan, own, before);
   if (plan->agreed && fold->stretches > AFTER)
     exscan(plan, true, (ds_joiner){type->bytes, keep_latest_filled, NULL}, own,
            ds_carry_at(type, before, AFTER * fold->step), fold->scans);
-  copy(plan, ds_room_of(plan, DS_ROOM_TABLE), before, (uint64_t)fold->stretches * fold->scans);
+  ds_copy_carries(plan, ds_room_of(plan, DS_ROOM_TABLE), before,
+                  (uint64_t)fold->stretches * fold->scans);
 }
 
 // A rank that has failed cannot join. The wait finds that out on the host, and frees the others.
@@ -109,7 +87,7 @@ static void gather_on_device(distscan_plan *plan, const void *totals, ds_fold *f
   void *table = ds_room_of(plan, DS_ROOM_TABLE);
   fold->place = plan->shard.place, fold->stretches = plan->context->ranks.count;
   if (fold->stretches == 1)
-    copy(plan, table, totals, fold->scans);
+    ds_copy_carries(plan, table, totals, fold->scans);
   else if (!plan->status)
     ds_keep(plan, ds_nccl_gather(plan->context->nccl, totals, table, fold->scans * type->bytes,
                                  plan->worker.stream));
@@ -118,31 +96,56 @@ static void gather_on_device(distscan_plan *plan, const void *totals, ds_fold *f
   fold->step = -fold->step;
 }
 
-// ---- After a fold of the host's table, which differs from rank to rank ----
+// A step of the tree on a GPU.
+typedef struct climber {
+  distscan_plan *plan;
+  const ds_fold *fold;
+} climber;
 
-// The offsets form promises that a rank's last value is the next one's first. MPI may group a float
-// sum differently for each rank, so each takes the end before it as its seed.
-static void share_ends(distscan_plan *plan, const ds_fold *fold) {
-  if (plan->description.given.form != DISTSCAN_OFFSETS || !DS_HAS(plan->op.traits, DS_ROUNDS) ||
-      !ds_is_plain(plan))
-    return;
-  ds_carry mine = {0}, *before = ds_room_of(plan, messages_room(plan));
-  if (plan->arguments.count > 0) fetch(plan, &mine, fold->ends, 1);
-  exscan(plan, false, (ds_joiner){sizeof mine, keep_latest_filled, NULL}, &mine, before, 1);
-  if (!before->filled) return;
-  copy(plan, fold->seeds, before, 1);
-  if (plan->arguments.count == 0) copy(plan, fold->ends, before, 1);
+static distscan_status shift_on_device(void *state, int to, const void *sent, int from,
+                                       void *received) {
+  const climber *c = state;
+  const distscan_plan *plan = c->plan;
+  if (plan->status) return plan->status;
+  return ds_nccl_shift(plan->context->nccl, to, sent, from, received,
+                       c->fold->scans * plan->description.carry.bytes, plan->worker.stream);
 }
 
-// Only the last rank has seen every total.
-static void share_finals(distscan_plan *plan, const ds_fold *fold) {
-  if (!plan->arguments.given.finals) return;
-  const ds_ranks *ranks = &plan->context->ranks;
-  const int last = ds_place_of(ranks, fold->reverse, ranks->count - 1);
-  void *finals = ds_room_of(plan, messages_room(plan));
-  if (ranks->rank == last) fetch(plan, finals, fold->finals, fold->scans);
-  ds_keep(plan, ds_broadcast(ranks, last, finals, fold->scans * plan->description.carry.bytes));
-  if (ranks->rank != last) copy(plan, fold->finals, finals, fold->scans);
+static void join_on_device(void *state, const void *left, const void *right, void *joined) {
+  const climber *c = state;
+  ds_fold pair = *c->fold;
+  pair.opening = left, pair.own_openings = true;
+  pair.totals = right, pair.stretches = 1, pair.place = -1;
+  pair.finals = joined;
+  if (!c->plan->status) ds_keep(c->plan, c->plan->backend->fold(&c->plan->worker, &pair));
+}
+
+static void climb_on_device(distscan_plan *plan, const void *totals, ds_fold *fold) {
+  const ds_carry_type *type = &plan->description.carry;
+  void *table = ds_room_of(plan, DS_ROOM_TABLE), *own = ds_carry_at(type, table, OWN * fold->step);
+  fold->place = OWN, fold->stretches = AFTER;
+  ds_copy_carries(plan, own, totals, fold->scans);
+  if (!plan->status && plan->shard.place == 0)
+    ds_keep(plan, plan->backend->fill(table, 0, fold->scans * type->bytes, plan->worker.stream));
+  const ds_tree tree = {.shift = shift_on_device,
+                        .join = join_on_device,
+                        .state = &(climber){plan, fold},
+                        .own = own,
+                        .before = table,
+                        .outgoing = ds_carry_at(type, table, OUTGOING * fold->step),
+                        .incoming = ds_carry_at(type, table, INCOMING * fold->step)};
+  ds_keep(plan, ds_climb_tree(&plan->context->ranks, fold->reverse, &tree));
+}
+
+// The host may group a float sum differently for each rank, so each takes the end before it as its
+// seed.
+static void share_ends(distscan_plan *plan, const ds_fold *fold) {
+  ds_carry mine = {0}, *before = ds_room_of(plan, ds_messages_room(plan));
+  if (plan->arguments.count > 0) ds_fetch_carries(plan, &mine, fold->ends, 1);
+  exscan(plan, false, (ds_joiner){sizeof mine, keep_latest_filled, NULL}, &mine, before, 1);
+  if (!before->filled) return;
+  ds_copy_carries(plan, fold->seeds, before, 1);
+  if (plan->arguments.count == 0) ds_copy_carries(plan, fold->ends, before, 1);
 }
 
 // ---- The exchange ----
@@ -178,11 +181,16 @@ void ds_exchange(distscan_plan *plan) {
   const uint64_t scans = plan->arguments.scans, most = scans_in_a_part(plan);
   for (uint64_t first = 0; first < scans; first += most) {
     ds_fold fold = fold_for(plan, first, scans - first < most ? scans - first : most);
-    (is_on_host(plan) ? gather_on_host
-                      : gather_on_device)(plan, part_of(plan, plan->carries.totals, first), &fold);
+    const void *totals = part_of(plan, plan->carries.totals, first);
+    if (is_on_host(plan))
+      gather_on_host(plan, totals, &fold);
+    else
+      (is_tree_on_device(plan) ? climb_on_device : gather_on_device)(plan, totals, &fold);
     if (!plan->status) ds_keep(plan, plan->backend->fold(&plan->worker, &fold));
-    if (!is_on_host(plan) || !plan->agreed) continue;
-    share_ends(plan, &fold);
-    share_finals(plan, &fold);
+    if (!plan->agreed) continue;
+    if (is_on_host(plan) && ds_has_rounded_offsets(plan)) share_ends(plan, &fold);
+    // Only the last rank has then seen every total.
+    if (plan->arguments.given.finals && (is_on_host(plan) || is_tree_on_device(plan)))
+      ds_broadcast_from_last(plan, fold.finals, fold.scans);
   }
 }

@@ -1,5 +1,5 @@
 // From each rank's totals to its seeds and ends, and to the finals: the totals are gathered into a
-// table, by NCCL or on the host, and the device folds that.
+// table, by NCCL or on the host, and the device folds that. A tree joins them on the way.
 #ifndef DS_ENGINE_EXCHANGE_H
 #define DS_ENGINE_EXCHANGE_H
 

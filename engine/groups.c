@@ -107,7 +107,10 @@ distscan_status distscan_scan_groups(distscan_context *context,
   if (status) return status;
   ds_caller caller;
   ds_enter(context, &caller);
-  distscan_context host = {.ranks = context->ranks, .device = context->device};
+  distscan_context host = {.ranks = context->ranks,
+                           .device = context->device,
+                           .asked = context->asked,
+                           .usual = ds_exchange_on_host(&context->ranks)};
   if (host.device.ordinal >= 0) ds_cpu_open(context->isa, &host.device);
   host.device.team = context->device.team;
   grouping g = {.context = context, .groups = groups};

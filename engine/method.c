@@ -4,7 +4,8 @@
 // at the two ends of a shard come only with its totals.
 static bool needs_totals(const distscan_plan *plan) {
   const distscan_arguments *a = &plan->arguments.given;
-  return ds_plan_exchanges(plan) ||
+  if (ds_is_cyclic(plan)) return false; // those flows find their own seeds
+  return ds_plan_exchanges(plan) || (a->shard_totals && a->check_shard_totals) ||
          (plan->description.given.strategy == DISTSCAN_STRATEGY_DEFERRED && !plan->opens_empty) ||
          (plan->description.key_size && (a->carry_in || a->carry_out || a->next_keys));
 }
@@ -45,12 +46,17 @@ static bool can_join_lines(const distscan_plan *plan) {
          (!period || arguments->count % period == 0);
 }
 
+// As the kernels see it.
+static bool has_many_offsets(const distscan_plan *plan) {
+  return plan->arguments.many_offsets || plan->flow == DS_FLOW_BLOCKS;
+}
+
 static ds_method method_for(const distscan_plan *plan, bool in_columns) {
   const ds_description *description = &plan->description;
   const distscan_description *d = &description->given;
   const distscan_context *context = plan->context;
   const ds_operator *op = &plan->op;
-  const bool many_offsets = plan->arguments.many_offsets;
+  const bool many_offsets = has_many_offsets(plan);
   ds_method method = {.tile = d->tile,
                       .chain = d->chain,
                       .closed_form = d->affine_base,
@@ -61,9 +67,11 @@ static ds_method method_for(const distscan_plan *plan, bool in_columns) {
                       .reads_coeffs = ds_reads_coeffs(description),
                       .many_offsets = many_offsets,
                       .in_columns = in_columns,
+                      .with_peers = plan->flow == DS_FLOW_PEERS,
                       .has_heads = ds_marks_segments(description),
                       .key_size = description->key_size};
-  if (!ds_is_scheduled(&method) && !method.segmented && !method.exact && !method.closed_form) {
+  if (!ds_is_scheduled(&method) && !method.segmented && !method.exact && !method.closed_form &&
+      !method.with_peers) {
     if (!(op->traits & (DS_HEAVY | DS_SELECTS))) // the tuning is of plain sums
       method.shape = ds_find_shape(&context->tuning, op->in_size, op->out_size);
     const bool reduces = context->ranks.count > 1 && d->strategy == DISTSCAN_STRATEGY_SEEDED;
@@ -83,10 +91,10 @@ distscan_status ds_choose_method(distscan_plan *plan) {
   plan->needs_totals = needs_totals(plan);
   const bool is_whole = needs_whole_batch(plan);
   plan->joins_lines = !is_whole && can_join_lines(plan);
-  const bool in_columns =
-      is_whole || ds_kernel_lines(plan) > 1 || ds_has_extra_rows(&plan->description, arguments);
-  if (plan->is_fitted && method->many_offsets == arguments->many_offsets &&
-      method->in_columns == in_columns)
+  const bool in_columns = is_whole || plan->flow == DS_FLOW_BLOCKS || ds_kernel_lines(plan) > 1 ||
+                          ds_has_extra_rows(&plan->description, arguments);
+  if (plan->is_fitted && method->many_offsets == has_many_offsets(plan) &&
+      method->in_columns == in_columns && method->with_peers == (plan->flow == DS_FLOW_PEERS))
     return DISTSCAN_SUCCESS;
 
   distscan_status status = DISTSCAN_SUCCESS;

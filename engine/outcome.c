@@ -4,6 +4,8 @@
 
 #include "base/names.h"
 #include "engine/carries.h"
+#include "engine/cyclic.h"
+#include "engine/peer_scan.h"
 #include "engine/run.h"
 #include "engine/sized.h"
 #include "engine/stored_carry.h"
@@ -67,11 +69,19 @@ static void join_outcomes(const void *left, void *right, const void *state) {
   memcpy(right, &higher, bytes);
 }
 
+// An exclusive scan shows a step's result in the element after it.
+static uint64_t index_in_whole(const distscan_plan *plan, uint64_t index) {
+  if (!ds_is_cyclic(plan)) return plan->shard.first + index;
+  const bool exclusive = plan->description.given.form == DISTSCAN_EXCLUSIVE;
+  return ds_cyclic_index(plan, index - exclusive) + exclusive;
+}
+
 static outcome own_outcome(const distscan_plan *plan) {
   const ds_carry_type *type = &plan->description.carry;
   outcome own = {.overflow_index = first_overflow(plan)};
   if (plan->arguments.many_offsets) return own; // its kernels count from the start of the whole
-  if (own.overflow_index != DISTSCAN_NO_OVERFLOW) own.overflow_index += plan->shard.first;
+  if (own.overflow_index != DISTSCAN_NO_OVERFLOW)
+    own.overflow_index = index_in_whole(plan, own.overflow_index);
   if (plan->foreseen) {
     const ds_carry total =
         type->op->carry->join(ds_mirrored(plan, plan->carries.opening), &plan->whole_total);
@@ -112,7 +122,7 @@ static distscan_result result_of(const distscan_plan *plan, const outcome *all) 
       .first = plan->description.given.reverse ? whole - before - plan->arguments.count : before,
       .count = whole,
       .overflow_index = index_in_output(plan, all->overflow_index)};
-  if (!plan->arguments.many_offsets)
+  if (!plan->arguments.many_offsets && !plan->arguments.given.cyclic_block)
     type->to_output(type, ds_mirrored(plan, ds_offset_carry(plan)), result.offset_bytes);
   memcpy(result.total_bytes, &all->total, sizeof result.total_bytes);
   if (plan->op.out_size > sizeof result.total) return result;
@@ -140,9 +150,10 @@ distscan_status ds_wait(distscan_plan *plan, distscan_result *result) {
   plan->has_arguments = plan->agreed;
   if (!plan->agreed) return ds_kept_failure(plan); // which is already every rank's
   plan->in_flight = false;
-  ds_nccl *nccl = ds_plan_exchanges(plan) ? plan->context->nccl : NULL;
   // Before the download, which blocks and so could not time out.
-  distscan_status status = nccl ? finish_nccl(plan, nccl) : DISTSCAN_SUCCESS;
+  distscan_status status =
+      ds_uses_nccl(plan) ? finish_nccl(plan, plan->context->nccl) : DISTSCAN_SUCCESS;
+  if (plan->flow == DS_FLOW_PEERS) status = ds_finish_with_peers(plan);
   if (status) return status;
   status = fetch(plan);
   outcome all;

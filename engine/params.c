@@ -1,5 +1,6 @@
 #include "engine/params.h"
 
+#include "base/bounds.h"
 #include "base/names.h"
 
 // Whether anything shows what a scan has come to after the shard's last row.
@@ -90,12 +91,24 @@ ds_params ds_plan_reduce_params(const distscan_plan *plan, const void *seed, voi
   ds_params params = ds_plan_params(plan, seed, end);
   params.out = NULL, params.generic.has_results = false;
   params.check = DS_CHECK_NONE;
+  const ds_batch *batch = &params.batch;
+  const uint64_t past_head =
+      batch->period ? (batch->phase + params.count - 1) % batch->period : UINT64_MAX;
+  params.batch.first_needed = past_head < params.count ? params.count - 1 - past_head : 0;
+  params.batch.needs_only_ends = true;
   params.exact.only_totals = params.exact.hands_on = true;
   return params;
 }
 
 static void *moved(const void *array, uint64_t elements, size_t size) {
   return array ? (char *)array + elements * size : NULL;
+}
+
+void ds_skip_elements(const distscan_plan *plan, uint64_t skipped, ds_params *params) {
+  params->generic.first_index = skipped;
+  params->in = moved(params->in, skipped, plan->op.in_size);
+  params->out = moved(params->out, skipped, plan->op.out_size);
+  params->coeffs = moved(params->coeffs, skipped, ds_size_of(params->coeff_dtype));
 }
 
 bool ds_narrow_to_segment(const distscan_plan *plan, uint64_t segment, ds_params *params) {
@@ -110,11 +123,8 @@ bool ds_narrow_to_segment(const distscan_plan *plan, uint64_t segment, ds_params
 
   const uint64_t lines = params->batch.inner;
   const uint64_t skipped_rows = params->reverse ? first + count - to : from - first;
-  const uint64_t skipped = skipped_rows * lines;
-  params->generic.first_index = skipped, params->generic.first_row += skipped_rows;
-  params->in = moved(params->in, skipped, plan->op.in_size);
-  params->out = moved(params->out, skipped, plan->op.out_size);
-  params->coeffs = moved(params->coeffs, skipped, ds_size_of(params->coeff_dtype));
+  ds_skip_elements(plan, skipped_rows * lines, params);
+  params->generic.first_row += skipped_rows;
   if (params->batch.own_seeds)
     params->seed = moved(params->seed, segment * lines, plan->description.carry.bytes);
   params->end = moved(params->end, segment * lines, plan->description.carry.bytes);
@@ -122,4 +132,19 @@ bool ds_narrow_to_segment(const distscan_plan *plan, uint64_t segment, ds_params
   params->batch.rows_before = from;
   params->batch.continues = to < end || ds_wants_finals(&plan->arguments);
   return true;
+}
+
+// ---- Bands ----
+
+uint64_t ds_most_bands(const ds_arguments *arguments) {
+  return arguments->outer > 1 ? arguments->outer
+                              : ds_at_least(arguments->inner / DS_BAND_COLUMNS, 1);
+}
+
+ds_band ds_band_at(const ds_arguments *arguments, uint64_t number, uint64_t bands) {
+  const uint64_t units = ds_most_bands(arguments);
+  const uint64_t from = units * number / bands, to = units * (number + 1) / bands;
+  if (arguments->outer > 1) return (ds_band){from, to - from, 0, arguments->inner};
+  const uint64_t end = to == units ? arguments->inner : to * DS_BAND_COLUMNS;
+  return (ds_band){0, 1, from * DS_BAND_COLUMNS, end - from * DS_BAND_COLUMNS};
 }

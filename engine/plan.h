@@ -20,13 +20,22 @@ typedef struct ds_carries {
   void *empty, *identity, *init;
   void *sample; // one element, for the test of associativity
   // The rest have a carry for each scan. Some are NULL, or one of the others; see carries.c.
-  void *opening; // what goes before the run: the init, the initials or a stored carry
-  void *totals;  // of the shard: what this rank gives to the exchange
-  void *seeds;   // all that precedes the shard
-  void *ends;    // that and the shard
-  void *finals;  // all that precedes the next run
+  void *opening;   // what goes before the run: the init, the initials or a stored carry
+  void *totals;    // of the shard: what this rank gives to the exchange
+  void *seeds;     // all that precedes the shard
+  void *ends;      // that and the shard
+  void *finals;    // all that precedes the next run
+  void *handed_on; // in a pipeline: the ends, which are the last rank's finals
   size_t mirrored_bytes;
 } ds_carries;
+
+// How a run gets each rank what precedes its elements.
+typedef enum ds_flow {
+  DS_FLOW_SHARDS,   // by the shards' totals
+  DS_FLOW_PIPELINE, // see pipelining.h
+  DS_FLOW_BLOCKS,   // see cyclic.h
+  DS_FLOW_PEERS     // see peer_scan.h
+} ds_flow;
 
 // What a stored carry that was passed in says of itself.
 typedef struct ds_earlier_runs {
@@ -61,6 +70,11 @@ struct distscan_plan {
   bool opens_empty;
   bool needs_totals; // its seeds come from a fold, and not straight from the opening
   bool joins_lines;  // as the segments of one long scan
+  ds_flow flow;
+  ds_choice exchange;
+  const char *why_not_peer;
+  bool may_pipeline; // as this rank sees it and, after the agreement, as all do
+  uint64_t bands;    // of a pipeline
 
   // See agreement.h.
   bool agreed;
@@ -97,6 +111,35 @@ static inline uint64_t ds_kernel_lines(const distscan_plan *plan) {
 
 static inline bool ds_plan_exchanges(const distscan_plan *plan) {
   return plan->context->ranks.count > 1 && !plan->description.given.affine_base;
+}
+
+static inline bool ds_is_cyclic(const distscan_plan *plan) {
+  return plan->flow == DS_FLOW_BLOCKS || plan->flow == DS_FLOW_PEERS;
+}
+
+// Of a block-cyclic run, once the ranks have agreed.
+static inline uint64_t ds_cycles_of(const distscan_plan *plan) {
+  const uint64_t all = plan->shard.run_end - plan->shard.run_first;
+  return all ? (all - 1) / plan->arguments.given.cyclic_block /
+                       (uint64_t)plan->context->ranks.count +
+                   1
+             : 0;
+}
+
+static inline bool ds_uses_nccl(const distscan_plan *plan) {
+  return plan->context->nccl && ds_plan_exchanges(plan) && !ds_is_cyclic(plan);
+}
+
+// The offsets form promises that a rank's last value is the next one's first.
+static inline bool ds_has_rounded_offsets(const distscan_plan *plan) {
+  return plan->description.given.form == DISTSCAN_OFFSETS &&
+         DS_HAS(plan->description.op.traits, DS_ROUNDS) && ds_is_plain(plan);
+}
+
+// Whether the caller's totals spare it the reduce.
+static inline bool ds_trusts_totals(const distscan_plan *plan) {
+  return plan->arguments.buffers[DS_SHARD_TOTALS].bytes &&
+         !plan->arguments.given.check_shard_totals;
 }
 
 // Whether its first pass starts from the opening, and so writes the final output.

@@ -5,10 +5,13 @@
 #include "engine/agreement.h"
 #include "engine/buffers.h"
 #include "engine/carries.h"
+#include "engine/choice.h"
 #include "engine/closed_form.h"
+#include "engine/cyclic.h"
 #include "engine/exchange.h"
 #include "engine/method.h"
 #include "engine/params.h"
+#include "engine/peer_scan.h"
 #include "engine/stored_carry.h"
 
 distscan_status ds_open_plan(distscan_plan *plan, distscan_context *context,
@@ -47,7 +50,9 @@ static distscan_status reserve_scratch(distscan_plan *plan, void *stream) {
   ds_worker *worker = &plan->worker;
   if (plan->arguments.scans == 0) return DISTSCAN_SUCCESS;
   const ds_params params = ds_plan_params(plan, plan->carries.seeds, plan->carries.ends);
-  const ds_scratch_bytes bytes = plan->backend->scratch_for(worker, &params);
+  const ds_scratch_bytes bytes = plan->flow == DS_FLOW_BLOCKS
+                                     ? ds_scratch_for_blocks(plan)
+                                     : plan->backend->scratch_for(worker, &params);
   const distscan_status status =
       ds_reserve(plan->backend, &plan->workspace, DS_ROOM_SCRATCH, bytes.scratch);
   worker->scratch = ds_room_of(plan, DS_ROOM_SCRATCH);
@@ -57,7 +62,8 @@ static distscan_status reserve_scratch(distscan_plan *plan, void *stream) {
 // The tags' lines, and then their kinds.
 static distscan_status reserve_tags(distscan_plan *plan) {
   plan->tags = (ds_tags){0};
-  if (!plan->worker.method.tags || plan->arguments.count == 0) return DISTSCAN_SUCCESS;
+  if (!plan->worker.method.tags || plan->arguments.count == 0 || ds_trusts_totals(plan))
+    return DISTSCAN_SUCCESS;
   const uint64_t tags = ds_divide_up(plan->arguments.count, plan->worker.tag_items);
   const distscan_status status =
       ds_reserve(plan->backend, &plan->workspace, DS_ROOM_TAGS, tags * (sizeof(ds_affine) + 1));
@@ -113,12 +119,14 @@ static distscan_status check_enqueue_only(const distscan_plan *plan) {
 }
 
 static distscan_status make_room(distscan_plan *plan, void *stream) {
+  ds_choose_exchange(plan);
   distscan_status status = change_stream(plan);
   if (!status) status = ds_stage_buffers(plan);
   if (!status) status = ds_choose_method(plan);
   if (!status) status = check_enqueue_only(plan);
   if (!status) status = reserve_tags(plan);
-  if (!status) status = ds_reserve_exchange(plan);
+  if (!status)
+    status = (plan->flow == DS_FLOW_BLOCKS ? ds_reserve_blocks : ds_reserve_exchange)(plan);
   if (!status) status = ds_lay_out_carries(plan, stream);
   if (!status) status = reserve_scratch(plan, stream);
   if (!status) status = copy_starts(plan);
@@ -145,18 +153,49 @@ static distscan_status make_room_during_capture(distscan_plan *plan, bool blocks
   return status;
 }
 
-static distscan_status adopt_arguments(distscan_plan *plan, const distscan_arguments *arguments,
-                                       bool blocks) {
-  distscan_status status = ds_read_arguments(&plan->description, arguments, &plan->arguments);
-  if (!status) status = ds_check_stored_carry(plan);
-  if (status) return status;
-  plan->shard.first = plan->shard.run_first = plan->shard.run_end = plan->earlier.count;
+static distscan_status make_room_now(distscan_plan *plan, bool blocks) {
   void *stream = plan->arguments.given.stream;
   return plan->backend->is_captured(stream) ? make_room_during_capture(plan, blocks)
                                             : make_room(plan, stream);
 }
 
+// The room for a block-cyclic array depends on what the other ranks say.
+static distscan_status adopt_arguments(distscan_plan *plan, const distscan_arguments *arguments,
+                                       bool blocks) {
+  distscan_status status = ds_read_arguments(&plan->description, arguments, &plan->arguments);
+  if (!status) status = ds_check_stored_carry(plan);
+  if (!status) status = ds_consider_pipeline(plan);
+  if (status) return status;
+  plan->shard.first = plan->shard.run_first = plan->shard.run_end = plan->earlier.count;
+  plan->flow = DS_FLOW_SHARDS;
+  plan->why_not_peer = *plan->context->why_not_peer ? plan->context->why_not_peer
+                                                    : "peers need a block-cyclic array";
+  return plan->arguments.given.cyclic_block ? DISTSCAN_SUCCESS : make_room_now(plan, blocks);
+}
+
 // ---- With the other ranks ----
+
+// In one cycle, or on one rank, the blocks lie as shards do.
+static distscan_status settle_blocks(distscan_plan *plan, bool blocks) {
+  const ds_ranks *ranks = &plan->context->ranks;
+  if (ranks->count > 1 && ds_cycles_of(plan) > 1) plan->flow = DS_FLOW_BLOCKS;
+  distscan_status status = ds_agree(ranks, ds_deal_blocks(plan));
+  if (!status) status = ds_try_peers(plan);
+  return status ? status : ds_agree(ranks, make_room_now(plan, blocks));
+}
+
+static distscan_status prepare_shifts(distscan_plan *plan) {
+  const distscan_context *context = plan->context;
+  if (!ds_uses_nccl(plan) ||
+      (plan->flow != DS_FLOW_PIPELINE && plan->exchange.which != DISTSCAN_EXCHANGE_TREE))
+    return DISTSCAN_SUCCESS;
+  ds_aside aside;
+  const bool is_captured = plan->backend->is_captured(plan->worker.stream);
+  if (is_captured) plan->backend->step_aside(&aside); // for its mode; NCCL has a stream of its own
+  const distscan_status status = ds_nccl_prepare_shifts(&context->ranks, context->nccl);
+  if (is_captured) plan->backend->step_back(&aside);
+  return status;
+}
 
 // Every rank knows the same here, so all fail alike.
 static distscan_status check_whole_axis(const distscan_plan *plan) {
@@ -184,8 +223,11 @@ distscan_status ds_set_arguments(distscan_plan *plan, distscan_status status,
   if (!status) status = adopt_arguments(plan, arguments, blocks);
   if (status || !blocks || !ds_can_agree_with_total(plan)) {
     status = ds_agree_to_scan(plan, status, NULL);
-    if (!status) status = ds_place_shard(plan, NULL, NULL);
+    if (!status)
+      status = plan->arguments.given.cyclic_block ? settle_blocks(plan, blocks)
+                                                  : ds_place_shard(plan, NULL, NULL);
     if (!status) status = check_whole_axis(plan);
+    if (!status) ds_choose_pipeline(plan), status = prepare_shifts(plan);
     if (!status && plan->description.given.affine_base)
       status = ds_agree(&plan->context->ranks, ds_open_closed_form(plan));
   }

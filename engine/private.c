@@ -29,7 +29,9 @@ ds_kernel_report ds_plan_kernel(const distscan_plan *plan, ds_kernel_id id) {
 ds_route ds_plan_route(const distscan_plan *plan) {
   const ds_params params = ds_plan_params(plan, plan->carries.seeds, NULL);
   ds_route route = plan->backend->route(&plan->worker, &params);
-  if (!ds_plan_exchanges(plan)) return route;
+  if (!ds_plan_exchanges(plan) || ds_trusts_totals(plan) || plan->flow == DS_FLOW_PIPELINE ||
+      plan->flow == DS_FLOW_PEERS)
+    return route;
   if (plan->description.given.strategy == DISTSCAN_STRATEGY_SEEDED) route.passes++;
   if (plan->description.given.strategy == DISTSCAN_STRATEGY_FIXUP && !ds_leads(plan))
     route.passes += 2;
@@ -42,9 +44,10 @@ static void report_kernels(const distscan_plan *plan, ds_profile *profile) {
       [DS_KERNEL_REDUCE] = timers[DS_PHASE_REDUCE].ran,
       [DS_KERNEL_SCAN] = timers[DS_PHASE_SCAN].ran,
       [DS_KERNEL_ADD] = timers[DS_PHASE_SCAN].ran,
-      [DS_KERNEL_FOLD] = timers[DS_PHASE_EXCHANGE].ran && plan->context->nccl,
+      [DS_KERNEL_FOLD] = timers[DS_PHASE_EXCHANGE].ran && ds_uses_nccl(plan),
       [DS_KERNEL_FIXUP] = timers[DS_PHASE_FIXUP].ran,
       [DS_KERNEL_SEAMS] = timers[DS_PHASE_FIXUP].ran && plan->description.check != DS_CHECK_NONE,
+      [DS_KERNEL_MEET] = true,
       [DS_KERNEL_OPEN] = true,
       [DS_KERNEL_CLOSE] = true,
       [DS_KERNEL_PIECE_TOTALS] = true,
@@ -102,6 +105,10 @@ const ds_device *ds_device_of(const distscan_context *context) { return &context
 ds_tuning *ds_tuning_of(distscan_context *context) { return &context->tuning; }
 
 void ds_set_tagging(distscan_context *context, ds_tagging tagging) { context->tagging = tagging; }
+
+void ds_delay_peers(distscan_context *context, uint64_t nanoseconds) {
+  context->peer_delay_ns = nanoseconds;
+}
 
 void ds_set_cpu_lanes(distscan_context *context, int lanes) { context->device.sm.lanes = lanes; }
 

@@ -55,6 +55,8 @@ distscan_status ds_nccl_version(int *version);
 
 ds_tuning *ds_tuning_of(distscan_context *context);
 void ds_set_tagging(distscan_context *context, ds_tagging tagging);
+// Holds back each total that a GPU pushes to its peers.
+void ds_delay_peers(distscan_context *context, uint64_t nanoseconds);
 // The width of the warps that the CPU steps through.
 void ds_set_cpu_lanes(distscan_context *context, int lanes);
 

@@ -1,23 +1,14 @@
 #include "engine/run.h"
 
-#include "base/span.h"
 #include "engine/associativity.h"
 #include "engine/buffers.h"
+#include "engine/cyclic.h"
 #include "engine/exchange.h"
 #include "engine/params.h"
-
-static void begin_phase(distscan_plan *plan, ds_phase phase) {
-  ds_push_range(ds_phase_name(phase));
-  plan->timers[phase].ran = true;
-  if (plan->timed)
-    ds_keep(plan, plan->backend->record(&plan->timers[phase].began, plan->worker.stream));
-}
-
-static void end_phase(distscan_plan *plan, ds_phase phase) {
-  if (plan->timed)
-    ds_keep(plan, plan->backend->record(&plan->timers[phase].ended, plan->worker.stream));
-  ds_pop_range();
-}
+#include "engine/pass.h"
+#include "engine/peer_scan.h"
+#include "engine/pipelining.h"
+#include "engine/shard_totals.h"
 
 // ---- The caller's arrays ----
 
@@ -31,11 +22,11 @@ static void transfer(distscan_plan *plan, trip way, ds_buffer_id first, ds_buffe
     const ds_buffer *buffer = &plan->arguments.buffers[id];
     if (!ds_is_staged(buffer)) continue;
     if (way != BRING_IN && ds_is_on_host(buffer) != (way == SEND_TO_HOST)) continue;
-    if (!has_begun) begin_phase(plan, phase);
+    if (!has_begun) ds_begin_phase(plan, phase);
     has_begun = true;
     ds_keep(plan, (way == BRING_IN ? ds_bring_in : ds_send_out)(plan, buffer));
   }
-  if (has_begun) end_phase(plan, phase);
+  if (has_begun) ds_end_phase(plan, phase);
 }
 
 // Outputs in host memory are left for the wait, since a copy there would block.
@@ -58,54 +49,33 @@ static void complete_offsets(distscan_plan *plan, const void *offset, const void
 
 // ---- Passes over the shard ----
 
-typedef distscan_status kernel(const ds_worker *worker, const ds_params *params);
-
-// A scan that has no rows here ends as it began. No kernel says so, but a fold of no totals does.
-static void end_as_begun(distscan_plan *plan, const ds_params *params) {
-  const bool is_total = params->seed == plan->carries.identity;
-  const ds_fold fold = {.scans = plan->arguments.scans,
-                        .opening = is_total ? plan->carries.empty : params->seed,
-                        .own_openings = params->batch.own_seeds,
-                        .place = -1,
-                        .finals = params->end};
-  ds_keep(plan, plan->backend->fold(&plan->worker, &fold));
-}
-
-static void run_pass(distscan_plan *plan, ds_phase phase, kernel *pass, ds_params params) {
-  const distscan_arguments *a = &plan->arguments.given;
-  if (!plan->status && params.end && phase != DS_PHASE_FIXUP && (params.count == 0 || a->starts))
-    end_as_begun(plan, &params);
-  if (params.count == 0) params.end = NULL;
-  if (plan->status || (params.count == 0 && !(params.batch.extra_row && params.out))) return;
-  begin_phase(plan, phase);
-  if (!a->starts) ds_keep(plan, pass(&plan->worker, &params));
-  for (uint64_t segment = 0; segment < a->segments && !plan->status; segment++) {
-    ds_params part = params;
-    if (ds_narrow_to_segment(plan, segment, &part)) ds_keep(plan, pass(&plan->worker, &part));
-  }
-  plan->passes += 1 + a->segments;
-  end_phase(plan, phase);
-}
-
 // What a rank's own pass starts from, before it knows of the others.
 static const void *own_seed(const distscan_plan *plan) {
   return ds_leads(plan) ? plan->carries.opening : plan->carries.identity;
 }
 
-// By a reduce or, under the other strategies, by a scan of the shard alone.
-static void find_totals(distscan_plan *plan) {
+static void reduce_unless_known(distscan_plan *plan) {
+  const ds_buffer *known = &plan->arguments.buffers[DS_SHARD_TOTALS];
   void *totals = plan->carries.totals;
-  if (plan->description.given.strategy == DISTSCAN_STRATEGY_SEEDED) {
-    run_pass(plan, DS_PHASE_REDUCE, plan->backend->reduce,
-             ds_plan_reduce_params(plan, own_seed(plan), totals));
-    return;
-  }
+  if (!ds_trusts_totals(plan))
+    ds_run_phase(plan, DS_PHASE_REDUCE, plan->backend->reduce,
+                 ds_plan_reduce_params(plan, own_seed(plan), totals));
+  if (!known->bytes) return;
+  if (!plan->status && !ds_trusts_totals(plan)) ds_keep(plan, ds_check_shard_totals(plan));
+  if (!plan->status)
+    ds_keep(plan,
+            plan->backend->load(&plan->worker, totals, known->on_device, plan->arguments.scans));
+}
+
+// Under the other strategies, a scan of the shard alone gives its totals.
+static void scan_alone(distscan_plan *plan) {
+  void *totals = plan->carries.totals;
   ds_params params = ds_plan_params(plan, own_seed(plan), totals);
   if (ds_checks_in_parts(plan))
     params.negated_overflow = &plan->carries.overflows[1];
   else if (!ds_leads(plan))
     params.check = DS_CHECK_NONE; // these are not the final sums yet
-  run_pass(plan, DS_PHASE_SCAN, plan->backend->scan, params);
+  ds_run_phase(plan, DS_PHASE_SCAN, plan->backend->scan, params);
 }
 
 // A float scan may end a rounding away from where the fold did. The reported total should be the
@@ -118,14 +88,14 @@ static void scan_from_seeds(distscan_plan *plan) {
       plan, carries->seeds, offsets && plan->needs_totals ? carries->totals : carries->ends);
   params.append_end = offsets && !plan->needs_totals && !params.reverse && params.count > 0 &&
                       !method->segmented && !method->exact;
-  run_pass(plan, DS_PHASE_SCAN, plan->backend->scan, params);
+  ds_run_phase(plan, DS_PHASE_SCAN, plan->backend->scan, params);
   if (!params.append_end) complete_offsets(plan, carries->seeds, carries->ends);
 }
 
 static void apply_offset(distscan_plan *plan) {
   if (!ds_leads(plan))
-    run_pass(plan, DS_PHASE_FIXUP, plan->backend->fixup,
-             ds_plan_params(plan, plan->carries.seeds, plan->carries.ends));
+    ds_run_phase(plan, DS_PHASE_FIXUP, plan->backend->fixup,
+                 ds_plan_params(plan, plan->carries.seeds, plan->carries.ends));
   complete_offsets(plan, ds_offset_carry(plan), plan->carries.ends);
 }
 
@@ -139,7 +109,18 @@ static void finish_output(distscan_plan *plan) {
     complete_offsets(plan, own_seed(plan), plan->carries.totals);
 }
 
-// ---- The one flow of every run ----
+static void run_in_shards(distscan_plan *plan) {
+  if (plan->needs_totals) {
+    const bool is_seeded = plan->description.given.strategy == DISTSCAN_STRATEGY_SEEDED;
+    (is_seeded ? reduce_unless_known : scan_alone)(plan);
+    ds_begin_phase(plan, DS_PHASE_EXCHANGE);
+    ds_exchange(plan);
+    ds_end_phase(plan, DS_PHASE_EXCHANGE);
+  }
+  finish_output(plan);
+}
+
+// ---- Every run ----
 
 static void run(distscan_plan *plan) {
   const ds_carries *carries = &plan->carries;
@@ -151,13 +132,12 @@ static void run(distscan_plan *plan) {
                                       buffers[DS_INITIALS].on_device, scans));
   if (!plan->status && plan->description.given.check_associative)
     ds_keep(plan, ds_check_associativity(plan));
-  if (plan->needs_totals) {
-    find_totals(plan);
-    begin_phase(plan, DS_PHASE_EXCHANGE);
-    ds_exchange(plan);
-    end_phase(plan, DS_PHASE_EXCHANGE);
+  switch (plan->flow) {
+  case DS_FLOW_SHARDS: run_in_shards(plan); break;
+  case DS_FLOW_PIPELINE: ds_run_pipeline(plan); break;
+  case DS_FLOW_BLOCKS: ds_run_blocks(plan); break;
+  case DS_FLOW_PEERS: ds_run_with_peers(plan); break;
   }
-  finish_output(plan);
   store(plan, carries->finals, buffers[DS_FINALS].on_device, scans);
   store(plan, ds_offset_carry(plan), plan->arguments.given.offset_out, 1);
   transfer(plan, SEND_TO_DEVICE, DS_OUT, DS_IN);

@@ -5,6 +5,7 @@
 
 #include "engine/agreement.h"
 #include "engine/outcome.h"
+#include "engine/peer_scan.h"
 #include "engine/planning.h"
 #include "engine/run.h"
 #include "engine/sized.h"
@@ -67,6 +68,31 @@ distscan_status distscan_set_arguments(distscan_plan *plan, const distscan_argum
   return status;
 }
 
+distscan_status distscan_describe_plan(const distscan_plan *plan, distscan_plan_info *info) {
+  if (!plan || !info) return DS_BAD_ARGUMENT("the plan or info is NULL");
+  if (!plan->has_arguments) return DS_BAD_ARGUMENT("the plan has no arguments; set them first");
+  const distscan_status status = ds_check_sized("distscan_plan_info", info);
+  const distscan_plan_info ours = {.strategy = plan->flow == DS_FLOW_PIPELINE
+                                                   ? DISTSCAN_STRATEGY_PIPELINED
+                                                   : plan->description.given.strategy,
+                                   .exchange = plan->exchange.which,
+                                   .why_exchange = plan->exchange.why};
+  if (!status) ds_write_sized(&ours, sizeof ours, info);
+  return status;
+}
+
+distscan_status distscan_peer_block(distscan_plan *plan, uint64_t *block) {
+  distscan_status status = check_idle(plan);
+  if (!status) status = ds_check_open(plan->context);
+  if (status) return status;
+  ds_caller caller;
+  ds_enter(plan->context, &caller);
+  plan->has_arguments = plan->started = plan->has_run = plan->unapplied = false;
+  status = ds_find_peer_block(plan, block);
+  ds_leave(plan->context, &caller);
+  return status;
+}
+
 distscan_status distscan_start(distscan_plan *plan) {
   distscan_status status = check_idle(plan);
   if (status) return status;
@@ -87,7 +113,7 @@ distscan_status distscan_wait(distscan_plan *plan, distscan_result *result) {
   if (!plan || !(plan->description.given.enqueue_only ? plan->has_run : plan->started))
     return DS_BAD_ARGUMENT("the plan is %s", plan ? "not started" : "NULL");
   distscan_status status = ds_check_open(plan->context);
-  if (status) return status;
+  if (status) return plan->status && plan->flow == DS_FLOW_PEERS ? ds_kept_failure(plan) : status;
   ds_caller caller;
   ds_enter(plan->context, &caller);
   status = ds_wait(plan, result);

@@ -42,7 +42,8 @@ int ds_list_settings(const distscan_plan *plan, ds_setting settings[DS_MAX_SETTI
       {"starts", arguments->starts_hash},
   };
   const ds_setting rest[] = {
-      {"strategy", d->strategy},
+      {"strategy", description->asked_strategy ? description->asked_strategy : d->strategy},
+      {"cyclic_block", a->cyclic_block},
       {"enqueue_only", d->enqueue_only != 0},
       {"tile", d->tile},
       {"chain", d->chain},

@@ -86,10 +86,12 @@ distscan_status ds_check_stored_carry(distscan_plan *plan) {
                          a->carry_bytes, bytes);
 }
 
-// Its fold has seen every total, whatever the exchange.
-static bool is_last(const distscan_plan *plan) {
-  return plan->shard.place == plan->context->ranks.count - 1;
+// The place of a rank that has the finals, whatever the exchange.
+static int last_place(const distscan_plan *plan) {
+  return ds_is_cyclic(plan) ? plan->shard.last_filled : plan->context->ranks.count - 1;
 }
+
+static bool is_last(const distscan_plan *plan) { return plan->shard.place == last_place(plan); }
 
 static size_t bytes_of_finals(const distscan_plan *plan) {
   return plan->arguments.scans * plan->description.carry.bytes;
@@ -131,6 +133,6 @@ distscan_status ds_write_stored_carry(const distscan_plan *plan) {
   void *stored = plan->arguments.given.carry_out;
   const size_t bytes = size_of(&plan->description, plan->arguments.scans);
   if (is_last(plan)) compose(plan, stored, bytes);
-  return ds_broadcast(ranks, ds_place_of(ranks, plan->description.given.reverse, ranks->count - 1),
+  return ds_broadcast(ranks, ds_place_of(ranks, plan->description.given.reverse, last_place(plan)),
                       stored, bytes);
 }

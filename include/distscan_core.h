@@ -34,11 +34,15 @@ typedef enum distscan_backend {
 } distscan_backend;
 
 typedef enum distscan_exchange {
-  DISTSCAN_EXCHANGE_AUTO = 0, /* NCCL if it loads and every rank has a GPU of its own; else MPI, or
-                                 GATHER for a context without MPI */
-  DISTSCAN_EXCHANGE_MPI = 1,  /* MPI_Exscan */
+  DISTSCAN_EXCHANGE_AUTO =
+      0,                     /* NCCL if it loads and every rank has a GPU of its own; else MPI, or
+                                GATHER for a context without MPI. With many ranks or totals, TREE. */
+  DISTSCAN_EXCHANGE_MPI = 1, /* MPI_Exscan */
   DISTSCAN_EXCHANGE_NCCL = 2,
-  DISTSCAN_EXCHANGE_GATHER = 3 /* a distscan_transport's allgather; each rank folds the totals */
+  DISTSCAN_EXCHANGE_GATHER = 3, /* a distscan_transport's allgather; each rank folds the totals */
+  DISTSCAN_EXCHANGE_TREE = 4,   /* log2(ranks) steps; by NCCL where that can serve */
+  DISTSCAN_EXCHANGE_PEER = 5    /* the GPUs write into each other's memory, in a scan that has a
+                                   `cyclic_block`; as AUTO in any other, or where they cannot */
 } distscan_exchange;
 
 typedef enum distscan_binding {
@@ -53,7 +57,7 @@ typedef struct distscan_config {
   distscan_backend backend;
   distscan_exchange exchange; /* must match across ranks */
   distscan_binding binding;
-  int timeout_seconds; /* the longest wait for a stream that holds NCCL work; default 600 */
+  int timeout_seconds; /* the longest wait for NCCL, or for a peer; default 600 */
   /* For a scan on the CPU: at most DISTSCAN_MAX_THREADS, and it may differ between ranks. The
    * default is this rank's share of its cores. No result depends on it. */
   int threads;
@@ -64,7 +68,7 @@ typedef struct distscan_config {
 typedef struct distscan_info {
   size_t size;
   distscan_backend backend;   /* this rank's; never AUTO */
-  distscan_exchange exchange; /* never AUTO */
+  distscan_exchange exchange; /* never AUTO; a plan may take another */
   int gpu;                    /* CUDA device ordinal, or -1 on the CPU */
   int ranks_on_gpu;           /* ranks that use this rank's GPU, itself included; 0 on the CPU */
   const char *device;         /* the model name of the GPU or CPU */
@@ -73,6 +77,7 @@ typedef struct distscan_info {
   const char *tuning;         /* the tuning file in use, else "" */
   const char *why_untuned;    /* why a tuning file was ignored, else "" */
   int threads;                /* the most that a scan on the CPU uses; never 0 */
+  const char *why_not_peer;   /* why PEER was asked for in vain, else "" */
 } distscan_info;
 
 /* A context of one rank, for a program that scans on one device. `config` may be NULL for the
@@ -94,6 +99,12 @@ typedef struct distscan_transport {
    * DISTSCAN_ERROR_COMMUNICATION. The library cannot tell the other ranks of that, so their
    * callbacks must fail too, or time out. */
   int (*allgather)(void *state, const void *mine, void *all, size_t bytes);
+
+  /* NULL, or blocking and otherwise like that: sends `bytes` to rank `to`, and at the same time
+   * receives as many from rank `from`. Either may be -1 for none. A send may wait for its receive.
+   * The TREE exchange and the PIPELINED strategy need it. All ranks have one, or none has. */
+  int (*send_receive)(void *state, int to, const void *sent, int from, void *received,
+                      size_t bytes);
 } distscan_transport;
 
 /* Collective over the ranks of `transport`, which is copied. If that is not valid in itself, the
@@ -139,14 +150,17 @@ typedef enum distscan_form {
 } distscan_form;
 
 typedef enum distscan_strategy {
-  DISTSCAN_STRATEGY_DEFAULT = 0, /* SEEDED */
-  DISTSCAN_STRATEGY_SEEDED = 1,  /* reduce, exchange, scan from the offset: 3 memory passes */
-  DISTSCAN_STRATEGY_FIXUP = 2,   /* scan, exchange, add the offset: 4 memory passes. Rounds a sum
-                                    into a narrow float twice. This and the next refuse a float
-                                    product, logsumexp, linear, segments and a batch. */
-  DISTSCAN_STRATEGY_DEFERRED = 3 /* scan, exchange: 2 memory passes. The output is the shard's own
+  DISTSCAN_STRATEGY_DEFAULT = 0,  /* SEEDED, or PIPELINED where that is faster */
+  DISTSCAN_STRATEGY_SEEDED = 1,   /* reduce, exchange, scan from the offset: 3 memory passes */
+  DISTSCAN_STRATEGY_FIXUP = 2,    /* scan, exchange, add the offset: 4 memory passes. Rounds a sum
+                                     into a narrow float twice. This and the next refuse a float
+                                     product, logsumexp, linear, segments and a batch. */
+  DISTSCAN_STRATEGY_DEFERRED = 3, /* scan, exchange: 2 memory passes. The output is the shard's own
                                     scan, without init; the offset is yours to combine with it, or
                                     distscan_apply_offset's. Cannot check for overflow. */
+  DISTSCAN_STRATEGY_PIPELINED = 4 /* for a batch: each rank scans a group of lines, and hands their
+                                     ends to the next: 2 memory passes. Not with keys, flags, starts
+                                     or an exact sum. */
 } distscan_strategy;
 
 /* All but `block_size` and `coeff_dtype` must match across ranks; for a pointer, the value there.
@@ -235,8 +249,8 @@ DISTSCAN_API distscan_status distscan_check_description(const distscan_descripti
  * memory; on the CPU, host memory. No output may share a byte with another array, except that `out`
  * may be `in` if their elements have one size, and `finals` may be `initials`.
  *
- * The extents beside the axis, the starts, `carry_in` and `count_after` must match across ranks,
- * and so must which of the states and carries are NULL. */
+ * The extents beside the axis, the starts, `carry_in`, `count_after` and `cyclic_block` must match
+ * across ranks, and so must which of the states and carries are NULL. */
 typedef struct distscan_arguments {
   size_t size;
 
@@ -289,12 +303,27 @@ typedef struct distscan_arguments {
   /* What a load or a store is given. It is copied, but not what it points to, which must lie where
    * this rank's device can reach it. */
   const void *parameters;
+
+  /* Not 0: the array is dealt out in blocks of so many elements, block b to rank b % ranks, and a
+   * shard is its blocks side by side. Only the last block may be short. It is for one line without
+   * segments, in the INCLUSIVE or EXCLUSIVE form. See distscan_peer_block. */
+  uint64_t cyclic_block;
+
+  /* NULL, or a C array of out_dtype with what each line of this shard comes to by itself, without
+   * init. The shard is then read once. Not with segments, LINEAR, ARGMIN, ARGMAX or `exact`. */
+  const void *shard_totals;
+  /* For debugging: non-zero to compute those too, and to fail if they differ. Floats need agree in
+   * only half their digits. A join's values are compared by `check_associative`, or byte by byte.
+   */
+  int check_shard_totals;
+  int reserved; /* zero */
 } distscan_arguments;
 
 /* The bytes of a carry, for so many lines times segments; 0 if the description is not valid. */
 DISTSCAN_API size_t distscan_carry_size(const distscan_description *description, uint64_t scans);
 
-/* With segments or a batch there is no one offset or total, and both are zero. For a batch, `first`
+/* With segments or a batch there is no one offset or total, and both are zero; with a
+ * `cyclic_block`, the offset is. For a batch, `first`
  * and `count` are along its sharded axis, and `overflow_index` is into the whole output, flattened.
  * The whole array includes the runs before and after this one. */
 typedef struct distscan_result {
@@ -340,11 +369,28 @@ DISTSCAN_API distscan_status distscan_run_once(distscan_context *context,
 DISTSCAN_API distscan_status distscan_set_arguments(distscan_plan *plan,
                                                     const distscan_arguments *arguments);
 
+/* How a plan scans its present arguments. The string lives until it is given others. */
+typedef struct distscan_plan_info {
+  size_t size;
+  distscan_strategy strategy; /* never DEFAULT */
+  distscan_exchange exchange; /* never AUTO */
+  const char *why_exchange;
+} distscan_plan_info;
+
+/* Local. */
+DISTSCAN_API distscan_status distscan_describe_plan(const distscan_plan *plan,
+                                                    distscan_plan_info *info);
+
+/* Collective. The `cyclic_block` with which the PEER exchange is fastest; it also serves any
+ * multiple. Fails with DISTSCAN_ERROR_UNAVAILABLE, and the reason, if it cannot serve this plan.
+ * The plan is left without arguments. */
+DISTSCAN_API distscan_status distscan_peer_block(distscan_plan *plan, uint64_t *block);
+
 /* Collective. Starts a scan of what `in` holds when the stream gets there. Over device memory,
- * with NCCL or on one rank, it only enqueues; any other exchange waits here for the shards' totals.
- * It fails only if `plan` is NULL, already started or without arguments, or its context or MPI has
- * ended: distscan_wait reports the rest. With `enqueue_only` it also returns this rank's own
- * failure to enqueue. */
+ * with NCCL, with peers or on one rank, it only enqueues; any other exchange waits here for the
+ * shards' totals. It fails only if `plan` is NULL, already started or without arguments, or its
+ * context or MPI has ended: distscan_wait reports the rest. With `enqueue_only` it also returns
+ * this rank's own failure to enqueue. */
 DISTSCAN_API distscan_status distscan_start(distscan_plan *plan);
 
 /* Collective. Waits for the stream and gives the outcome; the plan can then be started again.

@@ -35,6 +35,8 @@ typedef enum ds_kernel_id {
   DS_KERNEL_SEAMS,
   DS_KERNEL_LOAD,
   DS_KERNEL_STORE,
+  DS_KERNEL_LAST_HEAD, // before the reduce of a line by keys
+  DS_KERNEL_MEET,      // after a scan with peers
   // For an exact sum, whose scan is the certified one.
   DS_KERNEL_OPEN,
   DS_KERNEL_CLOSE,
@@ -87,6 +89,12 @@ static inline int ds_passes_of(const ds_method *method) {
   return method->chain == DISTSCAN_CHAIN_THREE_PHASE ? 4 : 2;
 }
 
+// Of a scan with peers. Ranks that share a GPU wait for each other, so each must leave room.
+static inline int ds_share_of_blocks(const ds_worker *worker, int ranks_on_gpu) {
+  const int share = worker->device->sm_count / ranks_on_gpu;
+  return share > 1 ? share : 1;
+}
+
 // For a method that is scheduled.
 static inline ds_tiling ds_tiling_of(const ds_worker *worker) {
   return (ds_tiling){worker->method.tile, ds_scheduled_tile_items(&worker->method),
@@ -136,6 +144,8 @@ struct ds_backend {
   distscan_status (*reduce)(const ds_worker *worker, const ds_params *params);
   distscan_status (*scan)(const ds_worker *worker, const ds_params *params);
   distscan_status (*fixup)(const ds_worker *worker, const ds_params *params);
+  // Waits, on the device, for every peer to end its scan. NULL on the CPU.
+  distscan_status (*meet)(const ds_worker *worker, const ds_waves *waves);
 
   distscan_status (*fold)(const ds_worker *worker, const ds_fold *fold);
   // From values of the output's type to carries, and back.

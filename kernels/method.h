@@ -34,6 +34,7 @@ typedef struct ds_method {
   bool many_offsets; // segments or a batch
   bool in_columns;   // the kernels see several scans, an extra row or a view
   bool has_heads;    // from keys, flags or a period
+  bool with_peers;   // it scans waves
   size_t key_size;   // of a key or flag; 0 without
 } ds_method;
 

@@ -73,6 +73,19 @@ typedef struct ds_view {
   int64_t strides[DS_AXES]; // in bytes; 0 along an extent of 1
 } ds_view;
 
+// Some neighbouring lines of a batch: whole outers, or columns of the only one. Those start at a
+// multiple of DS_BAND_COLUMNS.
+typedef struct ds_band {
+  uint64_t outer, outers, column, columns;
+} ds_band;
+
+enum { DS_BAND_COLUMNS = 256 };
+
+DS_INLINE uint64_t ds_lines_in(ds_band band) { return band.outers * band.columns; }
+DS_INLINE uint64_t ds_first_line_in(ds_band band, uint64_t inner) {
+  return band.outer * inner + band.column;
+}
+
 // The scans of a shard that is [outer][count][inner]. Rows are counted in the order of the scan.
 typedef struct ds_batch {
   uint64_t outer, inner;
@@ -81,7 +94,27 @@ typedef struct ds_batch {
   bool extra_row; // the offsets form: an exclusive scan with one more row of output
   bool own_seeds; // `seed` has a carry for each scan, as `end` always does
   bool continues; // unless it is a head, the row after the shard's last is shown
+  // A reduce may leave out the rows before each line's last head. It may find more such than these.
+  bool needs_only_ends;
+  uint64_t first_needed;
+  ds_band band; // the lines to scan; zeros for all
 } ds_batch;
+
+DS_INLINE ds_band ds_band_of(const ds_batch *batch) {
+  const ds_band all = {0, batch->outer, 0, batch->inner};
+  return batch->band.outers ? batch->band : all;
+}
+
+// A block-cyclic scan across GPUs, in which each block is a wave of tiles. All zeros for any other.
+typedef struct ds_waves {
+  void *const *mailboxes; // of each rank
+  void *own;
+  uint64_t items; // in a wave
+  uint64_t timeout_ns, delay_ns;
+  uint32_t run;   // differs from that of the runs before, and is not 0
+  uint32_t first; // this rank's first wave among all, in the order of the scan
+  int rank, ranks, ranks_on_gpu;
+} ds_waves;
 
 // What an exact sum needs beside its other parameters; see exact/steps.h.
 typedef struct ds_exact_params {
@@ -137,6 +170,7 @@ typedef struct ds_params {
   ds_view in_view, coeff_view;
   ds_exact_params exact;
   ds_generic_params generic;
+  ds_waves waves;
 
   // NULL, or the number of each row's group. Seeds and ends are then [groups][lines]. Only the CPU
   // takes these.

@@ -15,8 +15,19 @@ typedef enum work {
   WORK_DEFERRED,      // and for deferred: the scan alone
   WORK_USER_OPERATOR, // from here on, see own_code.h
   WORK_FUSED,
-  WORK_COMPACT
+  WORK_COMPACT,
+  WORK_THREAD_RANKS, // from here on, see ranks.h
+  WORK_ALL_RANKS
 } work;
+
+// How a sum over several ranks is given to them.
+typedef enum ranks_layout {
+  LAYOUT_LINE,
+  LAYOUT_KEYS,
+  LAYOUT_KNOWN_TOTAL,
+  LAYOUT_BATCH,
+  LAYOUT_CYCLIC
+} ranks_layout;
 
 // An array that is read beside the input.
 typedef enum side_kind { SIDE_NONE, SIDE_KEYS, SIDE_FLAGS, SIDE_COEFFS } side_kind;
@@ -40,6 +51,14 @@ typedef struct bench_case {
   bool constant; // the coefficient of `linear`
   bool skewed;   // the output starts one element past an aligned address
   bool tags, without_peer;
+
+  // Over several ranks:
+  int ranks;
+  ranks_layout layout;
+  bool has_middle; // of three, which has nearly all the elements
+  distscan_exchange exchange;
+  distscan_strategy strategy;
+  int delay_microseconds; // of each message between peers
 } bench_case;
 
 #endif

@@ -33,6 +33,7 @@ distscan_status rig_open(distscan_context *context, uint64_t count, bool with_si
   // A side array follows the input, and the copy of as many bytes is half as long again.
   const uint64_t plain = count < UINT64_MAX / 4 ? count + SIDE_ALIGNMENT : UINT64_MAX / 4;
   const uint64_t in = with_sides ? 2 * plain : plain, out = with_sides ? plain / 2 * 3 : plain;
+  r->side_start = plain / 2 * 2 * sizeof(int64_t);
   const bool on_gpu = info_of(context).backend == DISTSCAN_BACKEND_CUDA;
   distscan_status status = allocate_elements(DISTSCAN_INT64, in, &r->host_in);
   if (!status) status = allocate_elements(DISTSCAN_INT64, out, &r->host_out);
@@ -253,7 +254,10 @@ distscan_status time_contenders(const rig *r, timed_run *run, void *state, uint6
   }
   for (contender which = 0; which < CONTENDERS; which++)
     median[which] = median_of(seconds[which], rounds);
-  *result = (timing){median[OURS], median[COPY], median[PEER], bytes};
+  *result = (timing){.seconds = median[OURS],
+                     .copy_seconds = median[COPY],
+                     .peer_seconds = median[PEER],
+                     .bytes = bytes};
   return DISTSCAN_SUCCESS;
 }
 

@@ -11,6 +11,8 @@
 typedef struct timing {
   double seconds, copy_seconds, peer_seconds; // the last is NaN where there is no peer
   uint64_t bytes;
+  distscan_exchange exchange; // these two as they ran, over several ranks
+  distscan_strategy strategy;
 } timing;
 
 // Buffers on the host and in the context's own memory.
@@ -19,6 +21,7 @@ typedef struct rig {
   uint64_t seed;
   void *host_in, *host_out, *first_out;
   void *in, *out;
+  size_t side_start; // in the inputs, past the longest
 } rig;
 
 // For `count` elements of any type. Close it whether or not it succeeds.

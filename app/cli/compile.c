@@ -96,7 +96,8 @@ static distscan_status fill(const options *o, filling *f) {
   if (!status)
     status = o->occupancy.device ? choose_named_gpu(o->occupancy.device, f, &is_bulk)
                                  : choose_present_gpu(f, &is_bulk);
-  f->unwanted = (is_bulk ? DS_PORTABLE : DS_BULK) | (o->tile || o->chain ? 0 : DS_TEXTBOOK);
+  f->unwanted = (is_bulk ? DS_PORTABLE : DS_BULK) | (o->tile || o->chain ? 0 : DS_TEXTBOOK) |
+                (o->exchange == DISTSCAN_EXCHANGE_PEER ? 0 : DS_PEERS);
   bool sums_exactly = false; // only that needs kernels that are the same for every operator
   for (int i = 0; i < f->op_count; i++) sums_exactly |= ds_kind_serves(DS_KIND_EXACT, &f->ops[i]);
   for (ds_kind kind = DS_NO_KIND + 1; kind < DS_KIND_COUNT && !status; kind++) {

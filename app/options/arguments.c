@@ -51,7 +51,7 @@ static const struct {
     [MEMORY] = {"--memory", true, SCAN},
     [RESUME] = {"--resume", false, SCAN},
     [BACKEND] = {"--backend", true, SCAN | BENCH | INFO | TILES},
-    [EXCHANGE] = {"--exchange", true, SCAN | INFO},
+    [EXCHANGE] = {"--exchange", true, SCAN | INFO | BENCH | COMPILE},
     [STRATEGY] = {"--strategy", true, SCAN},
     [TILE] = {"--tile", true, SCAN | BENCH | OCCUPANCY | COMPILE},
     [CHAIN] = {"--chain", true, SCAN | BENCH | OCCUPANCY | COMPILE},

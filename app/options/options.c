@@ -21,8 +21,8 @@
   }
 
 DEFINE_WORDS(backend_name, distscan_backend, "auto", "cpu", "cuda")
-DEFINE_WORDS(exchange_name, distscan_exchange, "auto", "mpi", "nccl")
-DEFINE_WORDS(strategy_name, distscan_strategy, NULL, "seeded", "fixup")
+DEFINE_WORDS(exchange_name, distscan_exchange, "auto", "mpi", "nccl", "gather", "tree", "peer")
+DEFINE_WORDS(strategy_name, distscan_strategy, NULL, "seeded", "fixup", "deferred", "pipelined")
 DEFINE_WORDS(form_name, distscan_form, "inclusive", "exclusive", "offsets")
 
 static const char *pattern_name(pattern value);
@@ -48,12 +48,19 @@ static const char *word_for(option_id id, unsigned value) {
   }
 }
 
+// These two are only for programs that call the library.
+static bool is_offered(option_id id, unsigned value) {
+  return !(id == EXCHANGE && value == DISTSCAN_EXCHANGE_GATHER) &&
+         !(id == STRATEGY && value == DISTSCAN_STRATEGY_DEFERRED);
+}
+
 // The value whose word was given, or 0. A wrong word sets `status`.
 static unsigned choose(const given_texts given, option_id id, distscan_status *status) {
   if (!given[id]) return 0;
   char choices[256] = "";
   const char *word = NULL;
   for (unsigned value = word_for(id, 0) ? 0 : 1; (word = word_for(id, value)); value++) {
+    if (!is_offered(id, value)) continue;
     if (strcmp(word, given[id]) == 0) return value;
     add_to_list(choices, sizeof choices, word);
   }

@@ -36,6 +36,7 @@ distscan_status open_context(MPI_Comm comm, const options *o, distscan_context *
   const distscan_info info = info_of(*context);
   say_once(comm, "running on the CPU:", info.why_cpu);
   say_once(comm, "warning: ignoring the tuning file", info.why_untuned);
+  say_once(comm, "not using the peer exchange:", info.why_not_peer);
   warn_of_uneven_sharing(comm, info.ranks_on_gpu);
   return DISTSCAN_SUCCESS;
 }

@@ -96,7 +96,7 @@ const char *type_name(const report *r, distscan_dtype dtype) {
 }
 
 const char *strategy_of(const report *r) {
-  return r->scan->affine_base ? "closed-form" : strategy_name(r->scan->strategy);
+  return r->scan->affine_base ? "closed-form" : strategy_name(r->ranks->strategy);
 }
 
 const char *tag_name(ds_tag tag) {

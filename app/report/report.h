@@ -33,8 +33,11 @@ typedef struct rank_log {
   any_element offset; // likewise
   uint64_t count;     // in all rounds, as are the rest
   double seconds[PHASE_COUNT];
-  double wall_seconds; // from each scan's start to the end of its wait
-  ds_profile profile;  // less its phases
+  double wall_seconds;        // from each scan's start to the end of its wait
+  ds_profile profile;         // less its phases
+  distscan_strategy strategy; // these three are of the first round
+  distscan_exchange exchange;
+  char why_exchange[160];
 } rank_log;
 
 // Collective. Starts the plan and waits for it, and logs what ran and for how long.
@@ -50,7 +53,6 @@ typedef struct report {
   bool is_decimal;          // its int64s then count a decimal place:
   int places;
   uint64_t passes; // over the data, one for each column or axis; `scan` is the last of the values
-  distscan_exchange exchange;
   bool verified;
   uint64_t rounds;
   bool overlapped;        // reading and writing had threads of their own
@@ -70,11 +72,15 @@ double wall_seconds(const report *r);
 // Of an element's input, with its key, flag and coefficient; 0 for a closed form.
 size_t bytes_read(const distscan_options *scan);
 
+static inline bool has_offset(const report *r, const rank_log *log) {
+  return r->total && log->exchange != DISTSCAN_EXCHANGE_PEER;
+}
+
 // A total or an offset.
 number_text format_result(const report *r, const any_element *value);
 const char *type_name(const report *r, distscan_dtype dtype);
 
-// As it ran: "seeded", "fixup" or "closed-form".
+// As it ran: "seeded", "fixup", "pipelined" or "closed-form".
 const char *strategy_of(const report *r);
 const char *tag_name(ds_tag tag);
 // The fraction of a rank's elements that have the tag; NaN if nothing was tagged.

@@ -29,8 +29,8 @@ static void log_tags(json *out, const rank_log *log) {
   json_close(out, '}');
 }
 
-static void log_if_single(json *out, const char *key, const report *r, const any_element *value) {
-  if (r->total)
+static void log_result(json *out, const char *key, const report *r, const any_element *value) {
+  if (value)
     json_number(out, key, format_result(r, value).text);
   else
     json_null(out, key);
@@ -53,7 +53,7 @@ static void log_rank(json *out, const report *r, int rank) {
   else
     json_null(out, "first");
   json_integer(out, "count", (int64_t)log->count);
-  log_if_single(out, "offset", r, &log->offset);
+  log_result(out, "offset", r, has_offset(r, log) ? &log->offset : NULL);
 
   json_open(out, "seconds", '{');
   for (int phase = 0; phase < PHASE_COUNT; phase++)
@@ -91,8 +91,9 @@ void print_log(FILE *file, const report *r) {
   json_text(&out, "strategy", strategy_of(r));
   json_text(&out, "tile", distscan_tile_name(r->scan->tile));
   json_text(&out, "chain", distscan_chain_name(r->scan->chain));
-  json_text(&out, "exchange", exchange_name(r->exchange));
-  log_if_single(&out, "total", r, r->total);
+  json_text(&out, "exchange", exchange_name(r->ranks->exchange));
+  json_text(&out, "why_exchange", r->ranks->why_exchange);
+  log_result(&out, "total", r, r->total);
   json_bool(&out, "verified", r->verified);
   json_real(&out, "seconds", wall_seconds(r));
   json_integer(&out, "passes", (int64_t)r->passes);

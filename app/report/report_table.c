@@ -43,7 +43,7 @@ static void print_shards(FILE *file, const report *r) {
     const rank_log *log = &r->ranks[rank];
     fprintf(file, "%4d  %-*s  %-*s  %12" PRIu64 "  %12" PRIu64 "  %s\n", rank, host_width,
             ds_escape(log->where.host).text, device_width, label_of(&log->where).text, log->first,
-            log->count, r->total ? format_result(r, &log->offset).text : "-");
+            log->count, has_offset(r, log) ? format_result(r, &log->offset).text : "-");
   }
 }
 
@@ -121,9 +121,11 @@ void print_tables(FILE *file, const report *r) {
           type_name(r, scan->out_dtype), r->rank_count, r->rank_count == 1 ? "" : "s",
           strategy_of(r));
   if (!scan->affine_base)
-    fprintf(file, ", exchange %s, tile %s, chain %s", exchange_name(r->exchange),
+    fprintf(file, ", exchange %s, tile %s, chain %s", exchange_name(r->ranks->exchange),
             distscan_tile_name(scan->tile), distscan_chain_name(scan->chain));
   fputc('\n', file);
+  if (r->rank_count > 1 && !scan->affine_base)
+    fprintf(file, "why that exchange: %s\n", r->ranks->why_exchange);
   print_shards(file, r);
   print_times(file, r);
   print_tags(file, r);

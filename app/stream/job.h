@@ -55,6 +55,7 @@ typedef struct job {
   any_element init;
   distscan_value affine_base;
   schedule rounds;
+  char why_not_peer[160];  // empty unless they were asked for, and cannot serve this pass
   bool may_be_rounded;     // some result of integers that are held as floats, on this rank
   uint64_t overflow_index; // the earliest so far
   any_element total;

@@ -44,8 +44,8 @@ static double bytes_to_use(const demand *need, int slots, bool on_gpu) {
 
 schedule plan_rounds(const demand *need, bool overlapped, bool on_gpu) {
   const uint64_t share = whole_share(need);
-  schedule s = {need->rows, need->row_items, need->reverse, 1, share, need->row_items, 1,
-                1,          need->done};
+  schedule s = {
+      need->rows, need->row_items, need->reverse, 1, share, need->row_items, 1, 1, need->done, 0};
   if (fits_one_round(need)) return s;
 
   s.slots = overlapped ? OVERLAPPED_SLOTS : 1;
@@ -60,6 +60,15 @@ schedule plan_rounds(const demand *need, bool overlapped, bool on_gpu) {
   s.most_rows = ds_at_most(share, (uint64_t)fmax(1, for_rows / element_bytes(need, s.slots)));
   s.rounds_in_strip = count_parts(share, s.most_rows);
   return s;
+}
+
+// The GPUs work side by side only while a block is small enough to wait on the chip. One that is
+// longer than a rank's chunk leaves some ranks with none.
+void deal_in_blocks(schedule *s, uint64_t peer_block) {
+  enum { MOST_WAVES = 4 };
+  s->peer_block = peer_block;
+  s->most_rows = ds_at_least(ds_at_most(s->most_rows / peer_block, MOST_WAVES), 1) * peer_block;
+  s->rounds_in_strip = count_parts(s->rows, s->most_rows * (uint64_t)world_size());
 }
 
 static uint64_t rows_in_round(const schedule *s) {
@@ -92,14 +101,26 @@ uint64_t rows_after(const schedule *s, uint64_t round) {
   return s->rows - ds_at_most(s->rows, headway_before(s, round).rows + rows_in_round(s));
 }
 
+uint64_t block_in_round(const schedule *s, uint64_t round) {
+  if (!s->peer_block) return 0;
+  const uint64_t rows = s->rows - headway_before(s, round).rows - rows_after(s, round);
+  return ds_at_least(count_parts(rows, s->peer_block * (uint64_t)world_size()), 1) * s->peer_block;
+}
+
+static uint64_t chunk_start(uint64_t rows, uint64_t block, int ahead) {
+  return block ? ds_at_most(rows, block * (uint64_t)(world_rank() + ahead))
+               : shard_start(rows, ahead);
+}
+
 chunk chunk_in_round(const schedule *s, uint64_t round) {
   const headway before = headway_before(s, round);
   const uint64_t strip = before.strip, after = rows_after(s, round);
   const uint64_t left = s->rows - before.rows, rows = left - after;
   const uint64_t first_row = s->reverse ? after : s->rows - left;
   const uint64_t first_column = part_start(s->row_items, s->strips, strip);
-  return (chunk){.first_row = first_row + shard_start(rows, 0),
-                 .rows = shard_start(rows, 1) - shard_start(rows, 0),
+  const uint64_t block = block_in_round(s, round);
+  return (chunk){.first_row = first_row + chunk_start(rows, block, 0),
+                 .rows = chunk_start(rows, block, 1) - chunk_start(rows, block, 0),
                  .first_column = first_column,
                  .width = part_start(s->row_items, s->strips, strip + 1) - first_column,
                  .row_items = s->row_items};

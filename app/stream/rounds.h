@@ -33,12 +33,15 @@ typedef struct schedule {
   int slots;
   uint64_t most_rows, most_width; // of a chunk
   uint64_t strips, rounds_in_strip;
-  headway done; // before round 0
+  headway done;        // before round 0
+  uint64_t peer_block; // 0, or the chunks of a round are one multiple of this, but for the last
 } schedule;
 
 // All are local.
 bool fits_one_round(const demand *need);
 schedule plan_rounds(const demand *need, bool overlapped, bool on_gpu);
+
+void deal_in_blocks(schedule *s, uint64_t peer_block);
 
 uint64_t count_rounds(const schedule *s);
 uint64_t count_items(const schedule *s);
@@ -51,6 +54,9 @@ static inline bool needs_carry(const schedule *s) {
 
 // This rank's. The rounds go in the order of the scan.
 chunk chunk_in_round(const schedule *s, uint64_t round);
+
+// Its cyclic_block; 0 without peers.
+uint64_t block_in_round(const schedule *s, uint64_t round);
 
 // The rows of a strip that later rounds take.
 uint64_t rows_after(const schedule *s, uint64_t round);

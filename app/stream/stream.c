@@ -70,7 +70,7 @@ static void leave_cores_for_files(const job *j) {
   if (j->rounds.slots > 1) distscan_context_set_threads(j->context, left > 1 ? left : 1);
 }
 
-distscan_status choose_rounds(job *j) {
+static distscan_status size_rounds(job *j) {
   demand need = demand_of(j), modest = need;
   modest.memory = ds_at_most(need.memory, USUAL_MEMORY / 2);
   if (fits_one_round(&modest)) {
@@ -92,6 +92,42 @@ distscan_status choose_rounds(job *j) {
   return status;
 }
 
+// Collective. Fails as unavailable, with the reason, unless the peers can serve this pass.
+static distscan_status find_peer_block(const job *j, distscan_options scan, uint64_t *block) {
+  if (ds_has_many_offsets(&scan))
+    return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "peers serve neither segments nor an axis");
+  const distscan_description description = ds_description_in(&scan);
+  distscan_plan *plan = NULL;
+  distscan_status status = distscan_prepare(j->context, &description, &plan);
+  if (!status) status = distscan_peer_block(plan, block);
+  distscan_plan_destroy(plan);
+  if (status == DISTSCAN_ERROR_ARGUMENT) return DISTSCAN_ERROR_UNAVAILABLE;
+  const bool has_room = !j->o->memory && !needs_carry(&j->rounds); // the array is small
+  if (status || *block <= j->rounds.most_rows || has_room) return status;
+  return DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "--memory is too small for a block of the peers");
+}
+
+// Each round is then one cycle of a block-cyclic array.
+static distscan_status deal_to_peers(job *j) {
+  distscan_status status = need_context(j);
+  if (status || *info_of(j->context).why_not_peer) return status; // which has been said
+  distscan_options scan = j->scan;
+  if (!j->o->strategy && !scan.affine_base) scan.strategy = DISTSCAN_STRATEGY_SEEDED;
+  uint64_t block = 0;
+  status = find_peer_block(j, scan, &block);
+  if (!status) j->scan = scan, deal_in_blocks(&j->rounds, block);
+  if (status != DISTSCAN_ERROR_UNAVAILABLE) return status;
+  snprintf(j->why_not_peer, sizeof j->why_not_peer, "%s", distscan_last_error());
+  if (world_rank() == 0) say("not using the peer exchange: %s", j->why_not_peer);
+  return DISTSCAN_SUCCESS;
+}
+
+distscan_status choose_rounds(job *j) {
+  const distscan_status status = size_rounds(j);
+  *j->why_not_peer = '\0';
+  return status || j->o->exchange != DISTSCAN_EXCHANGE_PEER ? status : deal_to_peers(j);
+}
+
 // ---- Scanning and verifying one chunk ----
 
 static distscan_options options_for(const job *j, const slot *s) {
@@ -108,7 +144,9 @@ static bool begins_strip(const job *j, const slot *s) {
 
 static distscan_status need_plan(stream *run) {
   if (run->plan) return DISTSCAN_SUCCESS;
-  const distscan_description description = ds_description_in(&run->j->scan);
+  distscan_description description = ds_description_in(&run->j->scan);
+  if (!run->j->o->strategy && description.strategy == DISTSCAN_STRATEGY_SEEDED)
+    description.strategy = DISTSCAN_STRATEGY_DEFAULT; // so that it may choose the pipeline
   const distscan_status status = need_context(run->j);
   return status ? status : distscan_prepare(run->j->context, &description, &run->plan);
 }
@@ -127,7 +165,8 @@ static distscan_status set_chunk(stream *run, const slot *s) {
                                         .carry_out = after > 0 ? run->carry : NULL,
                                         .carry_bytes = run->carry_bytes,
                                         .count_after = after,
-                                        .next_keys = s->has_next_keys ? s->next_keys : NULL};
+                                        .next_keys = s->has_next_keys ? s->next_keys : NULL,
+                                        .cyclic_block = block_in_round(&j->rounds, s->round)};
   return distscan_set_arguments(run->plan, &arguments);
 }
 
@@ -173,6 +212,11 @@ static distscan_status run_plan(job *j, slot *s, distscan_plan *plan, distscan_r
   const distscan_status status = run_and_log(plan, &j->log, &s->log, result);
   memcpy(&j->total, result->total_bytes, sizeof j->total);
   if (s->round > 0) return status;
+  distscan_plan_info info = {.size = sizeof info};
+  distscan_describe_plan(plan, &info);
+  j->log.strategy = info.strategy, j->log.exchange = info.exchange;
+  snprintf(j->log.why_exchange, sizeof j->log.why_exchange, "%s",
+           *j->why_not_peer ? j->why_not_peer : info.why_exchange);
   j->log.first = s->part.first_row * s->part.row_items;
   memcpy(&j->log.offset, result->offset_bytes, sizeof j->log.offset);
   return status;

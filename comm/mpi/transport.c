@@ -11,6 +11,7 @@ typedef struct mpi_link {
   MPI_Comm backwards; // the same ranks, last first
   MPI_Comm node;      // those that share this rank's memory
   ds_mpi_records records;
+  char room[]; // for shifts
 } mpi_link;
 
 static mpi_link *link_of(const ds_ranks *ranks) { return ranks->link; }
@@ -62,6 +63,16 @@ static distscan_status gather_on_node(const ds_ranks *ranks, const void *mine, v
   return ds_mpi_check(code, "MPI_Allgather");
 }
 
+static distscan_status shift(const ds_ranks *ranks, int to, const void *sent, int from,
+                             void *received, size_t bytes) {
+  const bool sends = to != DS_NO_RANK, receives = from != DS_NO_RANK;
+  const int code =
+      MPI_Sendrecv(sent, sends ? (int)bytes : 0, MPI_BYTE, sends ? to : MPI_PROC_NULL, 0, received,
+                   receives ? (int)bytes : 0, MPI_BYTE, receives ? from : MPI_PROC_NULL, 0,
+                   link_of(ranks)->all, MPI_STATUS_IGNORE);
+  return ds_mpi_check(code, "MPI_Sendrecv");
+}
+
 static void free_handles(mpi_link *link) {
   ds_close_records(&link->records);
   if (link->backwards != MPI_COMM_NULL) MPI_Comm_free(&link->backwards);
@@ -82,6 +93,7 @@ static ds_ranks ranks_of(mpi_link *link) {
                                    .allreduce = allreduce,
                                    .exscan = exscan,
                                    .gather_on_node = gather_on_node,
+                                   .shift = shift,
                                    .close_link = close_link};
   ds_ranks ranks = {.transport = &mpi, .link = link};
   MPI_Comm_rank(link->all, &ranks.rank);
@@ -110,7 +122,7 @@ distscan_status ds_open_mpi(MPI_Comm comm, ds_ranks *ranks) {
   if (status) return status;
 
   status = split(&opened);
-  mpi_link *link = malloc(sizeof *link);
+  mpi_link *link = malloc(sizeof *link + (size_t)2 * DS_SHIFT_BYTES);
   status = ds_mpi_agree(opened.all, link ? status : DS_OUT_OF_MEMORY());
   if (status) {
     free_handles(&opened);
@@ -119,6 +131,7 @@ distscan_status ds_open_mpi(MPI_Comm comm, ds_ranks *ranks) {
   }
   *link = opened;
   *ranks = ranks_of(link);
+  ranks->room = link->room;
   MPI_Comm_rank(link->node, &ranks->node_rank);
   MPI_Comm_size(link->node, &ranks->node_count);
   return DISTSCAN_SUCCESS;

@@ -4,6 +4,7 @@
 #include "kernels/cpu/affine.h"
 #include "kernels/cpu/exact.h"
 #include "kernels/cpu/finish.h"
+#include "kernels/cpu/heads.h"
 #include "kernels/cpu/lanes.h"
 #include "kernels/cpu/select.h"
 #include "kernels/cpu/strips.h"
@@ -39,7 +40,9 @@ ds_route ds_cpu_route(const ds_worker *worker, const ds_params *params) {
 }
 
 distscan_status ds_cpu_reduce(const ds_worker *worker, const ds_params *params) {
-  (worker->method.exact ? ds_cpu_scan_exactly : ds_cpu_scan_strips)(worker, params, false);
+  ds_params needed = *params;
+  needed.batch.first_needed = ds_find_last_head(worker, params);
+  (worker->method.exact ? ds_cpu_scan_exactly : ds_cpu_scan_strips)(worker, &needed, false);
   return DISTSCAN_SUCCESS;
 }
 

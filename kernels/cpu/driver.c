@@ -15,6 +15,8 @@ typedef struct cut {
   uint64_t outers, width, rows; // of a ticket; only whole scans go several outers at a time
   uint64_t phase;         // the rows that the first chunk lacks, so that others start at heads
   uint64_t strips, depth; // chunks across the columns, and along the rows
+  uint64_t skipped;       // of the latter, by a reduce
+  ds_band band;
   bool is_chained;
 } cut;
 
@@ -47,9 +49,10 @@ static uint64_t rows_between_heads(uint64_t rows, uint64_t period) {
 }
 
 static cut cut_for(const ds_params *params, const ds_cpu_kernel *kernel, uint64_t threads) {
-  const uint64_t outer = params->batch.outer, count = params->count, inner = params->batch.inner;
+  const ds_band band = ds_band_of(&params->batch);
+  const uint64_t outer = band.outers, count = params->count, inner = band.columns;
   const uint64_t period = params->keys.values || params->groups ? 0 : params->batch.period;
-  cut c = {.outers = 1};
+  cut c = {.outers = 1, .band = band};
   cut_columns(&c, inner, pieces_of(inner, kernel->max_width), kernel);
   c.rows = ds_at_least(kernel->items / ds_at_least(c.width, 1), kernel->min_rows);
   if (count > c.rows && !params->groups && (threads > 1 || kernel->regroups)) {
@@ -62,6 +65,7 @@ static cut cut_for(const ds_params *params, const ds_cpu_kernel *kernel, uint64_
     c.phase = c.rows < count ? params->batch.phase : 0;
   }
   c.depth = pieces_of(count + c.phase, c.rows);
+  c.skipped = (params->batch.first_needed + c.phase) / c.rows;
   if (c.is_chained) return c;
 
   // Columns are independent, so these cuts change no result. Every thread should get as many.
@@ -78,10 +82,13 @@ static cut cut_for(const ds_params *params, const ds_cpu_kernel *kernel, uint64_
 static ds_chunk chunk_at(const job *j, uint64_t ticket) {
   const cut *c = &j->cut;
   const ds_params *params = j->common.params;
-  const uint64_t level = ticket % c->depth, strip = ticket / c->depth;
+  const uint64_t levels = c->depth - c->skipped;
+  const uint64_t level = c->skipped + ticket % levels, strip = ticket / levels;
+  const uint64_t column = strip % c->strips * c->width;
   ds_chunk chunk = j->common;
-  chunk.outer = strip / c->strips * c->outers, chunk.column = strip % c->strips * c->width;
-  chunk.width = ds_at_most(params->batch.inner - chunk.column, c->width);
+  chunk.outer = c->band.outer + strip / c->strips * c->outers;
+  chunk.column = c->band.column + column;
+  chunk.width = ds_at_most(c->band.columns - column, c->width);
   chunk.first = level ? level * c->rows - c->phase : 0;
   chunk.rows = ds_at_most(params->count - chunk.first, c->rows - (level ? 0 : c->phase));
   return chunk;
@@ -103,11 +110,16 @@ static void make_neutral(const ds_chunk *chunk) {
     type->make_neutral(type, ds_carry_at(type, chunk->carries, (int64_t)i));
 }
 
-// Any chunk but the first starts at a head, so a reduce needs only the last.
+// For a chunk that is the first, or has a head.
+static void open_chunk(const job *j, const ds_chunk *chunk) {
+  (chunk->first == 0 ? j->kernel->open : make_neutral)(chunk);
+}
+
 static uint64_t run_alone(job *j, ds_chunk chunk) {
-  const uint64_t end = ds_at_most(chunk.outer + j->cut.outers, chunk.params->batch.outer);
-  for (; chunk.outer < end && (chunk.has_results || is_last(&chunk)); chunk.outer++) {
-    (chunk.first == 0 ? j->kernel->open : make_neutral)(&chunk);
+  const ds_band band = j->cut.band;
+  const uint64_t end = ds_at_most(chunk.outer + j->cut.outers, band.outer + band.outers);
+  for (; chunk.outer < end; chunk.outer++) {
+    open_chunk(j, &chunk);
     j->kernel->run(&chunk);
     if (is_last(&chunk)) j->kernel->close(&chunk);
   }
@@ -136,10 +148,11 @@ static uint64_t run_in_chain(job *j, uint64_t ticket, ds_chunk chunk) {
   totalled.carries = (char *)chunk.carries + DS_CHUNK_CARRY_BYTES, totalled.has_results = false;
   chunk.is_totalled = !is_last(&chunk);
   if (chunk.is_totalled) make_neutral(&totalled), j->kernel->run(&totalled);
-  if (chunk.first == 0) j->kernel->open(&chunk);
+  const bool opens = chunk.first == j->cut.skipped * j->cut.rows;
+  if (opens) open_chunk(j, &chunk);
 
   wait_for_turn(j, ticket);
-  if (chunk.first == 0)
+  if (opens)
     memcpy(j->prefixes, chunk.carries, bytes);
   else
     memcpy(chunk.carries, j->prefixes, bytes);
@@ -173,13 +186,15 @@ static void take_chunks(void *shared, void *room) {
 void ds_drive(const ds_worker *worker, const ds_params *params, const ds_cpu_kernel *kernel,
               bool has_results) {
   ds_team *team = worker->device->team;
-  const uint64_t items = params->batch.outer * params->count * params->batch.inner;
+  const uint64_t items =
+      ds_lines_in(ds_band_of(&params->batch)) * (params->count - params->batch.first_needed);
   const uint64_t threads = (uint64_t)ds_threads_for(team, items / kernel->items_per_thread);
   job j = {.kernel = kernel,
            .common = {.worker = worker, .params = params, .has_results = has_results},
            .cut = cut_for(params, kernel, threads),
            .prefixes = ds_room_of_caller(team)};
   j.common.is_chained = j.cut.is_chained;
-  j.tickets = pieces_of(params->batch.outer, j.cut.outers) * j.cut.strips * j.cut.depth;
+  j.tickets =
+      pieces_of(j.cut.band.outers, j.cut.outers) * j.cut.strips * (j.cut.depth - j.cut.skipped);
   ds_run_team(team, (int)ds_at_most(threads, j.tickets), take_chunks, &j);
 }

@@ -49,3 +49,16 @@ const bool *ds_find_heads(const ds_chunk *chunk, uint64_t first, size_t rows, bo
   }
   return heads;
 }
+
+// One thread searches one line, for no longer than all of them would take over half its keys.
+uint64_t ds_find_last_head(const ds_worker *worker, const ds_params *params) {
+  enum { ROWS = 2048 };
+  const uint64_t known = params->batch.first_needed;
+  if (!params->keys.values || ds_scans_of(params) > 1) return known;
+  const uint64_t most = params->count / 2 / (uint64_t)ds_team_size(worker->device->team);
+  const ds_chunk line = {.worker = worker, .params = params, .width = 1};
+  bool heads[ROWS];
+  for (uint64_t back = ROWS; back <= most && params->count - back > known; back += ROWS)
+    if (ds_find_heads(&line, params->count - back, ROWS, heads)) return params->count - back;
+  return known;
+}

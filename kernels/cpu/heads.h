@@ -13,4 +13,7 @@ static inline bool ds_may_have_heads(const ds_params *params) {
 // or NULL if there are none.
 const bool *ds_find_heads(const ds_chunk *chunk, uint64_t first, size_t rows, bool *heads);
 
+// For a reduce: a row at or before the last head, which is `first_needed` at the least.
+uint64_t ds_find_last_head(const ds_worker *worker, const ds_params *params);
+
 #endif

@@ -128,9 +128,11 @@ static size_t block_rows(const ds_chunk *chunk) {
 
 // A line's total is that of its last segment, so a reduce may start at the last block with a head.
 static uint64_t first_needed(const ds_chunk *chunk, size_t most_rows) {
+  const uint64_t known =
+      ds_at_least(chunk->params->batch.first_needed, chunk->first) - chunk->first;
   if (chunk->has_results || chunk->params->batch.inner > 1 || chunk->worker->op->user ||
       !ds_may_have_heads(chunk->params))
-    return chunk->first;
+    return chunk->first + known - known % most_rows;
   uint64_t skipped = (chunk->rows - 1) / most_rows * most_rows;
   while (skipped > 0 &&
          !ds_find_heads(chunk, chunk->first + skipped, ds_at_most(chunk->rows - skipped, most_rows),

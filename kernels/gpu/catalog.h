@@ -29,7 +29,8 @@ typedef enum ds_use {
   DS_TEXTBOOK = 1 << 3, // with a tile or chain other than the default
   DS_BOXES = 1 << 4,    // with either mover, for a batch
   DS_ALONG = 1 << 5,    // with either mover, for one long scan
-  DS_SLOTS = 1 << 6     // with a ds_generic_launch
+  DS_SLOTS = 1 << 6,    // with a ds_generic_launch
+  DS_PEERS = 1 << 7     // with the peer exchange; never built ahead
 } ds_use;
 
 // A row is X(kind, name in the log, operators, use, header, the kernel in C++). A kind with the
@@ -55,6 +56,12 @@ typedef enum ds_use {
   X(GENERIC,             "scan_generic",   SLOTS,        DS_ALONG | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<GenericLoad<Op>, LookBack>) \
   X(GENERIC_SEGMENTS,    "scan_generic",   SLOTS,        DS_ALONG | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<WithHeads<GenericLoad<Op>>, LookBack>) \
   X(GENERIC_LINES,       "scan_generic",   SLOTS,        DS_BOXES | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<GenericLines<Op>, LineLookBack>) \
+  X(WAVES,               "scan_waves",     PLAIN,        DS_ALONG | DS_PEERS, DS_IN_DEVICE(scans), scan<WaveScan<PlainLoad<Op>>>) \
+  X(WAVES_OF_MAPS,       "scan_waves",     MAPS,         DS_ALONG | DS_PEERS, DS_IN_DEVICE(scans), scan<WaveScan<StepLoad<Op>>>) \
+  X(WAVES_OF_CONSTANT,   "scan_waves",     MAPS,         DS_ALONG | DS_PEERS, DS_IN_DEVICE(scans), scan<WaveScan<StepLoad<WithConstant<Op>>>>) \
+  X(GENERIC_WAVES,       "scan_waves",     SLOTS,        DS_ALONG | DS_PEERS | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<GenericLoad<Op>, PeerLookBack>) \
+  X(MEET,                "meet",           NONE,         DS_COMMON,   DS_IN_DEVICE(mailbox), meet<Op>) \
+  X(LAST_HEAD,           "find_last_head", NONE,         DS_COMMON,   DS_IN_DEVICE(last_head), find_last_head<Op>) \
   X(SELECT_8,            "select",         NONE,         DS_ALONG,    DS_IN_DEVICE(select), scan<Compaction<uint8_t>>) \
   X(SELECT_16,           "select",         NONE,         DS_ALONG,    DS_IN_DEVICE(select), scan<Compaction<uint16_t>>) \
   X(SELECT_32,           "select",         NONE,         DS_ALONG,    DS_IN_DEVICE(select), scan<Compaction<uint32_t>>) \

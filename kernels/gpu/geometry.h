@@ -64,6 +64,16 @@ enum { DS_KEPT_BYTES = 2 * DS_LINE_BYTES };
 // A lane polls at most so many totals at once, and those of so many lanes are interleaved.
 enum { DS_LOOK_BACK_HEADER = 128, DS_MAX_POLLED = 8, DS_INTERLEAVED_LANES = 8 };
 
+// A word of that header which a search for the last head may use.
+enum { DS_FOUND_TILE_OFFSET = 64, DS_SEARCH_THREADS = 512 };
+
+// ---- A peer's mailbox ----
+//
+// Its first word is 0, or says why the run was abandoned. Then each rank has a word with the latest
+// run that it has ended. After the header, the waves' totals lie as the tiles' do.
+enum { DS_MAILBOX_ARRIVALS = 128, DS_MAILBOX_HEADER = 4096 };
+enum { DS_PEER_TIMED_OUT = 1, DS_PEER_FAILED }; // to the latter, add the rank
+
 // ---- The other kernels. A row is a packet for each lane, or for each thread. ----
 
 // 8 to 32 warps and 2 to 8 rows are all within 1.5% of each other.

@@ -32,6 +32,7 @@ enum { DS_TERMS, DS_FACTORS, DS_HEAD_KEYS, DS_STAGED_ARRAYS };
 
 // How a batch is cut into tiles. Each thread takes a run of one line of a box.
 typedef struct ds_boxes {
+  ds_band band;
   int extents[DS_AXES];     // of a box
   int column_step;          // to the next box, which may begin within this one
   uint32_t counts[DS_AXES]; // of boxes
@@ -51,6 +52,9 @@ typedef struct ds_cuda_launch {
   ds_params params;
   void *scratch; // the look-back's memory
   uint32_t tiles;
+  uint32_t first_tile;             // a reduce leaves out those before it,
+  uint64_t *first_tile_found;      // and before this one unless it is NULL
+  uint32_t wave_tiles, wave_phase; // with peers; the first wave lacks so many
   ds_ring ring;
   distscan_tile tile; // these two for a scheduled scan
   ds_level level;

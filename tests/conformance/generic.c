@@ -36,7 +36,7 @@ static char *draw_array(const scenario *c, uint64_t count, size_t size,
 }
 
 static void draw_shape(scenario *c, int draw) {
-  static const uint64_t inners[] = {1, 1, 1, 1, 2, 5, 32, 70, 300};
+  static const uint64_t inners[] = {1, 1, 1, 1, 2, 5, 32, 70, 300, 1030};
   const uint64_t most_bytes = c->f->has_many_sms && draw % 3 == 0 ? 30000000 : 600000;
   c->inner = inners[random_below(DS_LENGTH(inners))];
   c->outer = one_in(3) ? 1 + random_below(one_in(2) ? 4 : 100) : 1;
@@ -83,6 +83,8 @@ static void draw_scenario(scenario *c, int draw) {
   if (c->coeff_size && one_in(3)) draw_coeff(&c->s, &c->coeff), d->constant_coeff = &c->coeff;
   if (c->coeff_size && !d->constant_coeff)
     c->coeffs = draw_array(c, c->lines * c->rows, c->coeff_size, draw_coeff);
+  if (c->f->pipelines && c->lines > 1 && (c->by == WHOLE || c->by == BY_LENGTH))
+    d->strategy = DISTSCAN_STRATEGY_PIPELINED;
   c->on_device = d->load || d->store || !one_in(4), c->is_skewed = one_in(3);
 }
 

@@ -88,8 +88,10 @@ static void draw_starts(whole *w) {
 static void draw_whole(whole *w) {
   const distscan_description *d = w->d;
   const bool marked = d->key_dtype || d->flag_dtype || d->segment_length;
+  const bool is_pipelined = d->strategy == DISTSCAN_STRATEGY_PIPELINED;
   const bool may_be_many = !d->strategy && !d->affine_base;
-  draw_shape(w, may_be_many);
+  do draw_shape(w, may_be_many || is_pipelined);
+  while (is_pipelined && w->lines == 1);
   if (may_be_many && !marked && d->form != DISTSCAN_OFFSETS && one_in(2)) draw_starts(w);
   w->has_initials = !marked && !d->affine_base && one_in(2);
   w->key_broadcast = one_in(2) ? 0 : (unsigned)random_below(16);
@@ -332,8 +334,7 @@ static void draw_description(const fixture *f, distscan_description *d, distscan
   set_element(d->out_dtype, init, 0, 7);
   d->init = one_in(2) ? init : NULL;
   d->form = d->check_overflow ? DISTSCAN_INCLUSIVE : (distscan_form)random_below(3);
-  d->enqueue_only =
-      one_in(4) && (!f->on_gpu || f->ranks == 1 || f->config.exchange == DISTSCAN_EXCHANGE_NCCL);
+  d->enqueue_only = one_in(4) && (!f->on_gpu || f->ranks == 1 || f->by_nccl);
   if (d->affine_base) return;
   d->reverse = one_in(2);
   const uint64_t kind = d->form == DISTSCAN_OFFSETS ? 4 + random_below(6) : random_below(10);
@@ -343,6 +344,7 @@ static void draw_description(const fixture *f, distscan_description *d, distscan
   if (kind == 4 && !ds_is_float(d->dtype) && d->op != DISTSCAN_LINEAR)
     d->strategy =
         d->check_overflow || one_in(2) ? DISTSCAN_STRATEGY_FIXUP : DISTSCAN_STRATEGY_DEFERRED;
+  if (f->pipelines && kind > 2 && !d->exact) d->strategy = DISTSCAN_STRATEGY_PIPELINED;
 }
 
 void test_runs(const fixture *f) {

@@ -32,7 +32,8 @@ static const struct shape {
 static const distscan_description works[] = {
     {.dtype = DISTSCAN_UINT32, .op = DISTSCAN_LINEAR},
     {.dtype = DISTSCAN_UINT8},
-    {.dtype = DISTSCAN_UINT16, .out_dtype = DISTSCAN_UINT64, .key_dtype = DISTSCAN_UINT8}};
+    {.dtype = DISTSCAN_UINT16, .out_dtype = DISTSCAN_UINT64, .key_dtype = DISTSCAN_UINT8},
+    {.dtype = DISTSCAN_UINT32}};
 
 // With random bits, from any address that suits its elements.
 typedef struct array {

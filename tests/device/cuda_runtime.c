@@ -119,7 +119,7 @@ static void close_streamed(const streamed_scan *s) {
 
 // The input is written on the caller's stream, behind a gate that opens only after the start.
 static void expect_stream_order(const fixture *f, cudaStream_t stream) {
-  const bool only_enqueues = f->ranks == 1 || f->config.exchange == DISTSCAN_EXCHANGE_NCCL;
+  const bool only_enqueues = f->ranks == 1 || f->by_nccl;
   const streamed_scan s = open_streamed(f, f->context, stream, false);
   gate g = {.seconds = only_enqueues ? 20 : 1};
   EXPECT_CUDA(cudaLaunchHostFunc(s.stream, wait_at_gate, &g));

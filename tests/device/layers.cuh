@@ -67,7 +67,7 @@ template <class Op> __global__ void look_back_layer(const ds_cuda_launch launch)
     return from_lane(lane_id() == 0 ? tickets.take(answer) : Ticket{}, 0);
   };
   Ticket ticket = draw();
-  Chain chain(launch, ticket.launch);
+  Chain chain(launch, ticket.launch, 0);
   chain.begin(0);
   for (; ticket.number < launch.tiles; ticket = draw()) {
     const Acc<Op> total = lane_id() == 0 ? input_at<Op>(launch, ticket.number) : Op::identity();

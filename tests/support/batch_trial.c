@@ -178,6 +178,7 @@ void batch_check(batch_trial *b) {
   }
   if (has_coeffs) coeffs = open_beside(b, o->out_dtype, b->coeffs);
   o->size = sizeof *o;
+  if (t->f->pipelines && b->scans > 1 && !key_dtype) o->strategy = DISTSCAN_STRATEGY_PIPELINED;
   o->keys = o->key_dtype ? keys.values : NULL;
   o->flags = o->flag_dtype ? keys.values : NULL;
   o->coeffs = coeffs.values;

@@ -57,9 +57,18 @@ static int allgather(void *state, const void *mine, void *all, size_t bytes) {
   return MPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
 }
 
+static int send_receive(void *state, int to, const void *sent, int from, void *received,
+                        size_t bytes) {
+  (void)state;
+  return MPI_Sendrecv(sent, to < 0 ? 0 : (int)bytes, MPI_BYTE, to < 0 ? MPI_PROC_NULL : to, 0,
+                      received, from < 0 ? 0 : (int)bytes, MPI_BYTE,
+                      from < 0 ? MPI_PROC_NULL : from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 distscan_status create_context(const fixture *f, const distscan_config *config,
                                distscan_context **context) {
-  const distscan_transport transport = {sizeof transport, f->rank, f->ranks, NULL, allgather};
+  const distscan_transport transport = {sizeof transport, f->rank,     f->ranks, NULL,
+                                        allgather,        send_receive};
   return f->by_callbacks ? distscan_context_create_with_transport(&transport, config, context)
                          : distscan_context_create(MPI_COMM_WORLD, config, context);
 }
@@ -84,7 +93,7 @@ static distscan_status probe_machine(const fixture *f) {
   distscan_context_info(context, &info);
   MPI_Allreduce(MPI_IN_PLACE, &info.ranks_on_gpu, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
   distscan_context_destroy(context);
-  if (f->config.exchange != DISTSCAN_EXCHANGE_NCCL) return DISTSCAN_SUCCESS;
+  if (!f->by_nccl) return DISTSCAN_SUCCESS;
   if (info.ranks_on_gpu > 1) pose_as_separate_hosts(f->rank);
   int version = 0;
   return ds_mpi_agree(MPI_COMM_WORLD, ds_nccl_version(&version));
@@ -100,6 +109,15 @@ static bool lacks_vectors(void) {
   return false;
 }
 
+// Some fall back on another, which the suite would then test in their place.
+static bool has_its_exchange(const fixture *f) {
+  distscan_info info = {.size = sizeof info};
+  distscan_context_info(f->context, &info);
+  if (f->config.exchange == DISTSCAN_EXCHANGE_PEER && (!f->on_gpu || f->ranks == 1)) return true;
+  return EXPECT(info.exchange == f->config.exchange && !(f->by_nccl && *info.why_mpi),
+                "the exchange is %d: %s%s", info.exchange, info.why_not_peer, info.why_mpi);
+}
+
 static int run_suite(const char *name, fixture *f) {
   now_testing("%s", name);
   const distscan_status probed = probe_machine(f);
@@ -111,7 +129,7 @@ static int run_suite(const char *name, fixture *f) {
   const suite *chosen = suites;
   while (chosen->name && strcmp(chosen->name, name) != 0) chosen++;
   if (EXPECT(chosen->name, "there is no such suite") &&
-      EXPECT_SUCCESS(create_context(f, &f->config, &f->context)))
+      EXPECT_SUCCESS(create_context(f, &f->config, &f->context)) && has_its_exchange(f))
     chosen->run(f);
   distscan_context_destroy(f->context);
   MPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
@@ -121,8 +139,9 @@ static int run_suite(const char *name, fixture *f) {
 
 int main(int argc, char **argv) {
   if (argc < 5) {
-    fputs("usage: distscan_tests SUITE cpu|cuda mpi|nccl|gather|nccl-callbacks seeded|fixup "
-          "[DRAWS [TILE CHAIN]]\n",
+    fputs("usage: distscan_tests SUITE cpu|cuda EXCHANGE seeded|fixup|pipelined [DRAWS [TILE "
+          "CHAIN]]\n"
+          "EXCHANGE is mpi, gather, peer, nccl[-callbacks] or tree[-callbacks|-nccl]\n",
           stderr);
     return EXIT_FAILURE;
   }
@@ -132,9 +151,13 @@ int main(int argc, char **argv) {
   const char *threads = getenv("DISTSCAN_TEST_THREADS");
   if (threads) f.config.threads = (int)strtol(threads, NULL, 10);
   f.has_many_sms = f.on_gpu && !getenv("DISTSCAN_EMULATOR") && !getenv("DISTSCAN_TEST_SMALL");
-  f.by_callbacks = strcmp(argv[3], "gather") == 0 || strcmp(argv[3], "nccl-callbacks") == 0;
+  f.by_callbacks = strcmp(argv[3], "gather") == 0 || strstr(argv[3], "callbacks");
+  f.by_nccl = strstr(argv[3], "nccl");
   f.config.exchange = f.by_callbacks ? DISTSCAN_EXCHANGE_GATHER : DISTSCAN_EXCHANGE_MPI;
-  if (strstr(argv[3], "nccl")) f.config.exchange = DISTSCAN_EXCHANGE_NCCL;
+  if (f.by_nccl) f.config.exchange = DISTSCAN_EXCHANGE_NCCL;
+  if (strstr(argv[3], "tree")) f.config.exchange = DISTSCAN_EXCHANGE_TREE;
+  if (strstr(argv[3], "peer")) f.config.exchange = DISTSCAN_EXCHANGE_PEER;
+  f.pipelines = strcmp(argv[4], "pipelined") == 0;
   f.strategy = strcmp(argv[4], "fixup") == 0 ? DISTSCAN_STRATEGY_FIXUP : DISTSCAN_STRATEGY_SEEDED;
   f.draws = argc > 5 ? (int)strtol(argv[5], NULL, 10) : 100;
   if (argc > 7) { // a word that is none ends out of range, and fails every plan

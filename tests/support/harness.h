@@ -16,7 +16,8 @@ typedef struct fixture {
   int draws; // for the random suites
   bool on_gpu;
   bool has_many_sms; // so that it takes long arrays to fill its rings; and time allows for them
-  bool by_callbacks;
+  bool by_callbacks, by_nccl;
+  bool pipelines; // each batch that can be
 } fixture;
 
 typedef struct suite {
@@ -63,10 +64,12 @@ void test_batch_draws(const fixture *f);
 void test_binding(const fixture *f);
 void test_cache(const fixture *f);
 void test_cases(const fixture *f);
+void test_choices(const fixture *f);
 void test_coeffs(const fixture *f);
 void test_combinations(const fixture *f);
 void test_compaction(const fixture *f);
 void test_cores(const fixture *f);
+void test_cyclic(const fixture *f);
 void test_count_offsets(const fixture *f);
 void test_allocation_failures(const fixture *f);
 void test_deferred(const fixture *f);
@@ -74,6 +77,7 @@ void test_exact(const fixture *f);
 void test_float_modes(const fixture *f);
 void test_generic(const fixture *f);
 void test_jobs(const fixture *f);
+void test_last_heads(const fixture *f);
 void test_large(const fixture *f);
 void test_numbers(const fixture *f);
 void test_occupancy(const fixture *f);
@@ -86,6 +90,7 @@ void test_rounds(const fixture *f);
 void test_runs(const fixture *f);
 void test_schedules(const fixture *f);
 void test_scratch(const fixture *f);
+void test_shard_totals(const fixture *f);
 void test_small(const fixture *f);
 void test_user_code(const fixture *f);
 void test_user_source(const fixture *f);

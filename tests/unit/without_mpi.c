@@ -34,7 +34,8 @@ static int allgather(void *state, const void *mine, void *all, size_t bytes) {
 }
 
 static distscan_status join(member *self, int claimed_rank, distscan_context **context) {
-  const distscan_transport transport = {sizeof transport, claimed_rank, RANKS, self, allgather};
+  const distscan_transport transport = {sizeof transport, claimed_rank, RANKS, self,
+                                        allgather,        NULL};
   return distscan_context_create_with_transport(&transport, &on_cpu, context);
 }
 
@@ -74,7 +75,7 @@ static void one_rank_needs_no_transport(void) {
   EXPECT_SUCCESS(distscan_context_create_local(NULL, &context));
   one_rank_scans(context);
   member self = {.failing_call = 1};
-  const distscan_transport transport = {sizeof transport, 0, 1, &self, allgather};
+  const distscan_transport transport = {sizeof transport, 0, 1, &self, allgather, NULL};
   EXPECT_SUCCESS(distscan_context_create_with_transport(&transport, &on_cpu, &context));
   one_rank_scans(context);
 }
@@ -87,10 +88,11 @@ static void expect_refused(distscan_transport transport, const char *message) {
 
 static void bad_arguments_are_refused(void) {
   const size_t size = sizeof(distscan_transport);
-  expect_refused((distscan_transport){0, 0, 2, NULL, allgather}, "distscan_transport.size is 0");
-  expect_refused((distscan_transport){size, 2, 2, NULL, allgather}, "rank 2 of 2");
-  expect_refused((distscan_transport){size, -1, 2, NULL, allgather}, "rank -1 of 2");
-  expect_refused((distscan_transport){size, 0, 2, NULL, NULL}, "allgather is NULL");
+  expect_refused((distscan_transport){0, 0, 2, NULL, allgather, NULL},
+                 "distscan_transport.size is 0");
+  expect_refused((distscan_transport){size, 2, 2, NULL, allgather, NULL}, "rank 2 of 2");
+  expect_refused((distscan_transport){size, -1, 2, NULL, allgather, NULL}, "rank -1 of 2");
+  expect_refused((distscan_transport){size, 0, 2, NULL, NULL, NULL}, "allgather is NULL");
   distscan_context *context = NULL;
   EXPECT_STATUS(distscan_context_create_with_transport(NULL, NULL, &context),
                 DISTSCAN_ERROR_ARGUMENT, "the transport is NULL");

@@ -7,6 +7,7 @@
 #include "kernels/gpu/device/exact_carries.cuh"
 #include "kernels/gpu/device/fold.cuh"
 #include "kernels/gpu/device/generic_scans.cuh"
+#include "kernels/gpu/device/last_head.cuh"
 #include "kernels/gpu/device/operator.cuh"
 #include "kernels/gpu/device/pack.cuh"
 #include "kernels/gpu/device/reduce.cuh"
@@ -23,7 +24,8 @@ constexpr bool BUILDS_ALL = !DS_HAVE_NVRTC;
 
 template <class Op, int TRAITS, int SIZE> const void *entry_of(ds_kind kind) {
 #define DS_ROW(id, name, operators, use, header, ...)                                              \
-  if constexpr (DS_FOR_##operators(TRAITS, SIZE) && (BUILDS_ALL || (use)&DS_COMMON))               \
+  if constexpr (DS_FOR_##operators(TRAITS, SIZE) && !((use)&DS_PEERS) &&                           \
+                (BUILDS_ALL || (use)&DS_COMMON))                                                   \
     if (kind == DS_KIND_##id) return reinterpret_cast<const void *>(__VA_ARGS__);
   DS_CATALOG(DS_ROW)
 #undef DS_ROW

@@ -53,7 +53,7 @@ template <class Op> struct Plain : Op {
 
     own.doubt.report(params);
     own.watch.report(origin_of(params, first, Run::ITEMS) + params.exclusive);
-    if (params.exclusive && (reverse ? holds_highest : holds_lowest))
+    if (params.exclusive && params.waves.first == 0 && (reverse ? holds_highest : holds_lowest))
       run.slice.out[reverse ? params.count - 1 - run.slice_first : 0] = output_of<Op>(*params.seed);
     // The last output must be the total, even in the middle of a packet.
     if (Shortcut<Op, Run::SIZE>::SCANS && holds_end && !reverse && !params.exclusive)

@@ -17,16 +17,18 @@ struct Box {
   __device__ Box(const ds_cuda_launch &launch, uint32_t tile) {
     const ds_boxes &boxes = launch.boxes;
     const uint32_t depth = tile / boxes.abreast, place = tile % boxes.abreast;
-    outer = uint64_t{place / boxes.counts[DS_COLUMN]} * boxes.extents[DS_OUTER];
+    const ds_band &band = boxes.band;
+    outer = band.outer + uint64_t{place / boxes.counts[DS_COLUMN]} * boxes.extents[DS_OUTER];
     row = uint64_t{depth} * boxes.extents[DS_ROW];
-    column = uint64_t{place % boxes.counts[DS_COLUMN]} * boxes.column_step;
-    outers = clipped(launch.params.batch.outer, outer, boxes.extents[DS_OUTER]);
-    columns = clipped(launch.params.batch.inner, column, boxes.extents[DS_COLUMN]);
+    column = band.column + uint64_t{place % boxes.counts[DS_COLUMN]} * boxes.column_step;
+    outers = clipped(band.outer + band.outers, outer, boxes.extents[DS_OUTER]);
+    columns = clipped(band.column + band.columns, column, boxes.extents[DS_COLUMN]);
     if (!boxes.shares_columns && !is_last_abreast(launch)) columns = boxes.column_step;
   }
 
   __device__ bool is_last_abreast(const ds_cuda_launch &launch) const {
-    return column + launch.boxes.extents[DS_COLUMN] >= launch.params.batch.inner;
+    const ds_boxes &boxes = launch.boxes;
+    return column + boxes.extents[DS_COLUMN] >= boxes.band.column + boxes.band.columns;
   }
 
   uint64_t outer, row, column; // its first; rows count in the order of the scan

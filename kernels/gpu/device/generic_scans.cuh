@@ -6,6 +6,7 @@
 #include "kernels/gpu/device/load_heads.cuh"
 #include "kernels/gpu/device/lookback.cuh"
 #include "kernels/gpu/device/lookback_lines.cuh"
+#include "kernels/gpu/device/lookback_peers.cuh"
 #include "kernels/gpu/device/pipeline.cuh"
 
 namespace ds {

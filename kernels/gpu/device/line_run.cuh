@@ -163,7 +163,7 @@ private:
   __device__ uint32_t stored_rows() const {
     if (!boxes.shares_columns) return UINT32_MAX;
     constexpr int ITEM_BYTES = sizeof(Out<Op>), PERIOD = SECTOR_BYTES / ITEM_BYTES;
-    const int least = site.box.column == 0 ? -SECTOR_BYTES : 0;
+    const int least = site.box.column == boxes.band.column ? -SECTOR_BYTES : 0;
     const int end = site.box.is_last_abreast(launch) ? INT16_MAX : boxes.column_step * ITEM_BYTES;
     const uint32_t address = reinterpret_cast<uintptr_t>(out), step = boxes.out_step;
     uint32_t stored = 0;

@@ -28,8 +28,8 @@ public:
   static_assert(sizeof(Note) == DS_LOOK_BACK_NOTE_BYTES(sizeof(Carry)), "as the host has it");
   __device__ static void open(Note &, int) {}
 
-  __device__ LookBack(const ds_cuda_launch &launch, uint32_t launch_number)
-      : launch(launch), totals(launch.scratch, launch_number) {}
+  __device__ LookBack(const ds_cuda_launch &launch, uint32_t launch_number, uint32_t first_tile)
+      : launch(launch), totals(launch.scratch, launch_number), first_tile(first_tile) {}
 
   // ---- For the reducers together ----
 
@@ -47,7 +47,8 @@ public:
   __device__ void begin(int) { before_group = Algebra::seed(launch.params); }
 
   template <class At> __device__ void look_back(const At &at) {
-    const Carry before_tile = prefix_of(at.tile, first_that_counts(at));
+    const Carry before_tile =
+        prefix_of(totals, WithinGpu{}, at.tile, max(first_tile, first_that_counts(at)));
     if (lane_id() == 0) at.header().chain.before_tile = before_tile;
   }
 
@@ -57,7 +58,7 @@ public:
     return Algebra::combine(at.header().chain.before_tile, at.part(slice).before_run[lane_id()]);
   }
 
-private:
+protected:
   // A window of 192 tiles covers the 132 that an H100 has in hand, from anywhere in a group of 48.
   // A lane has registers for only 160 bytes of wider totals.
   static constexpr bool IS_WIDE = sizeof(Carry) > 24;
@@ -75,10 +76,11 @@ private:
     return past > row ? 0 : (row - past + padding) / items;
   }
 
-  __device__ Carry prefix_of(uint32_t tile, uint32_t first) {
+  template <class Scope>
+  __device__ Carry prefix_of(const Totals &among, Scope &&scope, uint32_t tile, uint32_t first) {
     group = max(group, first / Totals::GROUP);
     for (;;) {
-      const Carry groups = totals.join_groups(group, first, tile);
+      const Carry groups = among.join_groups(group, first, tile, scope);
       // Rolled, so that a group is joined by the same instructions wherever it is in the window.
 #pragma unroll 1
       for (int last = WIDTH - 1; last < LANES; last += WIDTH) {
@@ -91,6 +93,7 @@ private:
 
   const ds_cuda_launch &launch;
   const Totals totals;
+  const uint32_t first_tile;
   uint32_t group = 0; // the first that is not in `before_group`
   Carry before_group = {};
 };

@@ -32,9 +32,10 @@ public:
   static_assert(sizeof(Note) == DS_LINE_NOTE_BYTES(sizeof(Carry)), "as the host has it");
   __device__ static void open(Note &note, int slices) { expect_warps(note.reduced, slices); }
 
-  __device__ LineLookBack(const ds_cuda_launch &launch, uint32_t launch_number)
-      : boxes(launch.boxes), words(published_words(launch.scratch)), launch(launch_number),
-        by_lines(boxes.lines), parts(IS_LIGHT ? max(by_lines.quotient(LANES), 1) : 1),
+  __device__ LineLookBack(const ds_cuda_launch &launch, uint32_t launch_number, uint32_t first_tile)
+      : boxes(launch.boxes), first_tile(first_tile), tiles(launch.tiles),
+        words(published_words(launch.scratch)), launch(launch_number), by_lines(boxes.lines),
+        parts(IS_LIGHT ? max(by_lines.quotient(LANES), 1) : 1),
         in_part((boxes.radix + parts - 1) / parts) {}
 
   // ---- For the reducers together ----
@@ -53,8 +54,7 @@ public:
       through(at, self) = total;
     }
     if (!is_deep()) return;
-    const uint32_t depth = at.tile / boxes.abreast;
-    if (!is_last_of(depth, boxes.radix)) publish(at.tile, depth, self - last_runs(), total);
+    if (!is_last_of(depth_of(at.tile), boxes.radix)) publish(at.tile, self - last_runs(), total);
     warp_arrive(at.header().chain.reduced);
   }
 
@@ -86,6 +86,7 @@ private:
   static constexpr int AT_ONCE = IS_LIGHT ? 8 : IN_48_REGISTERS ? IN_48_REGISTERS : 1;
 
   __device__ bool is_deep() const { return boxes.counts[DS_ROW] > 1; }
+  __device__ uint32_t depth_of(uint32_t tile) const { return (tile - first_tile) / boxes.abreast; }
   __device__ int line_of(int thread) const {
     return thread - by_lines.quotient(thread) * boxes.lines;
   }
@@ -101,8 +102,8 @@ private:
     return words + (uint64_t{tile} * boxes.lines + line) * Total::WORDS;
   }
 
-  __device__ void publish(uint32_t tile, uint32_t depth, int line, Carry total) const {
-    if (line >= 0 && line < boxes.lines && depth + 1 < boxes.counts[DS_ROW])
+  __device__ void publish(uint32_t tile, int line, Carry total) const {
+    if (line >= 0 && line < boxes.lines && tiles - tile > boxes.abreast)
       Total::pack(total, launch).store_to(slot_of(tile, line));
   }
 
@@ -138,7 +139,7 @@ private:
   // For the lines from `first` on. A lane past the last takes another, so the warp stays together.
   template <class At> __device__ void look_back(const At &at, int first) const {
     Note &note = at.header().chain;
-    const uint32_t radix = boxes.radix, depth = at.tile / boxes.abreast;
+    const uint32_t radix = boxes.radix, depth = depth_of(at.tile);
     const int near = depth % radix, far = depth / radix % radix + (depth >= radix * radix);
     const int line = first + lane_id();
     const int polled = IS_LIGHT && parts > 1 ? line_of(line) : min(line, boxes.lines - 1);
@@ -151,12 +152,13 @@ private:
                                 before);
       if (!is_last_of(depth, radix) || is_last_of(depth, radix * radix) != is_far) continue;
       barrier_wait(note.reduced, at.parity);
-      publish(at.tile, depth, line, Algebra::combine(before, through(at, last_runs() + polled)));
+      publish(at.tile, line, Algebra::combine(before, through(at, last_runs() + polled)));
     }
     if (line < boxes.lines) note.before_box[line] = before;
   }
 
   const ds_boxes &boxes;
+  const uint32_t first_tile, tiles;
   uint64_t *const words;
   const uint32_t launch;
   const Divisor by_lines;

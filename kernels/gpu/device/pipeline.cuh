@@ -38,16 +38,24 @@ public:
   __device__ static void run(const ds_cuda_launch &launch) {
     if (Algebra::is_idle(launch.params)) return;
     __shared__ Ticket first;
-    const Tickets tickets(launch.scratch, gridDim.x + (draws_again(launch) ? launch.tiles : 0));
+    const uint32_t first_tile =
+        launch.first_tile_found
+            ? max(launch.first_tile, static_cast<uint32_t>(*launch.first_tile_found))
+            : launch.first_tile;
+    // A block draws until it gets a ticket past the last tile. But with a block for every tile it
+    // draws once, or those that start first would take the work of the others.
+    const bool draws_again = launch.tiles - first_tile > gridDim.x;
+    const Tickets tickets(launch.scratch, gridDim.x + (draws_again ? launch.tiles - first_tile : 0),
+                          first_tile);
     if (warp_id() == 0) tickets.draw(first);
     if (warp_id() == 1) open_ring(launch);
     __syncthreads();
 
     const At start(launch, first.number);
-    const Chain chain(launch, first.launch);
+    const Chain chain(launch, first.launch, first_tile);
     const int worker = warp_id() - HELPER_WARPS;
     if (warp_id() < Load::WARPS)
-      run_loader(launch, start, tickets);
+      run_loader(launch, start, tickets, draws_again);
     else if (worker < 0)
       run_look_back(launch, start, chain);
     else if (worker < reducers(launch))
@@ -76,12 +84,6 @@ private:
     return 2 * launch.ring.slices - launch.ring.scanners;
   }
 
-  // A block draws until it gets a ticket past the last tile. But with a block for every tile it
-  // draws once, or those that start first would take the work of the others.
-  __device__ static bool draws_again(const ds_cuda_launch &launch) {
-    return launch.tiles > gridDim.x;
-  }
-
   __device__ static void open_ring(const ds_cuda_launch &launch) {
     if (lane_id() < launch.ring.stages) {
       Header &header = At(launch, 0).header_of(lane_id());
@@ -96,13 +98,14 @@ private:
 
   // A ticket is drawn as late as can be, since later tiles wait for its own. Only for a load that
   // looks ahead does the loader hold one more. Several loaders take the tiles in turn.
-  __device__ static void run_loader(const ds_cuda_launch &launch, At at, Tickets tickets) {
+  __device__ static void run_loader(const ds_cuda_launch &launch, At at, Tickets tickets,
+                                    bool draws_again) {
     if (!at.valid()) return;
     Load load(launch);
     const bool holds_one = load.looks_ahead();
     load.look_ahead(at, at.tile);
-    uint32_t held = draws_again(launch) ? 0 : launch.tiles;
-    if (holds_one && draws_again(launch)) held = tickets.take_number(tickets.ask());
+    uint32_t held = draws_again ? 0 : launch.tiles;
+    if (holds_one && draws_again) held = tickets.take_number(tickets.ask());
     At oldest = at;
     for (int issued = 0; at.valid(); at.advance(), issued++) {
       Header &header = at.header();

@@ -123,6 +123,22 @@ __device__ inline uint64_t increment_once(uint64_t *address, bool does) {
   return word;
 }
 
+// ---- Between GPUs: the same at system scope ----
+
+__device__ inline void store_for_system(uint64_t *address, uint64_t word) {
+  asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+}
+__device__ inline uint64_t load_from_system(const uint64_t *address) {
+  uint64_t word;
+  asm volatile("ld.relaxed.sys.global.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
+  return word;
+}
+__device__ inline uint64_t nanoseconds() {
+  uint64_t now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
 // ---- Within a block ----
 
 // As much as the launch asked for.

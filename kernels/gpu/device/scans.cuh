@@ -11,6 +11,7 @@
 #include "kernels/gpu/device/load_tagged.cuh"
 #include "kernels/gpu/device/lookback.cuh"
 #include "kernels/gpu/device/lookback_lines.cuh"
+#include "kernels/gpu/device/lookback_peers.cuh"
 #include "kernels/gpu/device/pipeline.cuh"
 #include "kernels/gpu/device/store.cuh"
 #include "kernels/gpu/device/store_boxes.cuh"
@@ -31,8 +32,14 @@ template <class Op>
 using SegmentLoad =
     Contiguous<Stepwise<Segmented<Op>>, DS_SEGMENT_PACKETS(Op::TRAITS, sizeof(Out<Op>))>;
 
-template <class Op, class Mover>
-using SegmentScan = Writing<WithHeads<WithCoeffs<SegmentLoad<Op>>>, Mover>;
+template <class Op> using StepLoad = WithHeads<WithCoeffs<SegmentLoad<Op>>>;
+
+template <class Op, class Mover> using SegmentScan = Writing<StepLoad<Op>, Mover>;
+
+// ---- The same across GPUs ----
+
+template <class Load, class Algebra = typename Load::Op>
+using WaveScan = Pipeline<Load, Algebra, Write, PeerLookBack<Algebra>, FastestMover>;
 
 // ---- Along any axis of a batch ----
 

@@ -51,6 +51,11 @@ __device__ inline void atomic_min(uint64_t *least, uint64_t index) {
     atomicMin(reinterpret_cast<unsigned long long *>(least), index);
 }
 
+__device__ inline void atomic_max(uint64_t *most, uint64_t index) {
+  if (index > *static_cast<volatile uint64_t *>(most))
+    atomicMax(reinterpret_cast<unsigned long long *>(most), index);
+}
+
 // Finds the first step of an integer sum or product that overflows, among those that one thread
 // takes in one tile. For other operators it compiles to nothing.
 template <class Op> class OverflowWatch {

@@ -15,16 +15,16 @@ struct Ticket {
 // the last ticket resets it, so a launch needs no clearing pass, and its arguments never change.
 class Tickets {
 public:
-  // The launch must draw exactly so many.
-  __device__ Tickets(void *scratch, uint32_t count)
-      : counter(static_cast<uint64_t *>(scratch)), count(count) {}
+  // The launch must draw exactly so many. Their numbers start at `first`.
+  __device__ Tickets(void *scratch, uint32_t count, uint32_t first = 0)
+      : counter(static_cast<uint64_t *>(scratch)), count(count), first(first) {}
 
   // A warp asks, and its lane 0 takes the ticket. It can work while the answer travels.
   __device__ uint64_t ask(bool does = true) const { return increment_once(counter, does); }
   __device__ Ticket take(uint64_t answer) const {
     const Ticket ticket = {static_cast<uint32_t>(answer), static_cast<uint32_t>(answer >> 32) + 1};
     if (ticket.number == count - 1) store_relaxed(counter, uint64_t{ticket.launch} << 32);
-    return ticket;
+    return {first + ticket.number, ticket.launch};
   }
   // For the whole warp that asked.
   __device__ uint32_t take_number(uint64_t answer) const {
@@ -39,7 +39,7 @@ public:
 
 private:
   uint64_t *const counter;
-  const uint32_t count;
+  const uint32_t count, first;
 };
 
 } // namespace ds

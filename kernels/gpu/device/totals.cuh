@@ -14,6 +14,18 @@ __device__ inline uint64_t *published_words(void *scratch) {
   return static_cast<uint64_t *>(scratch) + DS_LOOK_BACK_HEADER / sizeof(uint64_t);
 }
 
+// A scope: how words move, and how long a warp waits for them.
+struct WithinGpu {
+  template <class... Words> __device__ static void store(uint64_t *address, Words... words) {
+    store_relaxed(address, words...);
+  }
+  template <class... Words> __device__ static void load(const uint64_t *address, Words &...words) {
+    load_relaxed(address, words...);
+  }
+  __device__ static void begin_wait() {}
+  __device__ static constexpr bool gives_up() { return false; }
+};
+
 // Each 64-bit word holds 32 bits of the total beside the number of the launch that wrote it. A
 // word vouches for itself, so a total of any width needs no fence, and no clearing between scans.
 // In memory, each pair of words lies SPREAD pairs after the one before.
@@ -48,35 +60,37 @@ template <class Op, int SPREAD> struct PublishedTotal {
     return strays;
   }
 
-  __device__ void store_to(uint64_t *slot) const {
-    if constexpr (WORDS == 1) store_relaxed(slot, words[0]);
+  template <class Scope = WithinGpu> __device__ void store_to(uint64_t *slot) const {
+    if constexpr (WORDS == 1) Scope::store(slot, words[0]);
 #pragma unroll
-    for (int i = 0; i + 1 < WORDS; i += 2) store_relaxed(slot + i * SPREAD, words[i], words[i + 1]);
+    for (int i = 0; i + 1 < WORDS; i += 2) Scope::store(slot + i * SPREAD, words[i], words[i + 1]);
   }
 
-  __device__ void load_from(const uint64_t *slot) {
-    if constexpr (WORDS == 1) load_relaxed(slot, words[0]);
+  template <class Scope> __device__ void load_from(const uint64_t *slot, const Scope &) {
+    if constexpr (WORDS == 1) Scope::load(slot, words[0]);
 #pragma unroll
-    for (int i = 0; i + 1 < WORDS; i += 2) load_relaxed(slot + i * SPREAD, words[i], words[i + 1]);
+    for (int i = 0; i + 1 < WORDS; i += 2) Scope::load(slot + i * SPREAD, words[i], words[i + 1]);
   }
 
   // For one warp, in which each lane waits for those of COUNT totals that it `wants`, and joins
   // them. One trip to L2 serves them all.
-  template <class As, int COUNT, class Wants, class Slot>
-  __device__ static Acc<Op> join(uint32_t launch, Wants wants, Slot slot_of) {
+  template <class As, int COUNT, class Wants, class Slot, class Scope = WithinGpu>
+  __device__ static Acc<Op> join(uint32_t launch, Wants wants, Slot slot_of, Scope &&scope = {}) {
     PublishedTotal seen[COUNT];
     uint32_t awaited[COUNT];
 #pragma unroll
     for (int i = 0; i < COUNT; i++) seen[i] = pack(Op::identity(), launch), awaited[i] = wants(i);
+    scope.begin_wait();
     for (bool is_complete = false; !is_complete;) {
 #pragma unroll
       for (int i = 0; i < COUNT; i++)
-        if (awaited[i]) seen[i].load_from(slot_of(i));
+        if (awaited[i]) seen[i].load_from(slot_of(i), scope);
       uint32_t any = 0;
 #pragma unroll
       for (int i = 0; i < COUNT; i++) any |= awaited[i] = seen[i].strays_from(launch);
       // Lanes that left one by one would stay apart, and each shuffle would have to gather them.
       is_complete = __all_sync(ALL_LANES, any == 0);
+      if (!is_complete && scope.gives_up()) return Op::identity();
     }
     Acc<Op> joined = seen[0].unpack();
 #pragma unroll
@@ -94,22 +108,23 @@ public:
       : words(published_words(scratch)), launch(launch) {}
 
   // For one thread.
-  __device__ void publish(uint32_t tile, Acc<Op> total) const {
-    Total::pack(total, launch).store_to(slot_of(tile / RUN, tile % RUN));
+  template <class Scope = WithinGpu> __device__ void publish(uint32_t tile, Acc<Op> total) const {
+    Total::pack(total, launch).template store_to<Scope>(slot_of(tile / RUN, tile % RUN));
   }
 
   // For one warp: waits for the window that starts with `group`, as far as it has tiles of
   // [first, end). The last lane of each group gets that group's total.
-  template <class As = Op>
-  __device__ Acc<Op> join_groups(uint32_t group, uint32_t first, uint32_t end) const {
+  template <class As = Op, class Scope = WithinGpu>
+  __device__ Acc<Op> join_groups(uint32_t group, uint32_t first, uint32_t end,
+                                 Scope &&scope = {}) const {
     if constexpr (As::HAS_UNSCALED_FORM) {
-      const Acc<Op> tried = join_groups<typename Op::Unscaled>(group, first, end);
+      const Acc<Op> tried = join_groups<typename Op::Unscaled>(group, first, end, scope);
       if (Op::Unscaled::holds(tried)) return tried;
     }
     const uint32_t run = group * WIDTH + lane_id();
     return warp_inclusive_scan<As, WIDTH>(Total::template join<As, RUN>(
         launch, [&](int i) { return run * RUN + i - first < end - first; },
-        [&](int i) { return slot_of(run, i); }));
+        [&](int i) { return slot_of(run, i); }, scope));
   }
 
 private:

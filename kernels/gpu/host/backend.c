@@ -127,6 +127,7 @@ static const ds_backend cuda_backend = {
     .reduce = ds_cuda_reduce,
     .scan = ds_cuda_scan,
     .fixup = ds_cuda_fixup,
+    .meet = ds_cuda_meet,
     .fold = ds_cuda_fold,
     .load = ds_cuda_load,
     .store = ds_cuda_store,

@@ -47,7 +47,8 @@ static int overlap_of(const cutter *c, int width) {
 // leave faster by the copy engine, but for narrow types, whose boxes the rooms would shrink.
 static bool stages_output(const cutter *c) {
   const int width = c->boxes.extents[DS_COLUMN], size = c->boxes.out.size;
-  if (width >= DS_SHORT_LINES * 2 * c->threads) return size >= 4;
+  if (width >= DS_SHORT_LINES * 2 * c->threads)
+    return size >= 4 && (int64_t)c->boxes.band.columns == c->extents[DS_COLUMN];
   const bool has_long_runs = width == c->extents[DS_COLUMN] && c->extents[DS_ROW] >= c->lanes;
   return width * size < (splits_sectors(c) && has_long_runs ? 2 : 1) * DS_SECTOR_BYTES;
 }
@@ -209,12 +210,19 @@ static bool overwrites_input(const ds_boxes *boxes) {
   return false;
 }
 
-void ds_chain_boxes(ds_boxes *boxes) {
+void ds_chain_boxes(const ds_batch *batch, uint64_t rows, ds_boxes *boxes) {
+  const int overlap = boxes->extents[DS_COLUMN] - boxes->column_step;
+  const ds_band band = boxes->band = ds_band_of(batch);
+  boxes->counts[DS_OUTER] = (uint32_t)parts_of((int64_t)band.outers, boxes->extents[DS_OUTER]);
+  boxes->counts[DS_ROW] = (uint32_t)parts_of((int64_t)rows, boxes->extents[DS_ROW]);
+  boxes->counts[DS_COLUMN] =
+      (uint32_t)parts_of((int64_t)band.columns - overlap, boxes->column_step);
   boxes->abreast = boxes->counts[DS_OUTER] * boxes->counts[DS_COLUMN], boxes->radix = 1;
   while (boxes->radix * boxes->radix * boxes->abreast < TILES_IN_TWO_WAVES) boxes->radix *= 2;
 }
 
-ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *params) {
+// A band has the boxes of the whole batch, only fewer, so the same scratch memory serves it.
+ds_boxes ds_cut_into_boxes(const ds_worker *worker, const ds_params *params, ds_ring *ring) {
   const ds_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN];
   const ds_batch *batch = &params->batch;
   const int lanes = worker->device->sm.lanes;
@@ -225,17 +233,14 @@ ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *param
       ds_tile_carry_bytes(worker),
       0,
       {(int64_t)batch->outer, (int64_t)(params->count + batch->extra_row), (int64_t)batch->inner},
-      {.lines = 0}};
+      {.band = ds_band_of(batch)}};
   ds_boxes *boxes = &c.boxes;
   ds_describe_arrays(worker, params, boxes);
   choose_box(&c);
-  const ds_ring ring = ring_for(&c, true);
-  const int overlap = boxes->extents[DS_COLUMN] - boxes->column_step;
-  for (int axis = 0; axis < DS_COLUMN; axis++)
-    boxes->counts[axis] = (uint32_t)parts_of(c.extents[axis], boxes->extents[axis]);
-  boxes->counts[DS_COLUMN] = (uint32_t)parts_of(c.extents[DS_COLUMN] - overlap, boxes->column_step);
-  boxes->shares_columns = overlap > 0 && !overwrites_input(boxes);
-  ds_chain_boxes(boxes);
+  *ring = ring_for(&c, true);
+  boxes->shares_columns =
+      boxes->column_step < boxes->extents[DS_COLUMN] && !overwrites_input(boxes);
+  ds_chain_boxes(batch, (uint64_t)c.extents[DS_ROW], boxes);
 
   const int direction = params->reverse ? -1 : 1;
   for (int i = 0; i < DS_STAGED_ARRAYS; i++)
@@ -247,9 +252,5 @@ ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *param
     else if (boxes->extents[axis] > 1) // a box has several outers only where they are small
       boxes->out_pitches[axis] = (int)step;
   }
-  return (ds_cuda_launch){.params = *params,
-                          .scratch = worker->look_back,
-                          .tiles = boxes->abreast * boxes->counts[DS_ROW],
-                          .ring = ring,
-                          .boxes = *boxes};
+  return *boxes;
 }

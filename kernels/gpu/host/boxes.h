@@ -9,9 +9,9 @@
 void ds_fit_boxes(const ds_worker *worker, ds_kernel *kernel);
 
 // For a worker whose scan is in boxes. Fewer rows never publish more totals.
-ds_cuda_launch ds_cut_into_boxes(const ds_worker *worker, const ds_params *params);
+ds_boxes ds_cut_into_boxes(const ds_worker *worker, const ds_params *params, ds_ring *ring);
 
-// Sets up the look-back of boxes that have been counted.
-void ds_chain_boxes(ds_boxes *boxes);
+// Counts boxes that have their extents, and sets up their look-back. `rows` are of the output.
+void ds_chain_boxes(const ds_batch *batch, uint64_t rows, ds_boxes *boxes);
 
 #endif

@@ -59,6 +59,12 @@ static void choose_generic(const ds_worker *worker, ds_kind *kinds) {
   kinds[DS_KERNEL_STORE] = DS_KIND_GENERIC_STORE;
 }
 
+static ds_kind wave_kind(const ds_worker *worker) {
+  if (ds_runs_generically(worker->op)) return DS_KIND_GENERIC_WAVES;
+  if (!worker->method.segmented) return DS_KIND_WAVES;
+  return worker->method.reads_coeffs ? DS_KIND_WAVES_OF_MAPS : DS_KIND_WAVES_OF_CONSTANT;
+}
+
 void ds_choose_kernels(const ds_worker *worker, ds_kind kinds[DS_KERNEL_COUNT]) {
   for (int id = 0; id < DS_KERNEL_COUNT; id++) kinds[id] = DS_NO_KIND;
   kinds[DS_KERNEL_FOLD] = DS_KIND_FOLD;
@@ -74,4 +80,9 @@ void ds_choose_kernels(const ds_worker *worker, ds_kind kinds[DS_KERNEL_COUNT]) 
     kinds[DS_KERNEL_REDUCE] = kinds[DS_KERNEL_SCAN] = stepwise_kind(worker);
   else
     choose_plain(worker, kinds);
+  if (worker->method.key_size && !worker->method.in_columns)
+    kinds[DS_KERNEL_LAST_HEAD] = DS_KIND_LAST_HEAD;
+  if (!worker->method.with_peers) return;
+  kinds[DS_KERNEL_REDUCE] = kinds[DS_KERNEL_FIXUP] = kinds[DS_KERNEL_SEAMS] = DS_NO_KIND;
+  kinds[DS_KERNEL_SCAN] = wave_kind(worker), kinds[DS_KERNEL_MEET] = DS_KIND_MEET;
 }

@@ -33,6 +33,8 @@ static void fit_tile(const ds_worker *worker, ds_kernel *kernel) {
   case DS_KIND_REDUCE_TAGGING: set_tile(kernel, reducers, DS_PLAIN_PACKETS * packet); break;
   case DS_KIND_FIXUP:
   case DS_KIND_CLOSED_FORM: set_tile(kernel, DS_FIXUP_THREADS, DS_FIXUP_ROWS(out) * packet); break;
+  case DS_KIND_MEET: set_tile(kernel, worker->device->sm.lanes, 1); break;
+  case DS_KIND_LAST_HEAD: set_tile(kernel, DS_SEARCH_THREADS, 1); break;
   case DS_KIND_SEAMS: set_tile(kernel, DS_FIXUP_THREADS, 1); break;
   case DS_KIND_CHAINED:
   case DS_KIND_TILES:
@@ -86,8 +88,9 @@ distscan_status ds_cuda_prepare(ds_worker *worker) {
 }
 
 static uint64_t totals_in_boxes(const ds_worker *worker, const ds_params *params) {
-  const ds_boxes boxes = ds_runs_generically(worker->op) ? ds_generic_boxes(worker, params)
-                                                         : ds_cut_into_boxes(worker, params).boxes;
+  const ds_boxes boxes = ds_runs_generically(worker->op)
+                             ? ds_generic_boxes(worker, params)
+                             : ds_cut_into_boxes(worker, params, &(ds_ring){0});
   return (uint64_t)(boxes.counts[DS_ROW] - 1) * boxes.abreast * (uint64_t)boxes.lines;
 }
 

@@ -28,8 +28,6 @@ ds_boxes ds_generic_boxes(const ds_worker *worker, const ds_params *params) {
   boxes.extents[DS_ROW] = boxes.runs * boxes.run_rows;
   boxes.extents[DS_COLUMN] = boxes.column_step = columns;
   boxes.lines = boxes.extents[DS_OUTER] * columns;
-  for (int axis = 0; axis < DS_AXES; axis++)
-    boxes.counts[axis] = (uint32_t)ds_divide_up(extents[axis], boxes.extents[axis]);
-  ds_chain_boxes(&boxes);
+  ds_chain_boxes(&params->batch, params->count, &boxes);
   return boxes;
 }

@@ -1,5 +1,6 @@
 #include "kernels/gpu/host/launch.h"
 
+#include "base/bounds.h"
 #include "kernels/gpu/host/boxes.h"
 #include "kernels/gpu/host/code.h"
 #include "kernels/gpu/host/generic.h"
@@ -15,18 +16,6 @@ static distscan_status launch(const ds_worker *worker, ds_kernel_id id, uint64_t
 
 static uint64_t tiles_in(const ds_worker *worker, ds_kernel_id id, uint64_t count) {
   return ds_tiles_in(&worker->kernels[id], count);
-}
-
-// For a kernel whose blocks take tiles by ticket.
-static distscan_status launch_chained(const ds_worker *worker, ds_kernel_id id,
-                                      const ds_params *params) {
-  const ds_cuda_launch argument = {.params = *params,
-                                   .scratch = worker->look_back,
-                                   .tiles = (uint32_t)tiles_in(worker, id, params->count),
-                                   .ring = worker->kernels[id].ring,
-                                   .tile = worker->method.tile,
-                                   .level.count = params->count};
-  return launch(worker, id, ds_resident_blocks(worker, id, params->count), &argument);
 }
 
 static distscan_status launch_plain(const ds_worker *worker, ds_kernel_id id, uint64_t blocks,
@@ -56,36 +45,68 @@ static uint64_t aligned_tiles(const ds_worker *worker, ds_kernel_id id, const ds
   return tiles_in(worker, id, params->count) + 1;
 }
 
-static distscan_status launch_in_boxes(const ds_worker *worker, const ds_params *params) {
-  const ds_cuda_launch argument = ds_cut_into_boxes(worker, params);
-  return launch(worker, DS_KERNEL_SCAN, ds_resident_blocks(worker, DS_KERNEL_SCAN, argument.tiles),
-                &argument);
+// ---- A scan of one launch, whose blocks take tiles by ticket; or the reduce that is the same ----
+
+static void cut_into_boxes(const ds_worker *worker, ds_cuda_launch *scan) {
+  const ds_params *params = &scan->params;
+  const ds_boxes boxes = scan->boxes = ds_runs_generically(worker->op)
+                                           ? ds_generic_boxes(worker, params)
+                                           : ds_cut_into_boxes(worker, params, &scan->ring);
+  scan->tiles = boxes.abreast * boxes.counts[DS_ROW];
+  scan->first_tile =
+      boxes.abreast * (uint32_t)(params->batch.first_needed / (uint64_t)boxes.extents[DS_ROW]);
 }
 
-static distscan_status launch_generic(const ds_worker *worker, const ds_params *params) {
+// In reverse, the first tile and the first wave are the ones that may be short.
+static void cut_line(const ds_worker *worker, ds_cuda_launch *scan) {
+  const ds_params *params = &scan->params;
+  const uint64_t items = (uint64_t)worker->kernels[DS_KERNEL_SCAN].tile_items;
+  scan->tiles = (uint32_t)tiles_in(worker, DS_KERNEL_SCAN, params->count);
+  const uint64_t padding = params->reverse ? scan->tiles * items - params->count : 0;
+  scan->first_tile = (uint32_t)((params->batch.first_needed + padding) / items);
+  if (!params->waves.items) return;
+  scan->wave_tiles = (uint32_t)ds_at_most(params->waves.items / items, scan->tiles);
+  if (params->reverse)
+    scan->wave_phase = (scan->wave_tiles - scan->tiles % scan->wave_tiles) % scan->wave_tiles;
+}
+
+// With few tiles, the two more launches would cost more than they can save.
+static distscan_status find_last_head(const ds_worker *worker, ds_cuda_launch *scan) {
+  enum { TILES_FOR_EACH_SM = 4, BLOCKS_FOR_EACH_SM = 2 };
+  const uint64_t sms = (uint64_t)worker->device->sm_count;
+  if (!scan->params.batch.needs_only_ends || !worker->kernels[DS_KERNEL_LAST_HEAD].kind ||
+      scan->tiles < TILES_FOR_EACH_SM * sms)
+    return DISTSCAN_SUCCESS;
+  scan->first_tile_found = (uint64_t *)((char *)worker->look_back + DS_FOUND_TILE_OFFSET);
+  ds_cuda_launch search = *scan;
+  search.level.count = (uint64_t)worker->kernels[DS_KERNEL_SCAN].tile_items;
+  const distscan_status status =
+      worker->device->backend->fill(scan->first_tile_found, 0, sizeof(uint64_t), worker->stream);
+  return status ? status : launch(worker, DS_KERNEL_LAST_HEAD, BLOCKS_FOR_EACH_SM * sms, &search);
+}
+
+static distscan_status launch_scan(const ds_worker *worker, const ds_params *params) {
   const ds_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN];
-  ds_generic_launch argument = {.launch = {.params = *params,
-                                           .scratch = worker->look_back,
-                                           .tiles = (uint32_t)ds_tiles_in(kernel, params->count),
-                                           .ring = kernel->ring}};
-  if (ds_is_in_boxes(kernel->kind)) {
-    const ds_boxes boxes = argument.launch.boxes = ds_generic_boxes(worker, params);
-    argument.launch.tiles = boxes.abreast * boxes.counts[DS_ROW];
-  }
+  ds_generic_launch argument; // of which most kernels take only the start
+  ds_cuda_launch *scan = &argument.launch;
+  *scan = (ds_cuda_launch){.params = *params,
+                           .scratch = worker->look_back,
+                           .ring = kernel->ring,
+                           .tile = worker->method.tile,
+                           .level.count = params->count};
+  (ds_is_in_boxes(kernel->kind) ? cut_into_boxes : cut_line)(worker, scan);
   if (params->generic.parameters)
     memcpy(argument.parameters, params->generic.parameters, worker->op->user->parameter_size);
-  const uint64_t items = (uint64_t)argument.launch.tiles * (uint64_t)kernel->tile_items;
-  return launch(worker, DS_KERNEL_SCAN, ds_resident_blocks(worker, DS_KERNEL_SCAN, items),
-                &argument);
+  uint64_t blocks =
+      ds_resident_blocks(worker, DS_KERNEL_SCAN,
+                         (uint64_t)(scan->tiles - scan->first_tile) * (uint64_t)kernel->tile_items);
+  if (params->waves.items)
+    blocks = ds_at_most(blocks, (uint64_t)ds_share_of_blocks(worker, params->waves.ranks_on_gpu));
+  const distscan_status status = find_last_head(worker, scan);
+  return status ? status : launch(worker, DS_KERNEL_SCAN, blocks, &argument);
 }
 
-// For a scan of one launch, or the reduce that is the same kernel.
-static distscan_status launch_scan(const ds_worker *worker, const ds_params *params) {
-  if (ds_runs_generically(worker->op)) return launch_generic(worker, params);
-  return ds_is_in_boxes(worker->kernels[DS_KERNEL_SCAN].kind)
-             ? launch_in_boxes(worker, params)
-             : launch_chained(worker, DS_KERNEL_SCAN, params);
-}
+// ---- Exact sums ----
 
 // For `count` threads in each scan of the batch.
 static distscan_status launch_in_scans(const ds_worker *worker, ds_kernel_id id, uint64_t count,
@@ -122,6 +143,8 @@ static distscan_status launch_exact(const ds_worker *worker, const ds_params *pa
   return status ? status : launch_in_scans(worker, DS_KERNEL_PIECES, argument.pieces, &argument);
 }
 
+// ---- The back end's table ----
+
 distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_params *params) {
   if (worker->method.exact) return launch_exact(worker, params);
   const ds_kernel *reduce = &worker->kernels[DS_KERNEL_REDUCE];
@@ -147,6 +170,10 @@ distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_params *params) 
     return status;
   const uint64_t seams = tiles + 1; // the last is the end
   return launch_plain(worker, DS_KERNEL_SEAMS, tiles_in(worker, DS_KERNEL_SEAMS, seams), params);
+}
+
+distscan_status ds_cuda_meet(const ds_worker *worker, const ds_waves *waves) {
+  return launch(worker, DS_KERNEL_MEET, 1, waves);
 }
 
 distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold) {

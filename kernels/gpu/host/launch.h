@@ -7,6 +7,7 @@
 distscan_status ds_cuda_reduce(const ds_worker *worker, const ds_params *params);
 distscan_status ds_cuda_scan(const ds_worker *worker, const ds_params *params);
 distscan_status ds_cuda_fixup(const ds_worker *worker, const ds_params *params);
+distscan_status ds_cuda_meet(const ds_worker *worker, const ds_waves *waves);
 distscan_status ds_cuda_fold(const ds_worker *worker, const ds_fold *fold);
 distscan_status ds_cuda_load(const ds_worker *worker, void *carries, const void *values,
                              uint64_t count);

@@ -71,7 +71,8 @@ static int bytes_for_slice(const ds_worker *worker) {
 }
 
 static int helper_warps(const ds_worker *worker) {
-  return worker->method.in_columns ? DS_GENERIC_BOX_HELPER_WARPS : DS_HELPER_WARPS;
+  return worker->method.in_columns ? DS_GENERIC_BOX_HELPER_WARPS
+                                   : DS_HELPER_WARPS + worker->method.with_peers;
 }
 
 // With as many stages as fit, as pipeline.cuh lays them out.
@@ -79,7 +80,9 @@ static ds_ring ring_for(const ds_worker *worker, const ds_kernel *kernel) {
   const int carry = ds_tile_carry_bytes(worker), warps = kernel->threads / worker->device->sm.lanes;
   const bool in_boxes = worker->method.in_columns;
   const int key_bytes = in_boxes ? 0 : ds_slice_items(worker) * (int)worker->method.key_size;
-  const int note_bytes = in_boxes ? DS_LINE_NOTE_BYTES(carry) : DS_LOOK_BACK_NOTE_BYTES(carry);
+  const int note_bytes = in_boxes
+                             ? DS_LINE_NOTE_BYTES(carry)
+                             : DS_LOOK_BACK_NOTE_BYTES(carry) + worker->method.with_peers * carry;
   ds_ring ring = {.slices = (warps - DS_HELPER_WARPS) / 2,
                   .room_bytes = key_bytes ? key_bytes + 2 * DS_KEY_MARGIN : 0};
   if (is_generic(worker))

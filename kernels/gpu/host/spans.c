@@ -85,7 +85,9 @@ int64_t ds_lay_out_spans(ds_spans *spans, const ds_boxes *boxes, bool minds_addr
     const arrangement tried = arrange(spans, boxes, box, axis, true);
     if (box[axis] > 1 && tried.cost < best.cost) best = tried;
   }
-  if (minds_address && (uintptr_t)spans->begin % DS_PACKET_BYTES)
+  const uintptr_t first =
+      (uintptr_t)spans->begin + boxes->band.outer * (uint64_t)spans->strides[DS_OUTER];
+  if (minds_address && first % DS_PACKET_BYTES)
     best = arrange(spans, boxes, box, best.across, false);
   spans->across = best.across;
   for (int axis = 0; axis < DS_AXES; axis++)

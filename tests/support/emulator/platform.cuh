@@ -117,6 +117,13 @@ inline void load_relaxed(const uint64_t *address, uint64_t &word) { word = *addr
 inline void load_relaxed(const uint64_t *address, uint64_t &low, uint64_t &high) {
   low = address[0], high = address[1];
 }
+inline void store_for_system(uint64_t *address, uint64_t word) {
+  __atomic_store_n(address, word, __ATOMIC_RELAXED), emulator_yield();
+}
+inline uint64_t load_from_system(const uint64_t *address) {
+  return __atomic_load_n(address, __ATOMIC_RELAXED);
+}
+inline uint64_t nanoseconds() { return emulator_nanoseconds(); }
 inline uint64_t increment_once(uint64_t *address, bool does) {
   if (!does || threadIdx.x % LANES != 0) return 0xABABABAB;
   emulator_yield();

@@ -10,6 +10,8 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#include "base/clock.h"
+
 enum { MAX_RESIDENT = 4, MAX_THREADS = 1024, WARPS = MAX_THREADS / EMULATED_LANES };
 enum { STACK_BYTES = 128 << 10, SHARED_BYTES = 256 << 10, GUARD_BYTES = 64 << 10 };
 enum { STARVED_BY = 16, MAX_IDLE_STEPS = 1 << 22 };
@@ -113,6 +115,12 @@ void emulator_sync(int barrier, int threads) {
 void emulator_yield(void) {
   grid.idle_steps = 0;
   wait_while(NULL, 0);
+}
+
+uint64_t emulator_nanoseconds(void) {
+  grid.idle_steps = 0;
+  if (emulated.thread.x % EMULATED_LANES == 0) sched_yield();
+  return (uint64_t)(1e9 * ds_now());
 }
 
 static void complete_phase(emulated_barrier *barrier) {

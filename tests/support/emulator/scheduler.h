@@ -41,6 +41,9 @@ void emulator_sync(int barrier, int threads);
 // Lets others run, after something that they may be waiting for.
 void emulator_yield(void);
 
+// A lane that reads the clock waits for another process, which counts as progress.
+uint64_t emulator_nanoseconds(void);
+
 typedef struct emulated_barrier {
   uint8_t phase;
   uint16_t arrivals, arrived;

@@ -1,9 +1,12 @@
 #include "tests/support/mock/cuda.h"
 
 #include <cuda.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "tests/support/mock/mock.h"
 
@@ -136,7 +139,8 @@ MOCK(cudaError_t, cudaMemGetInfo, size_t *unused, size_t *all) {
 }
 
 MOCK(cudaError_t, cudaMallocHost, void **pointer, size_t bytes) {
-  if (posix_memalign(pointer, 256, bytes) != 0) return cudaErrorMemoryAllocation;
+  if (posix_memalign(pointer, bytes < MAX_CLEARED ? 256 : (size_t)getpagesize(), bytes) != 0)
+    return cudaErrorMemoryAllocation;
   memset(*pointer, 0, bytes < MAX_CLEARED ? bytes : MAX_CLEARED); // with idle kernels, it is read
   return mock_use_current();
 }
@@ -144,6 +148,7 @@ MOCK(cudaError_t, cudaMallocHost, void **pointer, size_t bytes) {
 static struct {
   char *start;
   size_t bytes;
+  FILE *shared; // what it maps, once other processes can
 } allocations[256];
 enum { MAX_ALLOCATIONS = sizeof allocations / sizeof *allocations };
 
@@ -161,10 +166,53 @@ MOCK(cudaError_t, cudaFreeHost, void *pointer) {
   return mock_use_current();
 }
 
+static size_t allocation_at(const void *pointer) {
+  size_t i = 0;
+  while (i < MAX_ALLOCATIONS && allocations[i].start != pointer) i++;
+  return i;
+}
+
+static void *map_at(void *address, size_t bytes, int flags, int file) {
+  void *mapped = mmap(address, bytes, PROT_READ | PROT_WRITE, flags, file, 0);
+  if (mapped == MAP_FAILED) abort();
+  return mapped;
+}
+
 MOCK(cudaError_t, cudaFree, void *pointer) {
-  for (size_t i = 0; i < MAX_ALLOCATIONS; i++)
-    if (allocations[i].start == pointer) allocations[i].start = NULL, allocations[i].bytes = 0;
+  const size_t i = allocation_at(pointer);
+  if (i < MAX_ALLOCATIONS && allocations[i].shared) {
+    map_at(pointer, allocations[i].bytes, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+    fclose(allocations[i].shared);
+  }
+  if (i < MAX_ALLOCATIONS) memset(&allocations[i], 0, sizeof *allocations);
   return mock_cudaFreeHost(pointer);
+}
+
+// A handle is the path of a file that now lies under the allocation, which must be whole pages.
+MOCK(cudaError_t, cudaIpcGetMemHandle, cudaIpcMemHandle_t *handle, void *pointer) {
+  const size_t i = allocation_at(pointer), bytes = allocations[i].bytes;
+  FILE *file = allocations[i].shared = tmpfile();
+  if (!file || fwrite(pointer, 1, bytes, file) != bytes || fflush(file) != 0) abort();
+  map_at(pointer, bytes, MAP_SHARED | MAP_FIXED, fileno(file));
+  snprintf(handle->reserved, sizeof handle->reserved, "/proc/%d/fd/%d", getpid(), fileno(file));
+  return cudaSuccess;
+}
+
+static size_t imported_bytes;
+
+MOCK(cudaError_t, cudaIpcOpenMemHandle, void **pointer, cudaIpcMemHandle_t handle,
+     UNUSED unsigned flags) {
+  if (getenv("DISTSCAN_MOCK_NO_PEERS")) return cudaErrorPeerAccessUnsupported;
+  const int file = open(handle.reserved, O_RDWR);
+  if (file < 0) abort();
+  imported_bytes = (size_t)lseek(file, 0, SEEK_END);
+  *pointer = map_at(NULL, imported_bytes, MAP_SHARED, file);
+  close(file);
+  return cudaSuccess;
+}
+
+MOCK(cudaError_t, cudaIpcCloseMemHandle, void *pointer) {
+  return munmap(pointer, imported_bytes) ? cudaErrorInvalidValue : cudaSuccess;
 }
 
 MOCK(cudaError_t, cudaPointerGetAttributes, struct cudaPointerAttributes *about,

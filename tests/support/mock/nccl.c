@@ -1,7 +1,10 @@
-// An NCCL that checks how its ranks meet, and moves no data. They are those of MPI_COMM_WORLD.
+// An NCCL that checks how its ranks meet. They are those of MPI_COMM_WORLD. It moves data only
+// where the emulator runs the kernels, since a rank that has failed would leave the others waiting.
 #include <mpi.h>
 #include <nccl.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,9 +41,57 @@ ncclResult_t ncclCommGetAsyncError(UNUSED ncclComm_t comm, ncclResult_t *asyncEr
   return ncclSuccess;
 }
 
-ncclResult_t ncclAllGather(UNUSED const void *sendbuff, UNUSED void *recvbuff,
-                           UNUSED size_t sendcount, UNUSED ncclDataType_t datatype,
-                           UNUSED ncclComm_t comm, UNUSED cudaStream_t stream) {
+static bool moves_data(void) { return getenv("DISTSCAN_EMULATOR"); }
+
+ncclResult_t ncclAllGather(const void *sendbuff, void *recvbuff, size_t sendcount,
+                           UNUSED ncclDataType_t datatype, UNUSED ncclComm_t comm,
+                           UNUSED cudaStream_t stream) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (!moves_data()) return ncclSuccess;
+  memmove((char *)recvbuff + (size_t)rank * sendcount, sendbuff, sendcount);
+  MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, recvbuff, (int)sendcount, MPI_BYTE, MPI_COMM_WORLD);
+  return ncclSuccess;
+}
+
+ncclResult_t ncclBroadcast(UNUSED const void *sendbuff, void *recvbuff, size_t count,
+                           UNUSED ncclDataType_t datatype, int root, UNUSED ncclComm_t comm,
+                           UNUSED cudaStream_t stream) {
+  if (moves_data()) MPI_Bcast(recvbuff, (int)count, MPI_BYTE, root, MPI_COMM_WORLD);
+  return ncclSuccess;
+}
+
+// A group is at most a send and a receive.
+static struct {
+  const void *sent;
+  void *received;
+  int to, from, bytes;
+} group;
+
+ncclResult_t ncclGroupStart(void), ncclGroupEnd(void); // NOLINT: nccl.h has no prototypes
+
+ncclResult_t ncclGroupStart(void) {
+  group.to = group.from = MPI_PROC_NULL;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclSend(const void *sendbuff, size_t count, UNUSED ncclDataType_t datatype, int peer,
+                      UNUSED ncclComm_t comm, UNUSED cudaStream_t stream) {
+  group.sent = sendbuff, group.to = peer, group.bytes = (int)count;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclRecv(void *recvbuff, size_t count, UNUSED ncclDataType_t datatype, int peer,
+                      UNUSED ncclComm_t comm, UNUSED cudaStream_t stream) {
+  group.received = recvbuff, group.from = peer, group.bytes = (int)count;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclGroupEnd(void) {
+  if (moves_data())
+    MPI_Sendrecv(group.sent, group.to == MPI_PROC_NULL ? 0 : group.bytes, MPI_BYTE, group.to, 0,
+                 group.received, group.from == MPI_PROC_NULL ? 0 : group.bytes, MPI_BYTE,
+                 group.from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   return ncclSuccess;
 }
 
