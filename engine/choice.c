@@ -27,7 +27,7 @@ void ds_choose_exchange(distscan_plan *plan) {
 // ---- The pipeline ----
 
 // With more, the carries cost more than the pass that it saves.
-enum { MAX_PIPELINED_CARRY_BYTES = 16 << 20, MAX_BANDS = 64 };
+enum { MAX_PIPELINED_CARRY_BYTES = 16 << 20, MIN_BANDS = 4, MAX_BANDS = 64 };
 
 static const char *why_no_pipeline(const distscan_plan *plan) {
   const ds_arguments *arguments = &plan->arguments;
@@ -63,28 +63,30 @@ typedef struct speeds {
 } speeds;
 
 static speeds speeds_of(const distscan_context *context) {
-  if (!context->all_have_gpus) return (speeds){20e9, 5e9, 10e-6};
+  if (!context->least_ranks_on_gpu) return (speeds){20e9, 5e9, 10e-6};
   return context->nccl ? (speeds){2.7e12, 20e9, 15e-6} : (speeds){2.7e12, 5e9, 40e-6};
 }
 
-// With b bands, the last rank starts p - 1 bands late. More bands shorten that wait, and each costs
-// a handoff.
+// The last device starts a band late for each before it. More bands shorten that wait, and each
+// costs a handoff.
 void ds_choose_pipeline(distscan_plan *plan) {
   if (!plan->may_pipeline) return;
   const ds_description *description = &plan->description;
   const speeds s = speeds_of(plan->context);
   const double ranks = plan->context->ranks.count, lines = (double)plan->arguments.scans;
-  const double items = (double)(plan->shard.run_end - plan->shard.run_first) * lines / ranks;
+  const double devices = ranks / fmax(plan->context->least_ranks_on_gpu, 1);
+  const double items = (double)(plan->shard.run_end - plan->shard.run_first) * lines / devices;
   const size_t read = description->op.in_size * (ds_reads_coeffs(description) ? 2 : 1);
   const double reduce = items * (double)read / s.memory;
   const double scan = reduce + items * (double)description->op.out_size / s.memory;
   const double message = lines * (double)description->carry.bytes / s.network;
 
-  const double best = sqrt((ranks - 1) * (scan + message) / s.handoff);
-  plan->bands =
-      ds_at_most((uint64_t)fmin(fmax(round(best), 2), MAX_BANDS), ds_most_bands(&plan->arguments));
+  const double best = sqrt((devices - 1) * (scan + message) / s.handoff);
+  plan->bands = ds_at_most((uint64_t)fmin(fmax(round(best), MIN_BANDS), MAX_BANDS),
+                           ds_most_bands(&plan->arguments));
   const double bands = (double)plan->bands;
-  const double pipelined = (bands + ranks - 1) * ((scan + message) / bands + s.handoff);
+  const double pipelined =
+      (bands + devices - 1) * (scan + message) / bands + (bands + ranks - 1) * s.handoff;
   const double seeded = reduce + scan + ceil(log2(ranks)) * (message + s.handoff);
   if (pipelined >= seeded && description->asked_strategy != DISTSCAN_STRATEGY_PIPELINED) return;
   plan->flow = DS_FLOW_PIPELINE;

@@ -119,10 +119,10 @@ static distscan_status open_nccl(distscan_context *context) {
 }
 
 static distscan_status open_peers(distscan_context *context) {
-  const char *why = !context->all_have_gpus     ? "peers need a GPU on every rank"
-                    : context->ranks.count == 1 ? "one rank has nothing to exchange"
-                    : !DS_HAVE_NVRTC            ? "distscan was built without NVRTC"
-                                                : NULL;
+  const char *why = !context->least_ranks_on_gpu ? "peers need a GPU on every rank"
+                    : context->ranks.count == 1  ? "one rank has nothing to exchange"
+                    : !DS_HAVE_NVRTC             ? "distscan was built without NVRTC"
+                                                 : NULL;
   return why ? DS_FAIL(DISTSCAN_ERROR_UNAVAILABLE, "%s", why)
              : ds_open_peers(&context->ranks, &context->peers);
 }
@@ -179,9 +179,8 @@ static distscan_status open_context(distscan_context *context, const distscan_co
 
   const ds_uuid *uuid = context->device.ordinal >= 0 ? &context->device.uuid : NULL;
   status = ds_find_gpu_sharing(ranks, uuid, &context->sharing);
-  int has_gpu = uuid != NULL;
-  if (!status) status = ds_minimum(ranks, &has_gpu, 1);
-  context->all_have_gpus = has_gpu;
+  context->least_ranks_on_gpu = context->sharing.ranks_on_gpu;
+  if (!status) status = ds_minimum(ranks, &context->least_ranks_on_gpu, 1);
   context->asked = config.exchange, context->timeout_seconds = config.timeout_seconds;
   return status ? status : open_exchange(context);
 }

@@ -15,7 +15,7 @@ struct distscan_context {
   ds_device device;
   const struct ds_isa *isa; // for work on the CPU, whatever the device is
   ds_gpu_sharing sharing;
-  bool all_have_gpus;
+  int least_ranks_on_gpu;         // over all ranks; 0 if any has no GPU
   distscan_exchange asked, usual; // the latter is the transport's own, or NCCL
   ds_peers *peers;                // NULL unless they were asked for, and can serve
   int timeout_seconds;

@@ -2,7 +2,9 @@
 
 #include "comm/tree.h"
 #include "engine/agreement.h"
+#include "engine/buffers.h"
 #include "engine/messages.h"
+#include "kernels/cpu/fold.h"
 
 // A larger batch goes in several parts, so that the room they need has a bound.
 enum { MAX_TABLE_BYTES = 4 << 20 };
@@ -63,13 +65,29 @@ static void agree_and_exscan(distscan_plan *plan, const void *own, void *before)
   if (plan->agreed) ds_keep(plan, ds_place_shard(plan, own, before));
 }
 
-static void gather_on_host(distscan_plan *plan, const void *totals, ds_fold *fold) {
+bool ds_sends_totals_as_given(const distscan_plan *plan) {
+  return is_on_host(plan) && ds_trusts_totals(plan) &&
+         ds_is_on_host(&plan->arguments.buffers[DS_SHARD_TOTALS]);
+}
+
+// Of the part that starts with scan `first`.
+static void fetch_totals(distscan_plan *plan, uint64_t first, uint64_t scans, void *own) {
+  const char *given = plan->arguments.buffers[DS_SHARD_TOTALS].given;
+  if (ds_sends_totals_as_given(plan))
+    ds_cpu_load(&plan->worker, own, given + first * plan->op.out_size, scans);
+  else
+    ds_fetch_carries(plan, own,
+                     ds_carry_at(&plan->description.carry, plan->carries.totals, (int64_t)first),
+                     scans);
+}
+
+static void gather_on_host(distscan_plan *plan, uint64_t first, ds_fold *fold) {
   const ds_carry_type *type = &plan->description.carry;
   void *before = ds_room_of(plan, ds_messages_room(plan));
   void *own = ds_carry_at(type, before, OWN * fold->step);
   fold->place = OWN,
   fold->stretches = ds_needs_next_keys(&plan->description) ? HOST_STRETCHES : AFTER;
-  ds_fetch_carries(plan, own, totals, fold->scans);
+  fetch_totals(plan, first, fold->scans, own);
   if (plan->agreed)
     exscan(plan, false, ds_carry_joiner(plan), own, before, fold->scans);
   else
@@ -183,7 +201,7 @@ void ds_exchange(distscan_plan *plan) {
     ds_fold fold = fold_for(plan, first, scans - first < most ? scans - first : most);
     const void *totals = part_of(plan, plan->carries.totals, first);
     if (is_on_host(plan))
-      gather_on_host(plan, totals, &fold);
+      gather_on_host(plan, first, &fold);
     else
       (is_tree_on_device(plan) ? climb_on_device : gather_on_device)(plan, totals, &fold);
     if (!plan->status) ds_keep(plan, plan->backend->fold(&plan->worker, &fold));

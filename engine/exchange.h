@@ -8,6 +8,9 @@
 // Local.
 distscan_status ds_reserve_exchange(distscan_plan *plan);
 
+// Whether the caller's totals are in host memory, and need not go by way of the GPU.
+bool ds_sends_totals_as_given(const distscan_plan *plan);
+
 // Collective. A rank whose plan has already failed calls it too, so that no other is left waiting.
 void ds_exchange(distscan_plan *plan);
 

@@ -60,7 +60,7 @@ static void reduce_unless_known(distscan_plan *plan) {
   if (!ds_trusts_totals(plan))
     ds_run_phase(plan, DS_PHASE_REDUCE, plan->backend->reduce,
                  ds_plan_reduce_params(plan, own_seed(plan), totals));
-  if (!known->bytes) return;
+  if (!known->bytes || ds_sends_totals_as_given(plan)) return;
   if (!plan->status && !ds_trusts_totals(plan)) ds_keep(plan, ds_check_shard_totals(plan));
   if (!plan->status)
     ds_keep(plan,
@@ -126,7 +126,8 @@ static void run(distscan_plan *plan) {
   const ds_carries *carries = &plan->carries;
   const ds_buffer *buffers = plan->arguments.buffers;
   const uint64_t scans = plan->arguments.scans;
-  transfer(plan, BRING_IN, DS_IN, DS_BUFFER_COUNT);
+  transfer(plan, BRING_IN, DS_IN,
+           ds_sends_totals_as_given(plan) ? DS_SHARD_TOTALS : DS_BUFFER_COUNT);
   if (!plan->status && buffers[DS_INITIALS].bytes)
     ds_keep(plan, plan->backend->load(&plan->worker, carries->opening,
                                       buffers[DS_INITIALS].on_device, scans));

@@ -39,6 +39,13 @@ count_tasks() {
   ((total > 0)) && echo "$total"
 }
 
+# 1, 2, 4, ... and all.
+rank_counts() {
+  local ranks
+  for ((ranks = 1; ranks < tasks; ranks *= 2)); do echo "$ranks"; done
+  echo "$tasks"
+}
+
 # launch_on RANKS [ARGUMENTS for distscan]: fills the job's nodes one after another.
 launch_on() {
   local ranks=$1 plugin=$DISTSCAN_MPI

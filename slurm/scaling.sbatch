@@ -12,11 +12,9 @@ source "$(dirname "${submitted%%.sbatch*}")/launch.sh"
 shard=${DISTSCAN_SHARD:-67108864} repeats=${DISTSCAN_REPEATS:-3} logs=scaling-$SLURM_JOB_ID
 [[ "$shard $repeats" =~ ^[1-9][0-9]*\ [1-9][0-9]*$ ]] ||
   die "DISTSCAN_SHARD and DISTSCAN_REPEATS take positive whole numbers, in plain digits"
-sizes=()
-for ((ranks = 1; ranks < tasks; ranks *= 2)); do sizes+=("$ranks"); done
 
 mkdir -p "$logs"
-for ranks in "${sizes[@]}" "$tasks"; do
+for ranks in $(rank_counts); do
   for ((run = 1; run <= repeats; run++)); do
     launch_on "$ranks" "$@" --quiet --count $((shard * tasks)) --log "$logs/strong-$ranks-$run.json"
     launch_on "$ranks" "$@" --quiet --count $((shard * ranks)) --log "$logs/weak-$ranks-$run.json"

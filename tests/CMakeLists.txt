@@ -572,7 +572,7 @@ endfunction()
 
 foreach(backend cpu cuda)
   foreach(script scans segments failures reports trace placement methods models streaming exact
-      append parts netcdf resume generic)
+      append parts netcdf resume generic exchanges)
     distscan_script(command.${script}.${backend} ${script} ${backend})
   endforeach()
   if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs

@@ -135,9 +135,14 @@ static distscan_status run_rows(const options *o, const rig *r, int first, int e
 
 static distscan_status open_rig(const options *o, distscan_context *context, uint64_t count,
                                 int first, int end, rig *r) {
-  bool with_sides = false;
-  for (int i = first; i < end; i++) with_sides |= rows.cases[i].side != SIDE_NONE;
-  return rig_open(context, count, with_sides, o->seed, r);
+  rig_size size = {.count = count};
+  for (const bench_case *c = rows.cases + first; c < rows.cases + end; c++) {
+    size.with_sides |= c->side != SIDE_NONE;
+    if (c->kind == WORK_THREAD_RANKS)
+      size.least_words =
+          ds_at_least(size.least_words, c->count / (sizeof(uint64_t) / ds_size_of(c->dtype)));
+  }
+  return rig_open(context, size, o->seed, r);
 }
 
 static int rows_of_rank_0(void) {

@@ -27,14 +27,16 @@ typedef struct trial {
   size_t side_start, out_bytes, moved_bytes;
 } trial;
 
-distscan_status rig_open(distscan_context *context, uint64_t count, bool with_sides, uint64_t seed,
-                         rig *r) {
+distscan_status rig_open(distscan_context *context, rig_size size, uint64_t seed, rig *r) {
   *r = (rig){.context = context, .seed = seed};
   // A side array follows the input, and the copy of as many bytes is half as long again.
-  const uint64_t plain = count < UINT64_MAX / 4 ? count + SIDE_ALIGNMENT : UINT64_MAX / 4;
-  const uint64_t in = with_sides ? 2 * plain : plain, out = with_sides ? plain / 2 * 3 : plain;
+  const uint64_t plain = ds_at_most(size.count, UINT64_MAX / 8) + SIDE_ALIGNMENT;
+  const uint64_t least = size.least_words + SIDE_ALIGNMENT;
+  const uint64_t in = ds_at_least(size.with_sides ? 2 * plain : plain, least);
+  const uint64_t out = ds_at_least(size.with_sides ? plain / 2 * 3 : plain, least);
   r->side_start = plain / 2 * 2 * sizeof(int64_t);
   const bool on_gpu = info_of(context).backend == DISTSCAN_BACKEND_CUDA;
+  r->is_slow = !on_gpu;
   distscan_status status = allocate_elements(DISTSCAN_INT64, in, &r->host_in);
   if (!status) status = allocate_elements(DISTSCAN_INT64, out, &r->host_out);
   if (!status) status = allocate_elements(DISTSCAN_INT64, plain, &r->first_out);
@@ -244,7 +246,7 @@ static double median_of(double *seconds, int rounds) {
 
 distscan_status time_contenders(const rig *r, timed_run *run, void *state, uint64_t bytes,
                                 timing *result) {
-  const int rounds = r->in != r->host_in ? GPU_ROUNDS : CPU_ROUNDS;
+  const int rounds = r->is_slow ? CPU_ROUNDS : GPU_ROUNDS;
   double seconds[CONTENDERS][WARM_UPS + GPU_ROUNDS], median[CONTENDERS];
   for (int round = 0; round < WARM_UPS + rounds; round++) {
     for (contender which = 0; which < CONTENDERS; which++) {

@@ -19,14 +19,21 @@ typedef struct timing {
 typedef struct rig {
   distscan_context *context;
   uint64_t seed;
+  bool is_slow; // it has a CPU, and so fewer rounds
   void *host_in, *host_out, *first_out;
   void *in, *out;
   size_t side_start; // in the inputs, past the longest
 } rig;
 
-// For `count` elements of any type. Close it whether or not it succeeds.
-distscan_status rig_open(distscan_context *context, uint64_t count, bool with_sides, uint64_t seed,
-                         rig *r);
+// What its arrays must hold.
+typedef struct rig_size {
+  uint64_t count; // elements of any type
+  bool with_sides;
+  uint64_t least_words; // of 8 bytes, in the input and in the output
+} rig_size;
+
+// Close it whether or not it succeeds.
+distscan_status rig_open(distscan_context *context, rig_size size, uint64_t seed, rig *r);
 void rig_close(rig *r);
 
 distscan_status measure(const rig *r, const bench_case *c, timing *result);

@@ -175,5 +175,7 @@ distscan_status measure_thread_ranks(const rig *r, const bench_case *c, timing *
 }
 
 distscan_status measure_all_ranks(const rig *r, const bench_case *c, timing *result) {
-  return measure_rank(r->context, &(venture){r, c, false, result});
+  rig alike = *r;
+  alike.is_slow = !r->context->least_ranks_on_gpu;
+  return measure_rank(r->context, &(venture){&alike, c, false, result});
 }

@@ -85,19 +85,20 @@ static void add_own_code(const options *o, bool on_gpu, suite *s) {
 
 // ---- Over several ranks ----
 
-static void add_over_ranks(const options *o, bench_case c, suite *s) {
+static void add_over_ranks(const options *o, bench_case c, uint64_t count, suite *s) {
   enum { SEQUENCES = 8, MOST_FEATURES = 512 };
   c.dtype = c.out_dtype = o->dtype ? o->dtype : DISTSCAN_INT32;
   if (o->op != DISTSCAN_SUM || !ds_is_integer(c.dtype) || c.dtype == DISTSCAN_BOOL ||
-      (o->out_dtype && o->out_dtype != c.dtype) || o->count < SEQUENCES)
+      (o->out_dtype && o->out_dtype != c.dtype) || count < SEQUENCES)
     return;
   c.block_size = o->block_size;
   if (c.layout == LAYOUT_KEYS) c.side = SIDE_KEYS;
   if (c.layout == LAYOUT_BATCH)
-    c.outer = SEQUENCES, c.inner = ds_at_most(o->count / SEQUENCES, MOST_FEATURES);
-  add(s, c, c.outer ? o->count - o->count % (c.outer * c.inner) : o->count);
+    c.outer = SEQUENCES, c.inner = ds_at_most(count / SEQUENCES, MOST_FEATURES);
+  add(s, c, c.outer ? count - count % (c.outer * c.inner) : count);
 }
 
+// Each rank has --count elements, but for the two beside a middle one.
 static void add_thread_ranks(const options *o, bool on_gpu, suite *s) {
 #define CYCLIC .ranks = 4, .layout = LAYOUT_CYCLIC, .exchange = DISTSCAN_EXCHANGE_PEER
   static const bench_case works[] = {
@@ -112,7 +113,8 @@ static void add_thread_ranks(const options *o, bool on_gpu, suite *s) {
   for (size_t i = 0; i < DS_LENGTH(works); i++) {
     bench_case c = works[i];
     c.kind = WORK_THREAD_RANKS;
-    if (!c.delay_microseconds || (on_gpu && DS_HAVE_NVRTC)) add_over_ranks(o, c, s);
+    if (!c.delay_microseconds || (on_gpu && DS_HAVE_NVRTC))
+      add_over_ranks(o, c, o->count * (c.has_middle ? 1 : (uint64_t)c.ranks), s);
   }
 }
 
@@ -134,7 +136,7 @@ static void add_all_ranks(const options *o, suite *s) {
     c.exchange = exchanges[i / DS_LENGTH(works)];
     if ((!o->exchange || o->exchange == c.exchange) &&
         (c.exchange != DISTSCAN_EXCHANGE_PEER || c.layout == LAYOUT_CYCLIC))
-      add_over_ranks(o, c, s);
+      add_over_ranks(o, c, o->count, s);
   }
 }
 

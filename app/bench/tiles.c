@@ -78,7 +78,7 @@ static distscan_status time_if_on_gpu(const options *o, survey *s) {
   if (s->lanes == gpu->sm.lanes && s->size >= s->lanes && s->size <= 2 * DS_MAX_THREADS) {
     memcpy(s->device, gpu->name, sizeof s->device);
     rig r;
-    status = rig_open(context, o->count, false, o->seed, &r);
+    status = rig_open(context, (rig_size){.count = o->count}, o->seed, &r);
     if (!status) status = time_all(s, &r, o->count);
     rig_close(&r);
   }

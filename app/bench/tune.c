@@ -140,7 +140,7 @@ static distscan_status tune_into(const options *o, distscan_context *context, ta
   sweep *sweeps = calloc(DS_LENGTH(cases), sizeof *sweeps);
   if (!sweeps) return DS_OUT_OF_MEMORY();
   rig r;
-  distscan_status status = rig_open(context, o->count, false, o->seed, &r);
+  distscan_status status = rig_open(context, (rig_size){.count = o->count}, o->seed, &r);
   for (size_t i = 0; i < DS_LENGTH(cases) && !status; i++) {
     sweeps[i].c = cases[i];
     sweeps[i].c.count = o->count;

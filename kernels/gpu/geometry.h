@@ -71,7 +71,12 @@ enum { DS_FOUND_TILE_OFFSET = 64, DS_SEARCH_THREADS = 512 };
 //
 // Its first word is 0, or says why the run was abandoned. Then each rank has a word with the latest
 // run that it has ended. After the header, the waves' totals lie as the tiles' do.
-enum { DS_MAILBOX_ARRIVALS = 128, DS_MAILBOX_HEADER = 4096 };
+enum {
+  DS_MAILBOX_ARRIVALS = 128,
+  DS_MAILBOX_STAMPS = 3072,
+  DS_STAMPS = 128,
+  DS_MAILBOX_HEADER = 4096
+};
 enum { DS_PEER_TIMED_OUT = 1, DS_PEER_FAILED }; // to the latter, add the rank
 
 // ---- The other kernels. A row is a packet for each lane, or for each thread. ----

@@ -167,6 +167,9 @@ class Jobs(CommandTest):
         expected = [(*at, 8000) for at in places] + [(*at, 1000 * at[0]) for at in places]
         self.assertEqual([tuple(map(int, row)) for row in rows], expected, printed)
         self.assertIn("weak scaling: sum of float32", printed)
+        words = "--nodes=1", "--ntasks-per-node=2", "exchanges", "--backend=cpu", "--exchange=tree"
+        _, table, _ = self.submit(*words, env=sizes)
+        self.assertRegex(table, r"exchange +1 +2\n(.*\n)*cyclic, seeded +tree( +[\d.]+){2}\n")
         plot = ElementTree.parse(f"scaling-{job}/scaling.svg")
         self.assertEqual(len(plot.findall("{*}circle")), 4 * len(places))
 

@@ -16,6 +16,7 @@ template <class Algebra> class LookBack {
 public:
   using Carry = Acc<Algebra>;
   static constexpr int WARPS = DS_HELPER_WARPS - 1, MOST_SLICES = DS_MAX_SLICES;
+  static constexpr bool WAITS_LONG = false;
 
   // What a stage keeps for the chain: once, and for each slice.
   struct Note {

@@ -21,6 +21,7 @@ template <class Algebra> class LineLookBack {
 public:
   using Carry = Acc<Algebra>;
   static constexpr int WARPS = DS_BOX_HELPER_WARPS - DS_BOX_LOADERS, MOST_SLICES = DS_BOX_SLICES;
+  static constexpr bool WAITS_LONG = false;
 
   struct Note {
     Barrier reduced;

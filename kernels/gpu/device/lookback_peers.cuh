@@ -16,6 +16,7 @@ template <class Algebra> class PeerLookBack : public LookBack<Algebra> {
 public:
   using typename Base::Carry;
   static constexpr int WARPS = Base::WARPS + 1;
+  static constexpr bool WAITS_LONG = true;
 
   struct Note : Base::Note {
     Carry before_wave;
@@ -34,6 +35,7 @@ public:
     const uint32_t among_all = waves.first + wave * waves.ranks;
     if (!hears_peers) return look_back_in_wave(at, wave, among_all);
     const Carry before_wave = prefix_of(totals_in(waves.own), scope, among_all, 0);
+    if (waves.delay_ns) await_stamps(among_all);
     if (lane_id() == 0) at.header().chain.before_wave = before_wave;
   }
 
@@ -61,11 +63,21 @@ private:
   }
 
   __device__ void push(uint32_t among_all, Carry total) const {
-    if (waves.delay_ns)
-      for (const uint64_t due = nanoseconds() + waves.delay_ns; nanoseconds() < due;) continue;
+    if (waves.delay_ns) scope.tell_all(stamp_of(among_all), nanoseconds() + waves.delay_ns);
     for (int rank = lane_id(); rank < waves.ranks; rank += LANES)
       totals_in(waves.mailboxes[rank]).template publish<AcrossGpus>(among_all, total);
     __syncwarp();
+  }
+
+  // To play a slower link between streams of one GPU, a total has a stamp that says when it is due.
+  __device__ static size_t stamp_of(uint32_t among_all) {
+    return DS_MAILBOX_STAMPS + among_all % DS_STAMPS * sizeof(uint64_t);
+  }
+  __device__ void await_stamps(uint32_t among_all) const {
+    const uint32_t back = 1 + min(lane_id(), waves.ranks - 1);
+    const uint64_t due =
+        back > among_all ? 0 : load_from_system(words_of(waves.own, stamp_of(among_all - back)));
+    while (__any_sync(ALL_LANES, nanoseconds() < due)) continue;
   }
 
   const ds_waves &waves;

@@ -97,7 +97,9 @@ private:
   }
 
   // A ticket is drawn as late as can be, since later tiles wait for its own. Only for a load that
-  // looks ahead does the loader hold one more. Several loaders take the tiles in turn.
+  // looks ahead does the loader hold one more. Where prefixes may be long in coming, it first waits
+  // for a free stage: a ticket that is held by a full ring would hold up a whole wave. Several
+  // loaders take the tiles in turn.
   __device__ static void run_loader(const ds_cuda_launch &launch, At at, Tickets tickets,
                                     bool draws_again) {
     if (!at.valid()) return;
@@ -122,7 +124,7 @@ private:
       // No lane may still be waiting on a barrier that this load moves to its next phase.
       __syncwarp();
       const bool draws = held < launch.tiles;
-      const uint64_t answer = tickets.ask(draws);
+      uint64_t answer = tickets.ask(draws && !Chain::WAITS_LONG);
       const auto assign = [&] {
         const uint32_t drawn = draws ? tickets.take_number(answer) : held;
         at.next_tile = holds_one ? held : drawn;
@@ -134,6 +136,12 @@ private:
       if (Load::WARPS > 1) assign(); // the next loader is waiting
       load.request(at, Mover{});
       warp_arrive(header.loaded);
+      if (Chain::WAITS_LONG && draws) {
+        At next = at;
+        next.advance();
+        barrier_wait(next.header().drained, next.parity ^ 1);
+        answer = tickets.ask();
+      }
       if (Load::WARPS == 1) assign();
     }
   }

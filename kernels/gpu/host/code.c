@@ -41,10 +41,9 @@ static uint64_t digest_of(ds_kind kind, const ds_operator *op) {
   return ds_user_code_in(kind, op) ? op->user->digest : 0;
 }
 
+// The caller holds the lock.
 static bool find_loaded(const ds_device *device, const ds_operator *op, ds_kernel *kernel) {
-  pthread_mutex_lock(&loaded_lock);
   const compiled *at = loaded;
-  pthread_mutex_unlock(&loaded_lock);
   while (at && (at->kernel.kind != kernel->kind || at->ordinal != device->ordinal ||
                 at->digest != digest_of(kernel->kind, op) || (op && strcmp(at->op, op->name) != 0)))
     at = at->next;
@@ -76,24 +75,36 @@ static CUresult load_code(const ds_device *device, const char *blob, ds_kernel *
   return result;
 }
 
-// Threads that miss together each load a copy, which is harmless.
-static distscan_status load_compiled(const ds_device *device, const ds_operator *op,
-                                     ds_kernel *kernel) {
-  if (find_loaded(device, op, kernel)) return DISTSCAN_SUCCESS;
-  ds_blob blob = {0};
-  distscan_status status =
-      ds_compile_kernel(kernel->kind, op, device->target, &blob, &(ds_origin){0});
-  if (!status) status = ds_driver_check(load_code(device, blob.bytes, kernel), "load a kernel");
-  free(blob.bytes);
+// Likewise.
+static distscan_status add_loaded(const ds_device *device, const ds_operator *op, const char *blob,
+                                  ds_kernel *kernel) {
+  const distscan_status status = ds_driver_check(load_code(device, blob, kernel), "load a kernel");
   if (status) return status;
   compiled *added = malloc(sizeof *added);
   if (!added) return DS_OUT_OF_MEMORY();
-  pthread_mutex_lock(&loaded_lock);
   *added = (compiled){loaded, op ? op->name : NULL, digest_of(kernel->kind, op), device->ordinal,
                       *kernel};
   loaded = added;
-  pthread_mutex_unlock(&loaded_lock);
   return DISTSCAN_SUCCESS;
+}
+
+// Threads that miss together may each compile, but they load one copy. On an H100, four copies of a
+// scan that run side by side take 1.7 times as long as one does on four streams.
+static distscan_status load_compiled(const ds_device *device, const ds_operator *op,
+                                     ds_kernel *kernel) {
+  pthread_mutex_lock(&loaded_lock);
+  const bool is_loaded = find_loaded(device, op, kernel);
+  pthread_mutex_unlock(&loaded_lock);
+  if (is_loaded) return DISTSCAN_SUCCESS;
+  ds_blob blob = {0};
+  distscan_status status =
+      ds_compile_kernel(kernel->kind, op, device->target, &blob, &(ds_origin){0});
+  pthread_mutex_lock(&loaded_lock);
+  if (!status && !find_loaded(device, op, kernel))
+    status = add_loaded(device, op, blob.bytes, kernel);
+  pthread_mutex_unlock(&loaded_lock);
+  free(blob.bytes);
+  return status;
 }
 
 distscan_status ds_load_kernel(const ds_device *device, ds_kind kind, const ds_operator *op,
