@@ -24,7 +24,8 @@ class Exchanges(CommandTest):
     def sum_of(self, values, arguments, ranks=3, **keywords):
         """Gives the output, the log and what was said."""
         np.save("in.npy", values)
-        done = self.scan(f"in.npy -o out.npy --log log.json --verify {arguments}", ranks, **keywords)
+        command = f"in.npy -o out.npy --log log.json --verify {arguments}"
+        done = self.scan(command, ranks, **keywords)
         return np.load("out.npy"), read_json("log.json"), done.stderr
 
     def test_the_tree_repeats_its_bits(self):
