@@ -32,7 +32,7 @@ def compare(name: str, module: Any, x: Any, wait: Callable[[], None]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--counts", type=int, nargs="+", default=[2**28, 2**20])
+    parser.add_argument("--counts", type=int, nargs="+", default=[2**28])
     counts = parser.parse_args().counts
     torch, cupy = importlib.import_module("torch"), importlib.import_module("cupy")
     print("| array | `float32` elements | its `cumsum`, ms | `distscan.cumsum`, ms | speed-up |")

@@ -12,12 +12,6 @@ function(distscan_keep_paths target)
     endif()
   endforeach()
 endfunction()
-if(SKBUILD) # the Python package needs the library, and a header for the joins that it compiles
-  distscan_keep_paths(distscan_shared ${MPI_C_LIBRARIES})
-  install(TARGETS distscan_shared LIBRARY DESTINATION distscan)
-  install(FILES include/distscan_functions.h DESTINATION distscan)
-  return()
-endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/distscan)
 set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
@@ -96,7 +90,7 @@ if(PROJECT_IS_TOP_LEVEL)
     list(APPEND CPACK_SOURCE_INSTALLED_DIRECTORIES ${PROJECT_SOURCE_DIR}/${folder} ${folder})
   endforeach()
   set(top_files .clang-format .clang-tidy .gitignore CMakeLists.txt CMakePresets.json README.md
-    pyproject.toml ruff.toml)
+    mypy.ini pyproject.toml ruff.toml)
   list(TRANSFORM top_files PREPEND ${PROJECT_SOURCE_DIR}/)
   file(CONFIGURE OUTPUT package/top_files.cmake @ONLY CONTENT [[
 if(CPACK_PACKAGE_FILE_NAME STREQUAL CPACK_SOURCE_PACKAGE_FILE_NAME)

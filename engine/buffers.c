@@ -25,19 +25,37 @@ static distscan_status take_room(distscan_plan *plan, ds_room_id first, ds_buffe
 
 // Only the kernels for a batch read views. They are seeded, have tiles of their own, and leave an
 // exact sum that is in doubt to others.
-static bool read_in_place(distscan_plan *plan, ds_buffer_id id) {
+static bool may_read_view(const distscan_plan *plan, ds_buffer_id id) {
   const ds_arguments *arguments = &plan->arguments;
   const distscan_description *d = &plan->description.given;
-  ds_buffer *buffer = &plan->arguments.buffers[id];
-  if (!plan->backend->reads_in_place || (id != DS_IN && id != DS_COEFFS) ||
-      arguments->given.starts || arguments->given.cyclic_block || plan->description.exact ||
-      ds_runs_generically(&plan->description.op) || d->strategy != DISTSCAN_STRATEGY_SEEDED ||
-      d->tile != DISTSCAN_TILE_SHUFFLE || d->chain != DISTSCAN_CHAIN_LOOKBACK)
+  if (arguments->given.cyclic_block || arguments->groups || plan->description.exact ||
+      d->strategy != DISTSCAN_STRATEGY_SEEDED || d->tile != DISTSCAN_TILE_SHUFFLE ||
+      d->chain != DISTSCAN_CHAIN_LOOKBACK)
     return false;
-  const uint64_t extents[DS_AXES] = {arguments->outer, arguments->count, arguments->inner};
+  if (id == DS_KEYS || ds_runs_generically(&plan->description.op)) return id == DS_KEYS;
+  return id == DS_COEFFS ||
+         (id == DS_IN && plan->backend->reads_in_place && !arguments->given.starts);
+}
+
+static bool is_broadcast(const ds_view *view, const uint64_t extents[DS_AXES]) {
+  for (int axis = 0; axis < DS_AXES; axis++)
+    if (extents[axis] > 1 && view->strides[axis] == 0) return true;
+  return false;
+}
+
+// Keys, and anything on the CPU, are faster packed unless that would expand them.
+static bool read_in_place(distscan_plan *plan, ds_buffer_id id) {
+  const ds_arguments *arguments = &plan->arguments;
+  ds_buffer *buffer = &plan->arguments.buffers[id];
+  const uint64_t outer = arguments->given.starts ? 1 : arguments->outer; // the axis has gone first
+  const uint64_t extents[DS_AXES] = {outer, arguments->count, ds_lines_of(arguments) / outer};
   ds_view view;
-  if (ds_view_of(&buffer->layout, extents, &view) &&
-      plan->backend->reads_in_place(&view, buffer->layout.size, extents))
+  if (!may_read_view(plan, id) || !ds_view_of(&buffer->layout, extents, &view)) return false;
+  const bool gains = is_broadcast(&view, extents);
+  if (!plan->backend->reads_in_place
+          ? gains
+          : (gains || id != DS_KEYS) &&
+                plan->backend->reads_in_place(&view, buffer->layout.size, extents))
     buffer->view = view;
   return buffer->view.is_strided;
 }

@@ -135,16 +135,19 @@ distscan_status ds_check_many_offsets(const ds_description *description) {
   return DISTSCAN_SUCCESS;
 }
 
-distscan_status ds_check_cyclic(const ds_description *description) {
+static const char *what_cyclic_lacks(const ds_description *description) {
   const distscan_description *d = &description->given;
-  const char *what = ds_marks_segments(description)            ? "segments"
-                     : d->form == DISTSCAN_OFFSETS             ? "the offsets form"
-                     : ds_locates(d->op)                       ? "a scan for indexes"
-                     : d->affine_base                          ? "an affine input"
-                     : d->enqueue_only                         ? "enqueue_only"
-                     : is_scheduled(d)                         ? "another tile or chain"
-                     : d->strategy != DISTSCAN_STRATEGY_SEEDED ? "a strategy other than seeded"
-                                                               : NULL;
+  if (ds_marks_segments(description)) return "segments";
+  if (d->form == DISTSCAN_OFFSETS) return "the offsets form";
+  if (ds_locates(d->op)) return "a scan for indexes";
+  if (d->affine_base) return "an affine input";
+  if (d->enqueue_only) return "enqueue_only";
+  if (is_scheduled(d)) return "another tile or chain";
+  return d->strategy == DISTSCAN_STRATEGY_SEEDED ? NULL : "a strategy other than seeded";
+}
+
+distscan_status ds_check_cyclic(const ds_description *description) {
+  const char *what = what_cyclic_lacks(description);
   return what ? DS_BAD_ARGUMENT("a block-cyclic array cannot go with %s", what) : DISTSCAN_SUCCESS;
 }
 

@@ -23,13 +23,15 @@ static bool is_one_plain_line(const distscan_plan *plan) {
          op->in_size >= sizeof(uint32_t) && !DS_HAS(op->traits, DS_RECURS);
 }
 
-// A back end that reads views has kernels for a whole batch, which alone serve these.
+// A GPU has kernels for a whole batch, which alone serve these. No back end can join a view's
+// lines.
 static bool needs_whole_batch(const distscan_plan *plan) {
   const ds_arguments *arguments = &plan->arguments;
+  const ds_buffer *buffers = arguments->buffers;
+  if (buffers[DS_COEFFS].view.is_strided || buffers[DS_KEYS].view.is_strided) return true;
   return plan->backend->reads_in_place &&
          (arguments->inner > 1 || converts_coeffs(&plan->description) ||
-          (arguments->buffers[DS_IN].view.is_strided && !is_one_plain_line(plan)) ||
-          arguments->buffers[DS_COEFFS].view.is_strided);
+          (buffers[DS_IN].view.is_strided && !is_one_plain_line(plan)));
 }
 
 // Scans that lie one after another, and need no carries of their own, are the segments of one,

@@ -78,6 +78,7 @@ ds_params ds_plan_params(const distscan_plan *plan, const void *seed, void *end)
       .constant_coeff = description->constant_coeff,
       .in_view = buffers[DS_IN].view,
       .coeff_view = buffers[DS_COEFFS].view,
+      .key_view = buffers[DS_KEYS].view,
       .exact = {.dtype = d->dtype,
                 .out_dtype = d->out_dtype,
                 .hands_on = plan->arguments.given.carry_out && !plan->needs_totals},
@@ -108,7 +109,11 @@ void ds_skip_elements(const distscan_plan *plan, uint64_t skipped, ds_params *pa
   params->generic.first_index = skipped;
   params->in = moved(params->in, skipped, plan->op.in_size);
   params->out = moved(params->out, skipped, plan->op.out_size);
-  params->coeffs = moved(params->coeffs, skipped, ds_size_of(params->coeff_dtype));
+  if (params->coeff_view.is_strided)
+    params->coeffs = (const char *)params->coeffs +
+                     ds_offset_in_view(&params->coeff_view, 0, skipped / params->batch.inner, 0);
+  else
+    params->coeffs = moved(params->coeffs, skipped, ds_size_of(params->coeff_dtype));
 }
 
 bool ds_narrow_to_segment(const distscan_plan *plan, uint64_t segment, ds_params *params) {

@@ -61,23 +61,22 @@ struct distscan_plan {
   uint64_t passes;         // since those were zeroed
 
   // These follow from the arguments.
-  bool has_arguments;
   ds_arguments arguments;
   ds_earlier_runs earlier;
   ds_shard shard;
   ds_carries carries;
   ds_tags tags;
-  bool opens_empty;
+  bool has_arguments, opens_empty;
   bool needs_totals; // its seeds come from a fold, and not straight from the opening
   bool joins_lines;  // as the segments of one long scan
   ds_flow flow;
   ds_choice exchange;
   const char *why_not_peer;
-  bool may_pipeline; // as this rank sees it and, after the agreement, as all do
-  uint64_t bands;    // of a pipeline
+  uint64_t bands; // of a pipeline
 
   // See agreement.h.
   bool agreed;
+  bool may_pipeline;    // as this rank sees it and, after the agreement, as all do
   bool foreseen;        // the outcome is known from the agreement, so the ranks need not share it
   ds_carry whole_total; // as the agreement gave it
 

@@ -73,6 +73,13 @@ typedef struct ds_view {
   int64_t strides[DS_AXES]; // in bytes; 0 along an extent of 1
 } ds_view;
 
+// Here the row is counted as it lies in memory.
+DS_INLINE int64_t ds_offset_in_view(const ds_view *view, uint64_t outer, uint64_t row,
+                                    uint64_t column) {
+  return (int64_t)outer * view->strides[DS_OUTER] + (int64_t)row * view->strides[DS_ROW] +
+         (int64_t)column * view->strides[DS_COLUMN];
+}
+
 // Some neighbouring lines of a batch: whole outers, or columns of the only one. Those start at a
 // multiple of DS_BAND_COLUMNS.
 typedef struct ds_band {
@@ -167,7 +174,7 @@ typedef struct ds_params {
   const void *coeffs;            // for `linear`; NULL if it has the constant
   distscan_dtype coeff_dtype;    // of that array
   distscan_value constant_coeff; // as the operator's step takes it
-  ds_view in_view, coeff_view;
+  ds_view in_view, coeff_view, key_view;
   ds_exact_params exact;
   ds_generic_params generic;
   ds_waves waves;

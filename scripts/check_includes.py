@@ -20,6 +20,7 @@ BELOW = {
     "engine": ["comm", "kernels"],
     "engine/mpi": ["comm/mpi", "engine"],
     "fortran": ["base"],
+    "python": ["base"],
     "app/common": ["engine/mpi"],
     "app/files": ["app/common"],
     "app/formats": ["app/files"],

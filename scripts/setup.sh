@@ -41,6 +41,7 @@ has_c_headers() { cc -E -include stdio.h -x c /dev/null; }
 has_mpi_headers() { mpicc -E -include mpi.h -x c /dev/null; }
 has_python_module() { python3 -c "import $1" || /usr/bin/python3 -c "import $1"; }
 has_numpy() { has_python_module numpy; }
+has_python_headers() { python3-config --includes; }
 has_hdf5() { h5cc -E -include hdf5.h -x c /dev/null || h5pcc -E -include hdf5.h -x c /dev/null; }
 has_netcdf() { cc -E -include netcdf.h -x c /dev/null; }
 has_zlib() { cc -E -include zlib.h -x c /dev/null; }

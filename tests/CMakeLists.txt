@@ -589,22 +589,16 @@ endforeach()
 
 distscan_script(compat.0.1.command ../compat/0.1/test_command.py cpu)
 
-# The Python package, linked together in the build folder as pip would install it.
-file(GLOB modules CONFIGURE_DEPENDS ../python/distscan/*.py)
-set(package ${PROJECT_BINARY_DIR}/python/distscan)
-file(MAKE_DIRECTORY ${package})
-foreach(file ${modules} ${PROJECT_BINARY_DIR}/libdistscan.so
-    ${PROJECT_SOURCE_DIR}/include/distscan_functions.h)
-  get_filename_component(name ${file} NAME)
-  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
-endforeach()
-if(NOT DISTSCAN_SANITIZE)
+if(have_python)
   foreach(backend cpu cuda)
     foreach(ranks 0 3)
       distscan_test(python.${backend}.n${ranks} ${backend}
         ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python DISTSCAN_DEVICE=${backend}
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run ${MPIEXEC_EXECUTABLE} ${ranks})
     endforeach()
+    distscan_test(python.${backend}.torchrun ${backend}
+      ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python DISTSCAN_DEVICE=${backend}
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torchrun 3)
   endforeach()
   distscan_test(compat.0.1.python cpu
     ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python DISTSCAN_DEVICE=cpu
@@ -638,3 +632,8 @@ list(FILTER large_tests INCLUDE REGEX "^large\\.")
 set_tests_properties(${large_tests} PROPERTIES RESOURCE_LOCK gpu_memory)
 set_tests_properties(nccl_timeout.cuda.nccl.seeded.n2 graph_timeout.cuda.nccl.seeded.n2
   PROPERTIES RUN_SERIAL ON)
+
+# The longest go first, so that none runs alone at the end.
+get_property(long_tests DIRECTORY PROPERTY TESTS)
+list(FILTER long_tests INCLUDE REGEX "^(install|slurm|command|python|compiler|verifier)\\.")
+set_tests_properties(${long_tests} PROPERTIES COST 60)

@@ -140,7 +140,7 @@ static distscan_status open_rig(const options *o, distscan_context *context, uin
     size.with_sides |= c->side != SIDE_NONE;
     if (c->kind == WORK_THREAD_RANKS)
       size.least_words =
-          ds_at_least(size.least_words, c->count / (sizeof(uint64_t) / ds_size_of(c->dtype)));
+          ds_at_least(size.least_words, c->count * ds_size_of(c->dtype) / sizeof(uint64_t));
   }
   return rig_open(context, size, o->seed, r);
 }

@@ -53,9 +53,9 @@ typedef struct bench_case {
   bool tags, without_peer;
 
   // Over several ranks:
+  bool has_middle; // of three, which has nearly all the elements
   int ranks;
   ranks_layout layout;
-  bool has_middle; // of three, which has nearly all the elements
   distscan_exchange exchange;
   distscan_strategy strategy;
   int delay_microseconds; // of each message between peers

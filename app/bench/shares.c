@@ -74,7 +74,7 @@ static void make_terms(const part *p, uint64_t i, uint64_t place, uint64_t count
 
 static void check_results(part *p, uint64_t i, uint64_t place, uint64_t count) {
   const distscan_dtype dtype = p->s->c->dtype;
-  const uint64_t mask = UINT64_MAX >> (64 - 8 * ds_size_of(dtype));
+  const uint64_t mask = UINT64_MAX >> (64 - 8 * ds_size_of(dtype)) % 64;
   for (uint64_t k = 0; k < count && !p->wrong; k++)
     if ((ds_integer_at(dtype, p->out, i + k) ^ random_at(p->s->seed, place + k)) & mask)
       p->wrong = place + k + 1;

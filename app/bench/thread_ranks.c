@@ -22,9 +22,9 @@ typedef struct company {
 
 struct member {
   company *all;
-  int rank;
   const void *part;                                // of an allgather
   _Atomic(const void *) offered[MAX_THREAD_RANKS]; // to each rank, until it has taken that
+  int rank;
   distscan_status status;
   char message[DS_MESSAGE_BYTES];
 };
@@ -100,6 +100,6 @@ distscan_status run_thread_ranks(const distscan_context *beside, int ranks,
   }
   all.has_begun = made == ranks ? 1 : -1;
   for (int i = 0; i < made; i++) pthread_join(threads[i], NULL);
-  if (made < ranks) return RUN_FAILED("cannot start a thread for each rank");
+  if (made == 0 || made < ranks) return RUN_FAILED("cannot start a thread for each rank");
   return members->status ? DS_FAIL(members->status, "%s", members->message) : DISTSCAN_SUCCESS;
 }

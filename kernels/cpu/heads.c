@@ -3,15 +3,38 @@
 #include "kernels/cpu/simd/isa.h"
 #include "kernels/operators/segments.h"
 
+// From the row after `lower` on. Keys that are the same for every column are read once.
+static void compare_in_view(const ds_chunk *chunk, uint64_t lower, size_t rows, bool *heads) {
+  const ds_params *params = chunk->params;
+  const size_t width = chunk->width, same = params->key_view.strides[DS_COLUMN] ? 1 : width;
+  for (uint64_t row = lower; row < lower + rows; row++) {
+    for (uint64_t column = chunk->column; column < chunk->column + width; column += same) {
+      const uint64_t below = params->keys.by_key ? ds_key_of(params, chunk->outer, row, column) : 0;
+      memset(heads, ds_key_of(params, chunk->outer, row + 1, column) != below, same);
+      heads += same;
+    }
+  }
+}
+
 // Of consecutive rows in memory, none of them the shard's first.
 static void compare_rows(const ds_chunk *chunk, uint64_t first, size_t rows, bool *heads) {
   const ds_params *params = chunk->params;
   const ds_keys keys = params->keys;
+  const ds_view *view = &params->key_view;
   const uint64_t row_below = params->reverse ? first + rows - 1 : first - 1;
-  const char *lower =
-      (const char *)keys.values + ds_index_of(chunk, row_below, params->count) * keys.size;
-  chunk->worker->device->isa->compare_keys(keys.size, keys.by_key ? lower : NULL,
-                                           lower + params->batch.inner * keys.size,
+  const uint64_t in_memory = ds_turned(params, row_below, params->count);
+  int64_t offset = (int64_t)(ds_index_of(chunk, row_below, params->count) * keys.size);
+  int64_t step = (int64_t)(params->batch.inner * keys.size);
+  if (view->is_strided) {
+    offset = ds_offset_in_view(view, chunk->outer, in_memory, chunk->column);
+    step = view->strides[DS_ROW];
+    if (chunk->width > 1 || step != keys.size) {
+      compare_in_view(chunk, in_memory, rows, heads);
+      return;
+    }
+  }
+  const char *lower = (const char *)keys.values + offset;
+  chunk->worker->device->isa->compare_keys(keys.size, keys.by_key ? lower : NULL, lower + step,
                                            rows * chunk->width, heads);
 }
 

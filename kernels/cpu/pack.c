@@ -1,4 +1,6 @@
 // Copies in host memory: plain ones, and between a strided array and its elements side by side.
+#include "kernels/cpu/pack.h"
+
 #include "base/element.h"
 #include "kernels/cpu/driver.h"
 
@@ -14,7 +16,7 @@ DS_ALWAYS_INLINE void copy_row(size_t size, bool unpacks, char *strided, int64_t
 
 #define COPY_ROW(size) copy_row(size, packing->unpacks, strided, stride, packed, (int64_t)some)
 
-static void pack_piece(const void *shared, uint64_t first, uint64_t count) {
+void ds_pack_part(const void *shared, uint64_t first, uint64_t count) {
   const ds_packing *packing = shared;
   const ds_layout *layout = &packing->layout;
   const uint64_t row = layout->extents[layout->dimensions - 1], end = first + count;
@@ -35,7 +37,7 @@ static void pack_piece(const void *shared, uint64_t first, uint64_t count) {
 
 void ds_cpu_pack(ds_team *team, const ds_packing *packing) {
   ds_share_out(team, ds_threads_for(team, packing->count * packing->layout.size / BYTES_PER_THREAD),
-               packing->count, PIECE_ITEMS, pack_piece, packing);
+               packing->count, PIECE_ITEMS, ds_pack_part, packing);
 }
 
 typedef struct copying {

@@ -12,7 +12,8 @@ enum { DS_BLOCK_ITEMS = DS_MAX_LANE_COLUMNS, DS_GENERIC_BLOCK_ITEMS = 1024, DS_G
 
 typedef struct ds_strip_room {
   ds_lane_carries lanes[2];
-  // A block's input as its tags give it, and its arrays as a loop takes or gives them.
+  // A block's input as its tags give it, or its broadcast coefficients; and its arrays as a loop
+  // takes or gives them.
   uint64_t rebuilt[DS_BLOCK_ITEMS], values[DS_BLOCK_ITEMS], coeffs[DS_BLOCK_ITEMS];
   bool heads[DS_BLOCK_ITEMS + DS_CACHE_LINE],
       overflows[DS_BLOCK_ITEMS]; // a vector reads past heads

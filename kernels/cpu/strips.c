@@ -5,6 +5,7 @@
 #include "kernels/cpu/heads.h"
 #include "kernels/cpu/lanes.h"
 #include "kernels/cpu/overflow.h"
+#include "kernels/cpu/pack.h"
 #include "kernels/operators/segments.h"
 
 // No lane adds up more terms than this in a row, which the docs' error bound counts on.
@@ -83,6 +84,22 @@ static void show_empty_prefixes(const ds_chunk *chunk, const ds_row_block *block
       op->carry->to_output(&params->init, row + i * op->out_size);
 }
 
+static const void *pack_coeffs(const ds_chunk *chunk, const ds_row_block *block, void *packed) {
+  const ds_params *params = chunk->params;
+  const ds_view *view = &params->coeff_view;
+  ds_packing packing = {.layout = {.size = (uint32_t)ds_size_of(params->coeff_dtype),
+                                   .dimensions = block->width > 1 ? 2 : 1,
+                                   .extents = {block->rows, block->width},
+                                   .strides = {view->strides[DS_ROW], view->strides[DS_COLUMN]}},
+                        .strided =
+                            (char *)params->coeffs +
+                            ds_offset_in_view(view, chunk->outer, block->first_row, chunk->column),
+                        .packed = packed,
+                        .count = block->rows * block->width};
+  ds_pack_part(&packing, 0, packing.count);
+  return packed;
+}
+
 static void place_block(const ds_chunk *chunk, uint64_t first, ds_row_block *block) {
   const ds_params *params = chunk->params;
   const ds_operator *op = chunk->worker->op;
@@ -93,7 +110,9 @@ static void place_block(const ds_chunk *chunk, uint64_t first, ds_row_block *blo
   block->heads = ds_find_heads(chunk, first, block->rows, room->heads);
   if (params->groups) block->groups = params->groups + block->first_row;
   if (params->in) block->in = (const char *)params->in + block->first * op->in_size;
-  if (params->coeffs)
+  if (params->coeff_view.is_strided)
+    block->coeffs = pack_coeffs(chunk, block, room->rebuilt);
+  else if (params->coeffs)
     block->coeffs = (const char *)params->coeffs + block->first * ds_size_of(params->coeff_dtype);
   if (params->out && chunk->has_results)
     block->out =

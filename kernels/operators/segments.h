@@ -20,6 +20,17 @@ DS_INLINE uint64_t ds_key_at(const ds_keys *keys, uint64_t index) {
   }
 }
 
+// The row is counted as it lies in memory.
+DS_INLINE uint64_t ds_key_of(const ds_params *params, uint64_t outer, uint64_t row,
+                             uint64_t column) {
+  ds_keys keys = params->keys;
+  if (!params->key_view.is_strided)
+    return ds_key_at(&keys, (outer * params->count + row) * params->batch.inner + column);
+  keys.values =
+      (const char *)keys.values + ds_offset_in_view(&params->key_view, outer, row, column);
+  return ds_key_at(&keys, 0);
+}
+
 // The rows of output in each scan.
 DS_INLINE uint64_t ds_rows_of(const ds_params *params) {
   return params->count + params->batch.extra_row;
@@ -55,10 +66,9 @@ DS_INLINE bool ds_shows_end(const ds_params *params, uint64_t scan) {
 DS_INLINE void ds_set_end_keys(const ds_params *params, uint64_t outer, uint64_t column,
                                ds_carry *end) {
   if (!params->keys.values) return;
-  const uint64_t inner = params->batch.inner, lowest = outer * params->count * inner + column;
-  const uint64_t below = ds_key_at(&params->keys, lowest);
+  const uint64_t below = ds_key_of(params, outer, 0, column);
   const uint64_t above =
-      params->keys.by_key ? ds_key_at(&params->keys, lowest + (params->count - 1) * inner) : 0;
+      params->keys.by_key ? ds_key_of(params, outer, params->count - 1, column) : 0;
   end->opening = params->reverse ? above : below;
   end->closing = params->reverse ? below : above;
 }

@@ -1,4 +1,4 @@
-"""Prefix scans of NumPy, CuPy and PyTorch arrays that are sharded over MPI ranks.
+"""Prefix scans of NumPy, CuPy and PyTorch arrays that are sharded over ranks.
 
 The whole array is the ranks' shards in rank order. Every call is collective.
 """
@@ -9,19 +9,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from . import _library, _ranks
+from . import _library, _ranks, _scans
 from ._after import Compaction, Partition
+from ._comms import LOCAL, ranks_of
 from ._joins import Joining
 from ._numbers import Number
-from ._request import Operator, Options, Request
+from ._request import Operator, Options
 
 if TYPE_CHECKING:
     import numpy as np
-    from mpi4py.MPI import Intracomm
     from numpy.typing import NDArray
     from typing_extensions import Unpack
 
 __all__ = [
+    "LOCAL",
     "Operator",
     "Options",
     "Result",
@@ -48,6 +49,7 @@ class Result(Generic[Array]):
     total: Number | None  # init and the whole array, combined
     first: int  # where this rank's shard starts along the scanned axis
     count: int  # the length of the whole array along it
+    finals: Array | None = None  # each scan's last state, on every rank
 
 
 def scan(
@@ -55,32 +57,33 @@ def scan(
     op: Operator | str = "sum",
     axis: int | None = None,
     *,
-    comm: Intracomm | None = None,
+    comm: Any = None,
     **options: Unpack[Options],
 ) -> Array:
     """Gives this rank's shard of the scan, as an array of the kind of `x` and on its device.
 
-    `axis` is the one that is scanned and sharded; with none, each shard is flattened. `comm` is
-    MPI.COMM_WORLD by default. `Options` lists the other keywords.
+    `axis` is the one that is scanned and sharded; with none, each shard is flattened. `comm` is a
+    communicator of mpi4py, a group of torch.distributed or LOCAL; by default, MPI's world.
+    `Options` lists the other keywords.
     """
-    threads = options.pop("threads", None)
-    request = _ranks.run(comm, lambda: Request(x, op, axis, options), threads, wants_result=False)
-    values: Array = request.deliver()
+    values: Array = _scans.values_of(x, op, axis, comm, options)
     return values
 
 
 def cumsum(
-    x: Array, axis: int | None = None, *, comm: Intracomm | None = None, **options: Unpack[Options]
+    x: Array, axis: int | None = None, *, comm: Any = None, **options: Unpack[Options]
 ) -> Array:
     """scan with op="sum"."""
-    return scan(x, "sum", axis, comm=comm, **options)
+    values: Array = _scans.values_of(x, "sum", axis, comm, options)
+    return values
 
 
 def cumprod(
-    x: Array, axis: int | None = None, *, comm: Intracomm | None = None, **options: Unpack[Options]
+    x: Array, axis: int | None = None, *, comm: Any = None, **options: Unpack[Options]
 ) -> Array:
     """scan with op="prod"."""
-    return scan(x, "prod", axis, comm=comm, **options)
+    values: Array = _scans.values_of(x, "prod", axis, comm, options)
+    return values
 
 
 def scan_with_totals(
@@ -88,15 +91,11 @@ def scan_with_totals(
     op: Operator | str = "sum",
     axis: int | None = None,
     *,
-    comm: Intracomm | None = None,
+    comm: Any = None,
     **options: Unpack[Options],
 ) -> Result[Array]:
-    """As scan, and also gives the total and this rank's place. On a GPU it waits for them."""
-    threads = options.pop("threads", None)
-    request = _ranks.run(comm, lambda: Request(x, op, axis, options), threads)
-    found = request.found
-    offset, total = request.number_of(found.offset_bytes), request.number_of(found.total_bytes)
-    return Result(request.deliver(), offset, total, found.first, found.count)
+    """As scan, and also gives the total, the final states and this rank's place."""
+    return Result(*_scans.with_totals(x, op, axis, comm, options))
 
 
 def associative_scan(
@@ -104,7 +103,7 @@ def associative_scan(
     arrays: Arrays,
     axis: int = 0,
     reverse: bool = False,
-    comm: Intracomm | None = None,
+    comm: Any = None,
     *,
     check_associative: bool = False,
     threads: int | None = None,
@@ -123,28 +122,28 @@ def associative_scan(
         return result if is_tuple else (result,)
 
     every: Any = arrays if is_tuple else (arrays,)
-    call = _ranks.run(comm, lambda: Joining(join, every, axis, reverse, check_associative), threads)
+    call = _ranks.run(
+        ranks_of(comm), lambda: Joining(join, every, axis, reverse, check_associative), threads
+    )
     results: Arrays = wrap(call.deliver())
     return results
 
 
-def compact(
-    x: Array, keep: Any, *, comm: Intracomm | None = None, threads: int | None = None
-) -> Result[Array]:
+def compact(x: Array, keep: Any, *, comm: Any = None, threads: int | None = None) -> Result[Array]:
     """Gives `x[keep]`, the index of its first element among all ranks', and the count of those.
 
     `keep` has the shape of `x`, or of its first axes. Any integer in it but 0 is true.
     """
-    call = _ranks.run(comm, lambda: Compaction(x, keep), threads)
+    call = _ranks.run(ranks_of(comm), lambda: Compaction(x, keep), threads)
     kept = call.kept
     return Result(call.hand_back(call.y[: kept.own]), None, None, kept.first, kept.count)
 
 
 def partition(
-    weights: Any, parts: int, *, comm: Intracomm | None = None, threads: int | None = None
+    weights: Any, parts: int, *, comm: Any = None, threads: int | None = None
 ) -> NDArray[np.int64]:
     """Gives every rank the `parts + 1` bounds that cut the whole array into parts of equal weight.
 
     Element i lies in part min(parts - 1, floor(parts * the weight before i / the total)).
     """
-    return _ranks.run(comm, lambda: Partition(weights, parts), threads).bounds
+    return _ranks.run(ranks_of(comm), lambda: Partition(weights, parts), threads).bounds

@@ -5,13 +5,19 @@ from __future__ import annotations
 import math
 import operator
 from ctypes import c_void_p
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from ._kinds import kind_of, numpy_name
+from ._kinds import HOST, kind_of, numpy_name
 from ._library import DTYPES
 from ._numbers import is_inexact
+
+
+class Gathering(Protocol):
+    size: int
+
+    def allgather(self, value: Any) -> list[Any]: ...
 
 
 class Call:
@@ -19,19 +25,30 @@ class Call:
 
     purpose = "scan"  # these two must be the same on every rank
     other_axes: tuple[tuple[int, ...], tuple[int, ...]] = (), ()
+    shape = 1, 0, 1
+    first = count = 0  # where the shard starts along the axis, and its whole length
     must_wait = True
     checks_output = False
+    has_labels = False  # keys that are no integers; after the agreement, on any rank
 
     def __init__(self, first: Any) -> None:
         self.given, self.kind = first, kind_of(first)
         self.kind.refuse_tracing()
         self.device = self.kind.device_of(first)
         self.stream_handle, self.stream = self.kind.stream(self.device)
-        self.must_wait |= self.stream is None
+        self.must_wait |= self.stream is None or self.device == HOST
         # The default stream cannot be captured.
         self.is_captured = bool(self.stream_handle) and self.kind.is_capturing(self.device)
 
-    def adopt(self, array: Any) -> Any:
+    def refuse_gradient(self, name: str, value: Any) -> None:
+        if hasattr(value, "requires_grad"):
+            kind_of(value).refuse_gradient(name, value, self.why_no_gradient())
+
+    def why_no_gradient(self) -> str:
+        return f"{self.purpose} has no gradient"
+
+    def adopt(self, name: str, array: Any) -> Any:
+        self.refuse_gradient(name, array)
         # Another library knows nothing of this stream, and may reuse the memory once we return.
         if not self.kind.owns(array):
             self.must_wait = True
@@ -42,7 +59,7 @@ class Call:
             given = np.asarray(given)
             self.must_wait = True
         if not isinstance(given, np.ndarray) or numpy_name(given.dtype) in DTYPES:
-            given = self.adopt(given)
+            given = self.adopt(name, given)
         if self.kind.dtype_name(given.dtype) not in DTYPES:
             raise TypeError(f"{name} must be {wanted}, not {given.dtype}")
         return given
@@ -71,7 +88,7 @@ class Call:
         self.other_axes = before, after = shape[: self.axis], shape[self.axis + 1 :]
         self.shape = math.prod(before), shape[self.axis], math.prod(after)
 
-    def run(self, comm: Any, context: c_void_p) -> None:
+    def run(self, ranks: Gathering, context: c_void_p) -> None:
         """Collective and blocking."""
         raise NotImplementedError
 

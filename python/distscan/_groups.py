@@ -1,15 +1,16 @@
-"""The keys of `groups`. The library takes integers, so strings are numbered first."""
+"""Keys and groups that are not integers. The library takes only those, so these are numbered."""
 
 from __future__ import annotations
 
 import collections
+import datetime
 import itertools
 import math
 from typing import Any
 
 import numpy as np
 
-from ._call import Call
+from ._call import Call, Gathering
 from ._kinds import NumPy, is_on_host
 from ._library import DTYPES
 
@@ -28,13 +29,48 @@ def strings_in(given: Any) -> tuple[Any, tuple[int, ...]] | None:
     return (array.ravel().tolist(), array.shape) if array.dtype.kind in "STU" else None
 
 
+def as_integers(name: str, given: Any) -> tuple[Any, str]:
+    """Dates as their counts of a unit, and that unit; anything else as it is."""
+    if isinstance(given, np.ma.MaskedArray):
+        raise TypeError(f"the mask of {name} would be ignored; pass the array's filled()")
+    first = given[0] if isinstance(given, list | tuple) and given else given
+    if isinstance(first, datetime.date) and not getattr(first, "tzinfo", None):
+        given = first = np.array(given, "datetime64[us]")
+    if getattr(getattr(first, "dtype", None), "kind", None) not in ("M", "m"):
+        return given, ""
+    dates = np.asarray(getattr(given, "values", given))  # pandas keeps a zone's dates in UTC there
+    return dates.view(np.int64), dates.dtype.name
+
+
+class Strings:
+    """Each is numbered as this rank first meets it."""
+
+    def __init__(self, name: str, keys: Any, shape: tuple[int, ...], dtype: str) -> None:
+        self.seen: dict[Any, int] = collections.defaultdict(itertools.count().__next__)
+        self.numbers = np.fromiter(map(self.seen.__getitem__, keys), dtype, len(keys)).reshape(
+            shape
+        )
+        for kind in set(map(type, self.seen)):
+            if not issubclass(kind, str | bytes | int | np.integer):
+                key = next(key for key in self.seen if type(key) is kind)
+                raise TypeError(f"{name} must be integers, dates or strings, but one is {key!r}")
+
+    def renumber(self, ranks: Gathering, shared: Any) -> None:
+        """Collective. The strings with these numbers get the same ones on every rank."""
+        strings = list(self.seen)
+        every = itertools.chain(*ranks.allgather([strings[number] for number in shared]))
+        agreed = {key: number for number, key in enumerate(dict.fromkeys(every))}
+        numbers = map(agreed.get, strings, itertools.count(len(agreed)))
+        self.numbers = np.fromiter(numbers, self.numbers.dtype, len(strings))[self.numbers]
+
+
 class Groups:
     def __init__(self, call: Call, given: Any, shapes: list[tuple[int, ...]]) -> None:
-        if isinstance(given, np.ma.MaskedArray):
-            raise TypeError("the mask of groups would be ignored; pass the array's filled()")
-        self.strings: dict[Any, int] = collections.defaultdict(itertools.count().__next__)
+        given, self.unit = as_integers("groups", given)
+        self.strings = Strings("groups", [], (0,), "uint32")
         if found := strings_in(given):
-            self.number_strings(*found)
+            self.strings = Strings("groups", *found, "uint32")
+            self.kind, self.dtype, self.keys = NumPy(np), STRINGS, self.strings.numbers
         else:  # they are read on the host, so none is sent to a GPU
             owner = Call(given) if is_on_host(given) else call
             self.kind, keys = owner.kind, owner.adopt_marks("groups", given)
@@ -43,24 +79,20 @@ class Groups:
         if (shape := tuple(self.keys.shape)) not in shapes:
             raise ValueError(f"groups has the shape {shape}, not {shapes[0]}")
 
-    def number_strings(self, keys: Any, shape: tuple[int, ...]) -> None:
-        self.kind, self.dtype = NumPy(np), STRINGS
-        numbers = np.fromiter(map(self.strings.__getitem__, keys), np.uint32, len(keys))
-        self.keys = numbers.reshape(shape)
-        for kind in set(map(type, self.strings)):
-            if not issubclass(kind, str | bytes | int | np.integer):
-                key = next(key for key in self.strings if type(key) is kind)
-                raise TypeError(f"groups must be integers or strings, but one is {key!r}")
-
-    def agree(self, comm: Any) -> tuple[int, int]:
+    def agree(self, ranks: Gathering) -> tuple[int, int]:
         """Collective. Gives the address and the type of keys that mean the same on every rank."""
-        own = self.dtype if math.prod(self.keys.shape) else None
-        dtypes = sorted(set(filter(None, comm.allgather(own)))) or ["int64"]
-        if len(dtypes) > 1:
-            raise TypeError(f"the ranks' groups differ in type: {' and '.join(dtypes)}")
-        if dtypes == [STRINGS] and comm.Get_size() > 1:
-            every = comm.allreduce(dict.fromkeys(self.strings), op=dict.__or__)
-            number_of = {key: number for number, key in enumerate(every)}
-            if own:
-                self.keys = np.fromiter(map(number_of.get, self.strings), np.uint32)[self.keys]
-        return self.kind.address(self.keys), DTYPES[dtypes[0].replace(STRINGS, "uint32")]
+        own = (self.unit or self.dtype) if math.prod(self.keys.shape) else None
+        dtype = agree_on_type(ranks, "groups", own)
+        if dtype == STRINGS and ranks.size > 1:
+            self.strings.renumber(ranks, range(len(self.strings.seen)))
+            self.keys = self.strings.numbers if own else self.keys
+        code = DTYPES.get(dtype.replace(STRINGS, "uint32"), DTYPES["int64"])
+        return self.kind.address(self.keys), code
+
+
+def agree_on_type(ranks: Gathering, name: str, own: str | None) -> str:
+    """Collective. An empty shard gives none: its type says nothing, as it may have been a list."""
+    dtypes = sorted(set(filter(None, ranks.allgather(own)))) or ["int64"]
+    if len(dtypes) > 1:
+        raise TypeError(f"the ranks' {name} differ in type: {' and '.join(dtypes)}")
+    return str(dtypes[0])

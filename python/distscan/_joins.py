@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from . import _library
-from ._call import Call
+from ._call import Call, Gathering
 from ._library import c
 from ._trace import Scalar, Trace, c_type, sample
 
@@ -132,7 +132,7 @@ class Joining(Call):
         if not 0 < len(arrays) <= MAX_ARRAYS:
             raise ValueError(f"there are {len(arrays)} arrays; there may be 1 to {MAX_ARRAYS}")
         super().__init__(arrays[0])
-        arrays = [self.adopt(array) for array in arrays]
+        arrays = [self.adopt(f"arrays[{at}]", array) for at, array in enumerate(arrays)]
         shape = tuple(arrays[0].shape)
         for at, array in enumerate(arrays):
             if tuple(array.shape) != shape:
@@ -156,13 +156,12 @@ class Joining(Call):
         self.ins = [self.kind.packed(*pair) for pair in zip(arrays, worked, strict=True)]
         self.outs = [self.kind.empty(shape, name, arrays[0]) for name in worked]
 
-    def run(self, comm: Any, context: c_void_p) -> None:
+    def run(self, ranks: Gathering, context: c_void_p) -> None:
         addresses = [self.kind.address(array) for array in (*self.ins, *self.outs)]
         parameters = (c_void_p * len(addresses))(*addresses)
-        arguments = _library.Arguments(self.stream_handle).of(
-            (0, 0, 0, 0), (self.shape, None, None)
+        arguments = _library.Arguments(
+            self.shape, None, {}, stream=self.stream_handle, parameters=ctypes.addressof(parameters)
         )
-        arguments.parameters = ctypes.addressof(parameters)
         c.distscan_run_once(context, self.description, arguments, None)
 
     def deliver(self) -> list[Any]:

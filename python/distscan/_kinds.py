@@ -6,6 +6,7 @@ import contextlib
 import functools
 import importlib
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -15,6 +16,13 @@ PER_THREAD_STREAM = 2
 HOST = -1  # in place of a GPU's number
 TRACING_MODES = "ProxyTorchDispatchMode", "PreDispatchTorchFunctionMode", "FakeTensorMode"
 DLPACK_HOST_DEVICES = 1, 3  # the CPU's memory, pinned or not
+
+
+# What native/replay.c asks of a packed array: its address, its shape, its stream, and a tag that
+# tells its type and device. None if it must not be replayed.
+Glance = tuple[int, tuple[int, ...], int, object] | None
+Allocator = tuple[Callable[[tuple[int, ...]], Any], Callable[[Any], int] | None]
+GLANCES: dict[type, Callable[[Any], Glance]] = {}  # it reads NumPy's arrays by itself
 
 
 class NumPy:
@@ -48,7 +56,7 @@ class NumPy:
         """Whether work on the current stream goes into a CUDA graph."""
         return False
 
-    def refuse_gradient(self, tensor: Any) -> None:
+    def refuse_gradient(self, name: str, tensor: Any, why: str) -> None:
         pass
 
     def refuse_tracing(self) -> None:
@@ -63,9 +71,9 @@ class NumPy:
     def is_packed(self, array: Any) -> bool:
         return bool(array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative)
 
-    def gpu_strides(self, array: Any) -> tuple[int, ...] | None:
-        """In bytes, of an array on a GPU whose memory holds its values as they are."""
-        return None
+    def strides(self, array: Any) -> tuple[int, ...] | None:
+        """In bytes, of an array whose memory holds its values as they are."""
+        return tuple(array.strides)
 
     def packed(self, array: Any, dtype: str) -> Any:
         if self.is_packed(array) and self.dtype_name(array.dtype) == dtype:
@@ -82,6 +90,9 @@ class NumPy:
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any) -> Any:
         with self.on(self.device_of(like)):
             return self.module.empty(shape, dtype)
+
+    def allocator(self, dtype: str, device: int) -> Allocator:
+        return functools.partial(np.empty, dtype=np.dtype(dtype)), None
 
     def will_write(self, array: Any) -> None:
         if not array.flags.writeable:
@@ -119,14 +130,28 @@ class CuPy(NumPy):
     def is_packed(self, array: Any) -> bool:
         return bool(array.flags.c_contiguous)
 
-    def gpu_strides(self, array: Any) -> tuple[int, ...] | None:
-        return tuple(array.strides)
-
     def packed(self, array: Any, dtype: str) -> Any:
         if self.is_packed(array) and self.dtype_name(array.dtype) == dtype:
             return array
         with self.on(array.device.id):
             return array.astype(dtype, order="C")
+
+    def allocator(self, dtype: str, device: int) -> Allocator:
+        return functools.partial(self.module.empty, dtype=dtype), self.address
+
+    def glance(self, array: Any) -> Glance:
+        """Only on the current GPU, where it allocates."""
+        device = array.data.device_id
+        handle, stream = self.stream(device)
+        if (
+            not self.is_packed(array)
+            or stream is None
+            or device != self.module.cuda.get_device_id()
+        ):
+            return None
+        if handle and self.is_capturing(device):
+            return None
+        return array.data.ptr, array.shape, handle, (array.dtype, device)
 
     def will_write(self, array: Any) -> None:
         pass
@@ -140,24 +165,46 @@ class Torch(NumPy):
             if not hasattr(value, "dtype"):
                 value = np.asarray(value)  # PyTorch would read Python's floats as float32
             value = self.module.as_tensor(value, device="cpu" if device == HOST else device)
-        self.refuse_gradient(value)
+        if hasattr(value, "device_mesh"):
+            raise TypeError("only the x of a scan, and its operands, can be a DTensor")
         return value
 
-    def refuse_gradient(self, tensor: Any) -> None:
+    def refuse_gradient(self, name: str, tensor: Any, why: str) -> None:
         if tensor.requires_grad and self.module.is_grad_enabled():
-            raise ValueError("distscan has no gradient; detach the tensor")
+            raise ValueError(f"{name} requires a gradient, but {why}; detach it")
+        self.refuse_tangent(name, tensor)
+
+    def refuse_tangent(self, name: str, tensor: Any) -> None:
         forward = self.module.autograd.forward_ad
         if forward._current_level >= 0 and forward.unpack_dual(tensor).tangent is not None:
-            raise ValueError("distscan has no gradient, so the tensor's tangent would be lost")
+            raise ValueError(f"{name} has a tangent, but distscan has no forward-mode gradient")
+
+    def is_traced(self) -> bool:
+        c = self.module._C
+        by_jit = hasattr(c, "_get_tracing_state") and c._get_tracing_state()
+        return bool(by_jit or (has_modes(c) and is_in_tracing_mode(c)))
 
     def refuse_tracing(self) -> None:
         """A tracer sees the output allocated, but not written."""
-        c = self.module._C
-        if c._get_tracing_state() or (has_modes(c) and is_in_tracing_mode(c)):
+        if self.is_traced():
             raise RuntimeError(
-                "distscan cannot be traced by make_fx, torch.export or torch.jit.trace: "
-                "the graph would lack the scan"
+                "this call cannot be traced, and the graph would lack it. Only a scan without "
+                "`out` can, from PyTorch 2.5 on"
             )
+
+    def glance(self, array: Any) -> Glance:
+        torch = self.module
+        if array.requires_grad and torch.is_grad_enabled():
+            return None
+        if torch.autograd.forward_ad._current_level >= 0 or self.is_traced():
+            return None
+        device = array.get_device()
+        if not (array.is_cuda or array.is_cpu) or not self.is_packed(array):
+            return None
+        handle, stream = self.stream(device)
+        if handle and (stream is None or self.is_capturing(device)):
+            return None
+        return array.data_ptr(), array.shape, handle, (array.dtype, device)
 
     def owns(self, value: Any) -> bool:
         return isinstance(value, self.module.Tensor)
@@ -194,8 +241,8 @@ class Torch(NumPy):
     def is_packed(self, array: Any) -> bool:
         return bool(array.is_contiguous() and not array.is_neg() and not array.is_conj())
 
-    def gpu_strides(self, array: Any) -> tuple[int, ...] | None:
-        if not array.is_cuda or array.is_neg() or array.is_conj():
+    def strides(self, array: Any) -> tuple[int, ...] | None:
+        if array.is_neg() or array.is_conj():
             return None
         return tuple(stride * array.element_size() for stride in array.stride())
 
@@ -214,8 +261,13 @@ class Torch(NumPy):
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any) -> Any:
         return like.new_empty(shape, dtype=getattr(self.module, dtype))
 
+    def allocator(self, dtype: str, device: int) -> Allocator:
+        torch = self.module
+        place = torch.device("cpu") if device == HOST else torch.device("cuda", device)
+        empty = functools.partial(torch.empty, dtype=getattr(torch, dtype), device=place)
+        return empty, torch.Tensor.data_ptr
+
     def will_write(self, array: Any) -> None:
-        self.refuse_gradient(array)
         array[None][:0].zero_()  # writes nothing, but tells autograd that the tensor has changed
 
 
@@ -253,7 +305,10 @@ def kind_of(value: Any) -> NumPy:
     """Any other array is seen through NumPy, or on a GPU through CuPy."""
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
-        return Torch(torch)
+        GLANCES.setdefault(torch.Tensor, (kind := Torch(torch)).glance)
+        return kind
     if is_on_host(value):
         return NumPy(np)
-    return CuPy(sys.modules.get("cupy") or importlib.import_module("cupy"))
+    cupy = CuPy(sys.modules.get("cupy") or importlib.import_module("cupy"))
+    GLANCES.setdefault(cupy.module.ndarray, cupy.glance)
+    return cupy

@@ -10,7 +10,8 @@ import sys
 import warnings
 from typing import Any
 
-from . import _library
+# Set by the launchers that do not say how many processes they start.
+OF_SOME_RANK = "PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK"
 
 
 def c_environment() -> dict[bytes, bytes]:
@@ -41,18 +42,17 @@ def mpi() -> Any:
         os.putenv(isolated, "1")  # with no launcher, Open MPI 4 would look for ssh
     try:
         module = importlib.import_module("mpi4py.MPI")
+    except (ImportError, RuntimeError) as error:
+        raise ImportError(
+            f"a launcher started this process, but mpi4py finds no MPI ({error}). Install one, or "
+            "pass comm=distscan.LOCAL or a group of torch.distributed"
+        ) from error
     finally:
         if isolated not in before:
             os.unsetenv(isolated)
     # A lone process gets a rank's variables, and an mpirun that inherits those refuses to start.
     if module.Is_initialized() and not module.Is_finalized() and module.COMM_WORLD.Get_size() == 1:
         restore_environment(before)
-    ours, theirs = _library.mpi_version(), module.Get_library_version().rstrip("\0")
-    if ours != theirs:
-        raise ImportError(
-            f"distscan was built with {ours[:30]!r}, but mpi4py uses {theirs[:30]!r}; "
-            "install both with the same MPI"
-        )
     return module
 
 
@@ -62,10 +62,25 @@ def count_in(variable: str) -> int:
 
 
 @functools.cache
+def processes_for_mpi() -> int:
+    """0 if no launcher says. An mpirun's ranks may inherit Slurm's count, so that comes last."""
+    counts = "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"
+    return next(filter(None, map(count_in, counts)), 0)
+
+
+@functools.cache
 def processes_launched() -> int:
-    """An mpirun's ranks may inherit Slurm's count, so its own comes first."""
-    by_mpi = count_in("OMPI_COMM_WORLD_SIZE") or count_in("PMI_SIZE")
-    return max(count_in("WORLD_SIZE"), by_mpi or count_in("SLURM_STEP_NUM_TASKS"))
+    return max(count_in("WORLD_SIZE"), processes_for_mpi())
+
+
+@functools.cache
+def may_have_other_ranks() -> bool:
+    processes = processes_for_mpi()
+    return processes > 1 if processes else any(name in os.environ for name in OF_SOME_RANK)
+
+
+def is_under_mpi() -> bool:
+    return may_have_other_ranks() or "mpi4py.MPI" in sys.modules
 
 
 def processes_in_job() -> int:
@@ -79,7 +94,8 @@ def warn_of_scanning_alone(processes: int) -> None:
     if not count_in("DISTSCAN_ALONE"):
         warnings.warn(
             f"this job has {processes} processes, but MPI sees each as a job of one rank, so each "
-            "scans alone. Start them with mpirun, or pass comm=MPI.COMM_SELF if that is meant",
+            "scans alone. Pass comm=torch.distributed.group.WORLD or start them with mpirun; or "
+            "pass comm=distscan.LOCAL if that is meant",
             RuntimeWarning,
             stacklevel=5,
         )

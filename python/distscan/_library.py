@@ -1,4 +1,4 @@
-"""include/distscan.h, through ctypes, which releases the GIL for each call."""
+"""include/distscan_core.h, through ctypes, which releases the GIL for each call."""
 
 import ctypes
 import itertools
@@ -6,9 +6,9 @@ from ctypes import c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, ClassVar
 
-c = ctypes.CDLL(str(Path(__file__).with_name("libdistscan.so")))
+c = ctypes.CDLL(str(Path(__file__).with_name("libdistscan_core.so")))
 
-BACKEND_CPU, BACKEND_CUDA, BIND_CURRENT = 1, 2, 1
+BACKEND_CPU, BACKEND_CUDA, BIND_CURRENT, EXCHANGE_NCCL = 1, 2, 1, 2
 INCLUSIVE, EXCLUSIVE, OFFSETS = range(3)
 MAX_VALUE_SIZE, MAX_THREADS = 128, 1024
 ERRORS = {1: ValueError, 2: ValueError, 3: OverflowError, 4: MemoryError}
@@ -29,6 +29,26 @@ class Config(Sized):
     _fields_ = tuple(fields(c_int, "backend exchange binding timeout_seconds"))
 
 
+class Info(Sized):
+    _fields_ = (
+        *fields(c_int, "backend exchange gpu ranks_on_gpu"),
+        *fields(c_char_p, "device why_cpu why_mpi tuning why_untuned"),
+    )
+
+
+Allgather = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p, c_size_t)
+SendReceive = ctypes.CFUNCTYPE(c_int, c_void_p, c_int, c_void_p, c_int, c_void_p, c_size_t)
+
+
+class Transport(Sized):
+    _fields_ = (
+        *fields(c_int, "rank ranks"),
+        ("state", c_void_p),
+        ("allgather", Allgather),
+        ("send_receive", SendReceive),
+    )
+
+
 class Description(Sized):
     _fields_ = (
         *fields(c_int, "dtype out_dtype op form"),
@@ -44,35 +64,37 @@ class Description(Sized):
     )
 
 
-Addresses = tuple[int, int, int, int]  # of the input, the output, the keys and the coefficients
 Shape = tuple[int, int, int]
 Strides = tuple[int, int, int] | None  # in bytes; None for a C array
-Layout = tuple[Shape, Strides, Strides]  # with those of the input and of the coefficients
 
 
 class Arguments(Sized):
-    """Of arrays that are scanned along the middle of three axes."""
+    """Of arrays that are scanned along the middle of three axes. They go by Python's names."""
 
     _fields_ = (
         *fields(c_int, "dimensions axis"),
         ("shape", ctypes.POINTER(c_uint64)),
-        ("addresses", c_uint64 * 4),
-        ("strides", ctypes.POINTER(c_int64) * 4),
-        ("stream", c_void_p),
-        ("states_and_carries", c_uint64 * 10),  # not used here
+        *fields(c_void_p, "x out keys coeff"),
+        *fields(ctypes.POINTER(c_int64), "x_strides out_strides keys_strides coeff_strides"),
+        *fields(c_void_p, "stream offset_out"),
+        ("starts", c_char_p),
+        ("segments", c_uint64),
+        *fields(c_void_p, "initials finals"),
+        ("carries", c_uint64 * 5),  # not used here
         ("parameters", c_void_p),
     )
 
-    def __init__(self, stream: int) -> None:
-        self.extents = (c_uint64 * 3)()
-        super().__init__(dimensions=3, axis=1, shape=self.extents, stream=stream)
+    def __init__(self, shape: Shape, starts: Any, strides: dict[str, Any], **values: int) -> None:
+        super().__init__(dimensions=3, axis=1, shape=(c_uint64 * 3)(*shape), **values)
+        for name, own in strides.items():
+            setattr(self, f"{name}_strides", (c_int64 * 3)(*own))
+        held = b"" if starts is None else starts.tobytes()
+        if held:
+            self.starts, self.segments = held, len(starts) - 1
+        self.given: tuple[object, ...] = shape, held, strides, values
 
-    def of(self, addresses: Addresses, layout: Layout) -> "Arguments":
-        self.addresses[:] = addresses
-        (self.extents[0], self.extents[1], self.extents[2]), of_input, of_coeffs = layout
-        self.strides[0] = of_input and (c_int64 * 3)(*of_input)
-        self.strides[3] = of_coeffs and (c_int64 * 3)(*of_coeffs)
-        return self
+    def identity(self) -> str:
+        return repr(self.given)
 
 
 class Result(Sized):
@@ -107,7 +129,10 @@ declare("version", c_char_p)
 declare("dtype_name", c_char_p, c_int)
 declare("dtype_size", c_size_t, c_int)
 declare("op_name", c_char_p, c_int)
-declare("context_create", c_int, c_void_p, ctypes.POINTER(Config), Handle)
+CONFIGURED = ctypes.POINTER(Config), Handle
+declare("context_create_local", c_int, *CONFIGURED)
+declare("context_create_with_transport", c_int, ctypes.POINTER(Transport), *CONFIGURED)
+declare("context_info", c_int, c_void_p, ctypes.POINTER(Info))
 declare("context_set_threads", c_int, c_void_p, c_int)
 declare("context_destroy", None, c_void_p)
 declare("run_once", c_int, *ARGUED, ctypes.POINTER(Result))
@@ -131,10 +156,3 @@ OPERATORS = enumerators(c.distscan_op_name, 0)
 
 def version() -> str:
     return str(c.distscan_version().decode())
-
-
-def mpi_version() -> str:
-    """Of the MPI that the library is linked with."""
-    text = ctypes.create_string_buffer(1 << 16)
-    c.MPI_Get_library_version(text, ctypes.byref(c_int()))
-    return text.value.decode()

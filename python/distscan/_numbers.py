@@ -8,6 +8,7 @@ import numpy as np
 from ._library import SIZES
 
 Number = bool | int | float | complex
+LOCATING = "argmin", "argmax"
 
 
 def is_float(dtype: str) -> bool:
@@ -28,6 +29,21 @@ def widens(dtype: str, out_dtype: str) -> bool:
         return False
     keeps_sign = not (dtype.startswith("int") and out_dtype.startswith("uint"))
     return dtype in (out_dtype, "bool") or (SIZES[dtype] < SIZES[out_dtype] and keeps_sign)
+
+
+def default_dtype(op: str, dtype: str, coeff: Any, unsigned_sum: str) -> str:
+    if op in LOCATING:
+        return "int64"
+    of_coeff = "" if coeff is None else str(getattr(coeff, "dtype", type(coeff)))
+    if is_complex(of_coeff) and not is_complex(dtype):
+        return "complex64" if is_float(dtype) and SIZES[dtype] < 8 else "complex128"
+    if is_inexact(dtype):
+        return dtype
+    if op == "logsumexp" or is_float(of_coeff):
+        return "float64"
+    if op in ("sum", "prod") or (op == "linear" and dtype == "bool"):
+        return unsigned_sum if dtype.startswith("uint") else "int64"
+    return dtype
 
 
 def coeff_dtype_for(given: str, out_dtype: str) -> str:

@@ -10,14 +10,16 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 
 from . import _library
-from ._call import Call
+from ._call import Call, Gathering
 from ._casts import cast, is_of_integers, warn_if_rounded
-from ._groups import Groups
-from ._kinds import HOST, kind_of
+from ._groups import STRINGS, Groups, Strings, agree_on_type, as_integers, strings_in
+from ._kinds import HOST
 from ._library import DTYPES, OPERATORS, SIZES, c
 from ._numbers import (
+    LOCATING,
     Number,
     coeff_dtype_for,
+    default_dtype,
     is_complex,
     is_float,
     is_inexact,
@@ -25,7 +27,8 @@ from ._numbers import (
     unpack,
     widens,
 )
-from ._views import view_of
+from ._states import is_one_number, read_initials, read_starts, shape_of_states
+from ._views import least_expansion, lined_up, strides_of_broadcast, view_of
 
 # For editors to offer. The library has the last word.
 Operator = Literal[
@@ -42,7 +45,6 @@ Operator = Literal[
     "argmin",
     "argmax",
 ]
-LOCATING = "argmin", "argmax"
 
 
 class Options(TypedDict, total=False):
@@ -50,17 +52,18 @@ class Options(TypedDict, total=False):
 
     dtype: Any  # of the output; by default that of `out`, or as numpy.cumsum chooses
     out: Any  # an array of the input's kind to write to, which may be the input
-    init: Number | None  # goes before the whole array, or before each segment
+    init: Any  # goes before each scan and each segment: a number, or a state for each
     exclusive: bool  # each output leaves out its own element
     offsets: bool  # one value more on each rank: the exclusive scan, then the next rank's first
     reverse: bool
     skip_nan: bool
     exact: bool  # round each float sum once
     check_overflow: bool  # raise OverflowError where integers would wrap
-    keys: Any  # start again at each change of these integers
+    keys: Any  # start again at each change of these integers, strings or dates
     flags: Any  # start again at each of these that is not zero
     segment: int | None  # start again every so many elements
-    groups: Any  # one scan for each of these integers or strings, wherever its elements lie
+    starts: Any  # start again at these places along the whole axis; the last is its length
+    groups: Any  # one scan for each distinct key, wherever its elements lie
     coeff: Any  # the a of "linear": a number or an array
     float32_carry: bool  # "linear" works in float32, not float64
     threads: int | None  # on the CPU; by default, this rank's share of the cores
@@ -68,43 +71,56 @@ class Options(TypedDict, total=False):
 
 KEYWORDS = frozenset(Options.__annotations__)
 SWITCHES = "reverse", "skip_nan", "exact", "check_overflow", "float32_carry"
+DIVIDERS = "keys", "flags", "segment", "groups"  # these leave a scan with no one state
 
 
 def is_scalar(value: Any) -> bool:
     return isinstance(value, Number) or getattr(value, "ndim", None) == 0
 
 
-def pack_scalar(name: str, value: Any, dtype: str) -> bytes:
-    if hasattr(value, "requires_grad"):
-        kind_of(value).refuse_gradient(value)
-    return pack(name, value, dtype)
-
-
 class Request(Call):
-    def __init__(self, x: Any, op: Operator | str, axis: int | None, options: Options) -> None:
+    strings: Strings | None = None  # if the keys are
+
+    def __init__(
+        self, x: Any, op: Operator | str, axis: int | None, options: Options, totals: bool = False
+    ) -> None:
         if not KEYWORDS.issuperset(options):
             raise TypeError(f"unexpected keyword {min(options.keys() - KEYWORDS)!r}")
         if op not in OPERATORS:
             raise ValueError(f"op cannot be {op!r}; it takes one of: {', '.join(OPERATORS)}")
         self.must_wait = self.checked = bool(options.get("check_overflow"))
+        self.options = options
+        self.out: Any = options.get("out")
         super().__init__(x)
-        self.x = self.adopted = self.adopt(x)
+        self.x = self.adopted = self.adopt("x", x)
         self.description: dict[str, int | bytes] = {"op": OPERATORS[op]}
-        self.groups: Groups | None = None
+        self.description.update((name, 1) for name in SWITCHES if options.get(name))
         self.operands: dict[str, Any] = {}  # the keys or flags, and the coefficients
         self.views: dict[str, tuple[int, int, int]] = {}  # the strides of those not packed
         self.reads_views = self.device != HOST and not options.get("exact")
         self.reads_views &= options.get("groups") is None
 
         self.lay_out(tuple(self.x.shape), axis)
-        self.has_total = self.shape[0] * self.shape[2] == 1
+        self.given_axis = None if axis is None else self.axis
         out_shape = self.choose_form(options)
-        self.coeff = self.adopt_coeff(options.get("coeff")) if options or op == "linear" else None
+        self.coeff = self.adopt_coeff(options.get("coeff"))
         self.choose_types(op, options)
-        if options or op == "linear":
-            self.description.update((name, 1) for name in SWITCHES if options.get(name))
-            self.add_operands(options)
-        self.prepare_output(options.get("out"), out_shape)
+        self.add_segments(options)
+        self.add_states(options, totals)
+        if self.coeff is not None:
+            self.add_coeff(self.coeff)
+        self.prepare_output(self.out, out_shape)
+
+    def why_no_gradient(self) -> str:
+        if self.out is not None:
+            return "a scan with out has no gradient"
+        if not hasattr(self.given, "requires_grad"):
+            return "a scan has no gradient unless x is a tensor"
+        return "a scan has no gradient before PyTorch 2.5"
+
+    def pack(self, name: str, value: Any, dtype: str) -> bytes:
+        self.refuse_gradient(name, value)
+        return pack(name, value, dtype)
 
     def adopt_coeff(self, coeff: Any) -> Any:
         if (coeff is not None) != (self.description["op"] == OPERATORS["linear"]):
@@ -125,20 +141,6 @@ class Request(Call):
         before, after = self.other_axes
         return (*before, self.shape[1] + offsets, *after)
 
-    def default_dtype(self, op: Operator | str, dtype: str) -> str:
-        if op in LOCATING:
-            return "int64"
-        coeff = "" if self.coeff is None else str(getattr(self.coeff, "dtype", type(self.coeff)))
-        if is_complex(coeff) and not is_complex(dtype):
-            return "complex64" if is_float(dtype) and SIZES[dtype] < 8 else "complex128"
-        if is_inexact(dtype):
-            return dtype
-        if op == "logsumexp" or is_float(coeff):
-            return "float64"
-        if op in ("sum", "prod") or (op == "linear" and dtype == "bool"):
-            return self.kind.unsigned_sum if dtype.startswith("uint") else "int64"
-        return dtype
-
     def choose_types(self, op: Operator | str, options: Options) -> None:
         dtype, named, out = self.name_of(self.x.dtype), options.get("dtype"), options.get("out")
         if out is not None and not (
@@ -146,7 +148,7 @@ class Request(Call):
         ):
             raise TypeError("out must be an array of the input's kind, on its device")
         if named is None and (out is None or op in LOCATING):
-            self.dtype = self.default_dtype(op, dtype)
+            self.dtype = default_dtype(op, dtype, self.coeff, self.kind.unsigned_sum)
         else:
             self.dtype = self.name_of(out.dtype if named is None and out is not None else named)
         if dtype != self.dtype and op not in LOCATING and not widens(dtype, self.dtype):
@@ -162,65 +164,89 @@ class Request(Call):
         """Whether it needs neither a cast nor packing, though it is not packed."""
         if not self.reads_views or self.kind.is_packed(array) or self.name_of(array.dtype) != dtype:
             return False
-        strides = self.kind.gpu_strides(array)
+        strides = self.kind.strides(array)
         if strides and (view := view_of(array.shape, strides, SIZES[dtype], self.shape)):
             self.views[name] = view
         return name in self.views
 
-    def spread(self, name: str, array: Any) -> Any:
-        """Gives it an element for each of the input's."""
-        shape = tuple(self.x.shape)
-        if tuple(array.shape) == shape:
-            return array
-        before, after = self.other_axes
-        along = shape[self.axis] if before or after else math.prod(shape)
-        if tuple(array.shape) != (along,):
-            raise ValueError(
-                f"{name} has the shape {tuple(array.shape)}, not {shape} or ({along},)"
-            )
-        if not before and not after:
-            return array
-        return self.kind.module.broadcast_to(array.reshape(along, *(1 for _ in after)), shape)
-
     def add_array(self, name: str, array: Any, dtype: str) -> None:
-        array = self.spread(name, array)
-        is_kept = name == "coeff" and self.keeps_view(name, array, dtype)
+        """`name` is "keys" for flags too."""
+        shape = tuple(self.x.shape)
+        steps = self.kind.strides(array) or ()
+        if 0 in steps and 0 not in shape:  # it has been expanded
+            array = array[tuple(slice(None if step else 1) for step in steps)]
+        expanded, varies = least_expansion(array.shape, shape, self.given_axis)
+        if list(array.shape) != expanded:
+            array = self.kind.module.broadcast_to(array, expanded)
+        if not all(varies):
+            self.views[name] = strides_of_broadcast(varies, SIZES[dtype], self.shape)
+        is_kept = all(varies) and name == "coeff" and self.keeps_view(name, array, dtype)
         self.operands[name] = (
             array if is_kept else cast(self.kind, name, array, dtype, self.checked)
         )
 
-    def add_operands(self, options: Options) -> None:
-        for field, given in ("keys", options.get("keys")), ("flags", options.get("flags")):
-            if given is None:
-                continue
-            array = self.adopt_marks(field, given)
-            dtype = self.name_of(array.dtype)
-            dtype = "uint8" if dtype == "bool" and field == "keys" else dtype
-            self.add_array(field, array, dtype)
-            self.description[f"{field[:-1]}_dtype"] = DTYPES[dtype]
-            self.has_total = False
+    def add_marks(self, name: str, given: Any) -> None:
+        array = lined_up(name, self.adopt_marks(name, given), tuple(self.x.shape), self.given_axis)
+        dtype = self.name_of(array.dtype)
+        dtype = "uint8" if dtype == "bool" and name == "keys" else dtype
+        self.add_array("keys", array, dtype)
+        self.description[f"{name[:-1]}_dtype"] = DTYPES[dtype]
+
+    def add_keys(self, given: Any) -> None:
+        given, self.key_type = as_integers("keys", given)
+        if found := strings_in(given):
+            self.strings, self.key_type = Strings("keys", *found, "int64"), STRINGS
+            given = self.strings.numbers
+        self.add_marks("keys", given)
+        self.has_labels = bool(self.key_type)
+
+    def add_segments(self, options: Options) -> None:
+        self.groups: Groups | None = None
+        self.key_type = ""
+        self.dividers = [name for name in DIVIDERS if options.get(name) is not None]
+        if "keys" in self.dividers:
+            self.add_keys(options["keys"])
+        if "flags" in self.dividers:
+            self.add_marks("flags", options["flags"])
         if (segment := options.get("segment")) is not None:
             if not 0 < operator.index(segment) < 2**63:
                 raise ValueError(f"segment cannot be {segment}; it takes a length from 1 up")
-            self.description["segment_length"], self.has_total = int(segment), False
+            self.description["segment_length"] = int(segment)
         if (groups := options.get("groups")) is not None:
             shapes = [(self.shape[1],), *([] if any(self.other_axes) else [tuple(self.x.shape)])]
             self.groups, self.purpose = Groups(self, groups, shapes), "scan of groups"
-            self.must_wait, self.has_total = True, False
-        if (init := options.get("init")) is not None:
-            self.description["init"] = pack_scalar("init", init, self.dtype)
-        if self.coeff is not None:
-            self.add_coeff(self.coeff)
+            self.must_wait = True
+
+    def add_states(self, options: Options, totals: bool) -> None:
+        starts, init = options.get("starts"), options.get("init")
+        if starts is not None and self.dividers:
+            raise ValueError(f"choose one of starts and {self.dividers[0]}")
+        self.starts = None if starts is None else read_starts(starts)
+        self.initials = self.finals = None
+        shape = shape_of_states(self.other_axes, self.starts)
+        is_one = self.shape[0] * self.shape[2] == 1
+        self.has_total = is_one and not self.dividers and starts is None
+        if init is not None and is_one_number(init):
+            self.description["init"] = self.pack("init", init, self.dtype)
+        elif init is not None and self.dividers:
+            raise TypeError(f"with {self.dividers[0]}, init must be one number; see starts")
+        elif init is not None:
+            self.initials = read_initials(self, init, shape, self.dtype)
+        # An exclusive scan of a batch may overflow in a last step that it does not show.
+        is_unseen = self.checked and options.get("exclusive") and not self.has_total
+        if totals and not self.dividers and not is_unseen:
+            self.finals = self.kind.empty(shape, self.dtype, self.x)
 
     def add_coeff(self, coeff: Any) -> None:
         given = "float64" if is_scalar(coeff) else self.name_of(coeff.dtype)
         dtype = coeff_dtype_for(given, self.dtype)
         self.description["coeff_dtype"] = DTYPES[dtype]
         if is_scalar(coeff):
-            self.description["constant_coeff"] = pack_scalar("coeff", coeff, dtype)
+            self.description["constant_coeff"] = self.pack("coeff", coeff, dtype)
         elif is_float(given) and not is_inexact(dtype):
             raise TypeError(f"coeff has floats, but the output is {self.dtype}")
         else:
+            coeff = lined_up("coeff", coeff, tuple(self.x.shape), self.given_axis)
             self.add_array("coeff", coeff, dtype)
 
     def bytes_of(self, name: str, array: Any) -> range:
@@ -234,7 +260,7 @@ class Request(Call):
         if not self.kind.is_packed(out) or self.name_of(out.dtype) != self.dtype:
             return False
         written = self.bytes_of("out", out)
-        for name, array in ("x", self.x), *self.operands.items():
+        for name, array in self.inputs().items():
             read = self.bytes_of(name, array)
             in_place = name == "x" and read == written and out.dtype == array.dtype
             in_place &= name not in self.views
@@ -242,47 +268,75 @@ class Request(Call):
                 return False
         return True
 
+    def check_out(self, out: Any, shape: tuple[int, ...]) -> None:
+        if tuple(out.shape) != shape:
+            raise ValueError(f"out has the shape {tuple(out.shape)}, not {shape}")
+        self.refuse_gradient("out", out)
+        self.kind.will_write(out)
+
     def prepare_output(self, out: Any, shape: tuple[int, ...]) -> None:
-        self.out = out
         if out is not None:
-            if tuple(out.shape) != shape:
-                raise ValueError(f"out has the shape {tuple(out.shape)}, not {shape}")
+            self.check_out(out, shape)
             if is_complex(self.dtype) and not is_complex(self.name_of(out.dtype)):
                 raise TypeError(f"out is {out.dtype}, which would lose the imaginary parts")
-            self.kind.will_write(out)
         direct = out is not None and self.can_write_directly(out)
         self.y = out if direct else self.kind.empty(shape, self.dtype, self.x)
         self.checks_output = (
             self.checked and out is not None and self.name_of(out.dtype) != self.dtype
         )
 
-    def addresses(self) -> _library.Addresses:
-        address, keys, coeffs = self.kind.address, 0, 0
-        for name, array in self.operands.items():
-            if name == "coeff":
-                coeffs = address(array)
-            else:
-                keys = address(array)
-        return address(self.x), address(self.y), keys, coeffs
+    def inputs(self) -> dict[str, Any]:
+        initials = {} if self.initials is None else {"initials": self.initials}
+        return {"x": self.x, **self.operands, **initials}
 
-    def layout(self) -> _library.Layout:
-        return self.shape, self.views.get("x"), self.views.get("coeff")
+    def arguments(self) -> _library.Arguments:
+        arrays = {**self.inputs(), "out": self.y, "finals": self.finals}
+        addresses = {name: self.kind.address(a) for name, a in arrays.items() if a is not None}
+        return _library.Arguments(
+            self.shape, self.starts, self.views, stream=self.stream_handle, **addresses
+        )
 
-    def run(self, comm: Any, context: c_void_p) -> None:
+    def can_be_replayed(self) -> bool:
+        """Whether the library has had the caller's own arrays, and nothing else."""
+        given: Any = {"x": self.given, "keys": self.options.get("flags"), **self.options}
+        is_plain = not self.views and not self.is_captured and self.starts is None
+        return is_plain and all(given.get(name) is array for name, array in self.inputs().items())
+
+    def agree_on_keys(self, ranks: Gathering) -> None:
+        """Collective. Only the strings at a shard's two ends can meet another rank's."""
+        own = (self.key_type or "integers") if math.prod(self.shape) else None
+        if agree_on_type(ranks, "keys", own) != STRINGS:
+            return
+        strings = self.strings or Strings("keys", [], (0,), "int64")
+        ends: Any = []
+        if own:
+            shape = tuple(self.x.shape)
+            numbers = np.broadcast_to(lined_up("", strings.numbers, shape, self.given_axis), shape)
+            axis = self.given_axis
+            ends = numbers.flat[[0, -1]] if axis is None else np.moveaxis(numbers, axis, 0)[[0, -1]]
+        strings.renumber(ranks, np.unique(ends).tolist())
+        if own:
+            self.add_marks("keys", strings.numbers)
+
+    def run(self, ranks: Gathering, context: c_void_p) -> None:
+        if ranks.size > 1 and self.has_labels:
+            self.agree_on_keys(ranks)
         description, self.found = _library.Description(**self.description), _library.Result()
-        arguments = _library.Arguments(self.stream_handle).of(self.addresses(), self.layout())
         if self.groups:
-            keys = self.groups.agree(comm)
-            c.distscan_scan_groups(context, description, arguments, *keys, self.found)
+            keys = self.groups.agree(ranks)
+            c.distscan_scan_groups(context, description, self.arguments(), *keys, self.found)
         else:
-            c.distscan_run_once(context, description, arguments, self.found)
+            c.distscan_run_once(context, description, self.arguments(), self.found)
 
     def has_lost_integers(self) -> bool:
         is_real = isinstance(self.adopted, np.ndarray) and self.adopted.dtype.kind == "f"
         return is_real and is_of_integers(self.given)
 
-    def number_of(self, packed: Any) -> Number | None:
-        return unpack(bytes(packed), self.dtype) if self.has_total else None
+    def number(self, field: str) -> Any:
+        """The offset or the total, once it has waited."""
+        if not self.has_total:
+            return None
+        return unpack(bytes(getattr(self.found, f"{field}_bytes")), self.dtype)
 
     def check_output(self) -> None:
         """Once the scan has run: that the results fit an `out` of another type."""

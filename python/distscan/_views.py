@@ -1,10 +1,11 @@
-"""Views on a GPU that its kernels read where they lie. The array's own library packs any other."""
+"""Views that the kernels read where they lie. The array's own library packs any other."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from ._library import Shape, Strides
 
@@ -38,3 +39,41 @@ def view_of(extents: Sequence[int], strides: Sequence[int], size: int, shape: Sh
     outer, row, column = found
     is_near = min(row, column if shape[2] > 1 else outer) <= MOST_SPREAD * size
     return (outer, row, column) if is_near else None
+
+
+def lined_up(name: str, array: Any, shape: tuple[int, ...], axis: int | None) -> Any:
+    """With as many dimensions as `shape`, each of its extent or of 1."""
+    own = tuple(array.shape)
+    if len(own) == len(shape) and all(a in (1, b) for a, b in zip(own, shape, strict=True)):
+        return array
+    along = math.prod(shape) if axis is None else shape[axis]
+    if own != (along,):
+        raise ValueError(
+            f"{name} has the shape {own}, which is not ({along},) and does not broadcast to {shape}"
+        )
+    if axis is None:
+        return array.reshape(shape)
+    return array.reshape([along if at == axis % len(shape) else 1 for at in range(len(shape))])
+
+
+def least_expansion(
+    own: Sequence[int], shape: Sequence[int], axis: int | None
+) -> tuple[list[int], list[bool]]:
+    """Of an array that broadcasts, such that each of the library's three axes has one stride.
+
+    Gives its shape, and whether it varies along each of those.
+    """
+    cuts = (0, 0, len(shape), len(shape)) if axis is None else (0, axis, axis + 1, len(shape))
+    expanded: list[int] = []
+    varies = []
+    for start, end in itertools.pairwise(cuts):
+        varies.append(math.prod(own[start:end]) != 1 or math.prod(shape[start:end]) == 1)
+        expanded += (shape if varies[-1] else own)[start:end]
+    return expanded, varies
+
+
+def strides_of_broadcast(varies: Sequence[bool], size: int, shape: Shape) -> tuple[int, int, int]:
+    column = size
+    row = column * (shape[2] if varies[2] else 1)
+    outer = row * (shape[1] if varies[1] else 1)
+    return outer * varies[0], row * varies[1], column * varies[2]

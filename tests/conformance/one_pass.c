@@ -139,13 +139,16 @@ static void check_known_totals(const fixture *f, int draw) {
   const uint64_t lines = one_in(2) ? 1 : 2 + random_below(MOST_LINES - 1);
   uint64_t running[MOST_LINES], totals[MOST_LINES], shape[] = {0, lines}, *in = NULL,
                                                     *expected = NULL;
+  const int own_place = d.reverse ? f->ranks - 1 - f->rank : f->rank;
   bool is_given = false;
   for (uint64_t line = 0; line < lines; line++) running[line] = init;
   for (int place = 0; place < f->ranks; place++) {
     const uint64_t rows = one_in(4) ? 0 : random_below(20000 / lines), gives = random_below(4);
-    const bool is_own = (d.reverse ? f->ranks - 1 - place : place) == f->rank;
-    if (is_own) shape[0] = rows, is_given = gives;
-    if (is_own) in = must_allocate(rows * lines * 8), expected = must_allocate(rows * lines * 8);
+    const bool is_own = place == own_place;
+    if (is_own) {
+      shape[0] = rows, is_given = gives;
+      in = must_allocate(rows * lines * 8), expected = must_allocate(rows * lines * 8);
+    }
     for (uint64_t k = 0; k < rows * lines; k++) {
       const uint64_t term = random_bits() | 1, line = k % lines;
       const uint64_t i = (d.reverse ? rows - 1 - k / lines : k / lines) * lines + line;

@@ -5,7 +5,6 @@ import os
 
 import numpy as np
 import pytest
-from mpi4py import MPI
 
 DEVICE = os.environ.get("DISTSCAN_DEVICE", "cpu")
 
@@ -43,9 +42,53 @@ def random():
     return np.random.default_rng(0)
 
 
+class Job:
+    """The ranks of mpirun, or of torchrun."""
+
+    device = DEVICE
+
+    def __init__(self):
+        if "TORCHELASTIC_RUN_ID" in os.environ:
+            self.dist = importlib.import_module("torch.distributed")
+            self.dist.init_process_group("gloo")
+            self.comm = self.dist.group.WORLD
+            self.rank, self.size = self.comm.rank(), self.comm.size()
+        else:
+            self.dist, self.comm = None, importlib.import_module("mpi4py.MPI").COMM_WORLD
+            self.rank, self.size = self.comm.rank, self.comm.size
+
+    def part(self, length, rank=None):
+        """Uneven, and empty on rank 1 of more than two."""
+        rank, size = self.rank if rank is None else rank, self.size
+        shares = np.cumsum([0] + [0 if r == 1 and size > 2 else r + 2 for r in range(size)])
+        return slice(*(int(length * s // shares[-1]) for s in shares[rank : rank + 2]))
+
+    def shard(self, tensor, axis, length, rank=None, extra=0):
+        own = self.part(length, rank)
+        return tensor.narrow(axis, own.start, own.stop - own.start + extra)
+
+    def sum(self, tensor):
+        if not self.dist:
+            return self.comm.allreduce(tensor)
+        every = [None] * self.size
+        self.dist.all_gather_object(every, tensor)
+        return sum(every)
+
+
+@pytest.fixture(scope="session")
+def job():
+    yield (made := Job())
+    if made.dist:
+        made.dist.destroy_process_group()
+
+
 @pytest.fixture
-def part():
-    """This rank's part of a length: uneven, and empty on rank 1 of more than two."""
-    rank, size = MPI.COMM_WORLD.rank, MPI.COMM_WORLD.size
-    shares = np.cumsum([0] + [0 if r == 1 and size > 2 else r + 2 for r in range(size)])
-    return lambda length: slice(*(int(length * s // shares[-1]) for s in shares[rank : rank + 2]))
+def part(job):
+    """This rank's part of a length."""
+    return job.part
+
+
+@pytest.fixture
+def alone(job):
+    if job.size > 1:
+        pytest.skip("only for one rank")

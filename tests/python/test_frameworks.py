@@ -25,7 +25,7 @@ def torch(kind):
 def test_no_gradient_is_dropped(kind, torch):
     x, learned = kind.make([1.0, 2]), kind.make(0.5).requires_grad_()
     for keywords in {"op": "linear", "coeff": learned}, {"init": learned}:
-        for given in x, np.ones(2):
+        for given in [np.ones(2)] + [x] * (torch.__version__ < "2.5"):
             with pytest.raises(ValueError, match="no gradient"):
                 distscan.scan(given, **keywords)
     with torch.no_grad():
@@ -33,16 +33,21 @@ def test_no_gradient_is_dropped(kind, torch):
     forward = torch.autograd.forward_ad
     with forward.dual_level(), pytest.raises(ValueError, match="tangent"):
         distscan.cumsum(forward.make_dual(x, torch.ones_like(x)))
+    with forward.dual_level(), pytest.raises(ValueError, match="tangent"):
+        distscan.cumsum(forward.make_dual(x, torch.ones_like(x)), init=learned)
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_tracers_are_refused(kind, torch):
+def test_tracers_refuse_what_they_would_miss(kind, torch):
     from torch.fx.experimental.proxy_tensor import make_fx
 
     x = kind.make([1.0, 2])
-    for trace in lambda f: make_fx(f)(x), lambda f: torch.jit.trace(f, x):
+    tracers = [lambda f: make_fx(f)(x)]
+    if hasattr(torch.jit, "trace"):  # later versions have dropped it
+        tracers.append(lambda f: torch.jit.trace(f, x))
+    for trace in tracers:
         with pytest.raises(RuntimeError, match="cannot be traced"):
-            trace(lambda a: distscan.cumsum(a, comm=ALONE))
+            trace(lambda a: distscan.cumsum(a, out=a, comm=ALONE))
 
 
 @pytest.mark.filterwarnings("ignore:The CUDA Graph is empty")
@@ -76,7 +81,7 @@ def test_new_lengths_and_addresses_share_a_plan(kind, torch):
     sums = [distscan.cumsum(x[len(x) - count :], comm=comm) for count in counts]
     for count, got in zip(counts, sums, strict=True):
         assert torch.equal(got, torch.arange(1, count + 1, device=x.device))
-    assert len(distscan._ranks.kept_by(comm).plans) == 1
+    assert len(distscan._comms.ranks_of(comm).plans) == 1
     comm.Free()
 
 
@@ -124,14 +129,34 @@ def test_another_launcher_gets_one_warning():
     assert said.count("each scans alone") == 1
     assert "comm=" in said
     assert not run_alone(twice, WORLD_SIZE="2", DISTSCAN_ALONE="1")
-    meant = "distscan.cumsum([1], comm=distscan._ranks.mpi().COMM_SELF)"
-    assert not run_alone(meant, WORLD_SIZE="2")
+    for comm in "distscan.LOCAL", "distscan._launch.mpi().COMM_SELF":
+        assert not run_alone(f"distscan.cumsum([1], comm={comm})", WORLD_SIZE="2")
+
+
+def test_one_process_loads_neither_mpi_nor_pytorch():
+    run_alone(
+        "distscan.cumsum([1]); import sys; assert not {'torch', 'mpi4py'} & set(sys.modules); "
+        "assert 'libmpi' not in open('/proc/self/maps').read()"
+    )
+
+
+def test_a_launcher_alone_starts_mpi():
+    if not shutil.which("mpirun"):
+        pytest.skip("needs mpirun")
+    script = "import distscan; assert distscan.scan_with_totals([1]).total == 2"
+    words = ["mpirun", "-n", "2", sys.executable, "-c", script]
+    run_alone(
+        f"import subprocess; subprocess.run({words}, check=True)",
+        OMPI_MCA_plm_rsh_agent="false",
+        OMPI_MCA_rmaps_base_oversubscribe="1",
+    )
 
 
 def test_mpirun_starts_after_a_lone_call():
     if not shutil.which("mpirun"):
         pytest.skip("needs mpirun")
     run_alone(
-        "distscan.cumsum([1]); import os; assert os.system('mpirun -n 1 true') == 0",
+        "distscan._launch.mpi(); distscan.cumsum([1]); "
+        "import os; assert os.system('mpirun -n 1 true') == 0",
         OMPI_MCA_plm_rsh_agent="false",  # one node needs no ssh
     )

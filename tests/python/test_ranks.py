@@ -43,11 +43,21 @@ def test_communicators_come_and_go(kind):
         ({"dtype": "complex64", "x": np.ones(3), "out": np.ones(3)}, TypeError, "lose the imag"),
         ({"groups": [1, 2]}, ValueError, r"groups has the shape \(2,\)"),
         ({"groups": [0.5, 1, 2]}, TypeError, "groups must be integers"),
-        ({"groups": ["a", None, "b"]}, TypeError, "integers or strings, but one is None"),
+        ({"groups": ["a", None, "b"]}, TypeError, "or strings, but one is None"),
         ({"keys": [1, 2]}, ValueError, r"keys has the shape \(2,\)"),
         ({"keys": [0.5, 1, 2]}, TypeError, "must be integers"),
-        ({"keys": ["a", "a", "b"]}, TypeError, "keys must be integers or bool, not <U1"),
-        ({"init": np.ones(3)}, TypeError, r"init must be one number, not an array of the shape"),
+        ({"flags": ["a", "a", "b"]}, TypeError, "flags must be integers or bool, not <U1"),
+        ({"init": np.ones(3)}, ValueError, r"init has the shape \(3,\)"),
+        ({"init": [0.5, 1], "starts": [0, 1, 3]}, TypeError, "init has floats"),
+        ({"init": [1, 2], "segment": 2}, TypeError, "with segment, init must be one number"),
+        ({"starts": [0, 3], "keys": [1, 1, 1]}, ValueError, "choose one of starts and keys"),
+        ({"starts": [0]}, ValueError, r"starts has the shape \(1,\)"),
+        ({"starts": [0, 1.5]}, TypeError, "starts must be integers"),
+        ({"starts": [0, -1, 3]}, ValueError, "starts cannot hold -1"),
+        ({"starts": [0, 2, 1]}, ValueError, "starts"),
+        ({"x": np.ones(3, "m8[s]"), "op": "prod"}, TypeError, "op cannot be 'prod' for timedelta"),
+        ({"x": np.ones(3, "m8[s]"), "init": 1}, TypeError, "init must be timedelta64"),
+        ({"x": np.ones(3, "m8[s]"), "dtype": "m8[m]"}, ValueError, "x has a value that"),
         ({"op": "linear", "coeff": [1, 2]}, ValueError, r"coeff has the shape \(2,\)"),
         ({"op": "linear", "coeff": "half"}, TypeError, "coeff must be real numbers"),
         ({"float32_carry": True}, ValueError, "float32_carry is for .*, not for 'sum'"),
@@ -89,7 +99,7 @@ def test_autograd_is_not_misled(kind):
         pytest.skip("only for PyTorch")
     weights, x = kind.make([1.0, 2]).requires_grad_(), kind.make([1.0, 2])
     with pytest.raises(ValueError, match="no gradient"):
-        distscan.cumsum(weights)
+        distscan.cumsum(weights, out=x)
     loss = (weights * x).sum()
     distscan.cumsum(x, out=x)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):

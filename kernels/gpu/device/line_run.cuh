@@ -177,9 +177,7 @@ private:
   }
 
   __device__ uint64_t key_at(uint64_t some_row) const {
-    const uint64_t in_memory = in_order(some_row, params.count, params.reverse);
-    return ds_key_at(&params.keys,
-                     (outer() * params.count + in_memory) * params.batch.inner + column());
+    return ds_key_of(&params, outer(), in_order(some_row, params.count, params.reverse), column());
   }
 
   template <class T> __device__ T item(int array, int k) const {

@@ -259,8 +259,13 @@ private:
     if (!params.keys.values) return heads;
     with_key_type(params.keys, [&](auto key) {
       const auto key_at = [&](uint64_t row) {
-        return __ldg(static_cast<const decltype(key) *>(params.keys.values) +
-                     place.index_of(params, row));
+        const uint64_t in_memory = in_order(row, params.count, params.reverse);
+        const int64_t offset =
+            params.key_view.is_strided
+                ? ds_offset_in_view(&params.key_view, place.outer, in_memory, place.column)
+                : place.index_of(params, row) * sizeof key;
+        return __ldg(reinterpret_cast<const decltype(key) *>(
+            static_cast<const char *>(params.keys.values) + offset));
       };
 #pragma unroll 4
       for (int k = place.row == 0; k < place.rows; k++)

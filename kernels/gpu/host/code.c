@@ -89,7 +89,7 @@ static distscan_status add_loaded(const ds_device *device, const ds_operator *op
 }
 
 // Threads that miss together may each compile, but they load one copy. On an H100, four copies of a
-// scan that run side by side take 1.7 times as long as one does on four streams.
+// scan that run side by side take 1.8 times as long as one does on four streams.
 static distscan_status load_compiled(const ds_device *device, const ds_operator *op,
                                      ds_kernel *kernel) {
   pthread_mutex_lock(&loaded_lock);

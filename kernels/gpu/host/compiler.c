@@ -29,13 +29,12 @@ static struct { NVRTC_FUNCTIONS(DECLARE) } nvrtc;
 static int major = BUILT_MAJOR, minor = BUILT_MINOR; // these find a cache that was filled elsewhere
 static char why_not_loaded[256];
 
-// NVRTC opens this by name alone, which finds it only on the loader's path or once it is loaded.
+// NVRTC opens this by name alone, which finds it only on its own path or once it is loaded.
 static void load_builtins_beside(const char *library) {
   const char *slash = strrchr(library, '/');
   char path[PATH_MAX];
-  if (!slash) return;
-  snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - library), library,
-           major, minor);
+  snprintf(path, sizeof path, "%.*slibnvrtc-builtins.so.%d.%d",
+           slash ? (int)(slash + 1 - library) : 0, library, major, minor);
   dlopen(path, RTLD_LAZY);
 }
 

@@ -26,7 +26,8 @@ void ds_describe_arrays(const ds_worker *worker, const ds_params *params, ds_box
   ds_spans *staged = boxes->staged;
   staged[DS_TERMS] = describe(params->in, worker->op->in_size, &params->in_view, batch, count);
   staged[DS_FACTORS] = describe(params->coeffs, coeff_size, &params->coeff_view, batch, count);
-  staged[DS_HEAD_KEYS] = describe(params->keys.values, params->keys.size, NULL, batch, count);
+  staged[DS_HEAD_KEYS] =
+      describe(params->keys.values, params->keys.size, &params->key_view, batch, count);
   boxes->has_plain_coeffs = coeff_size && params->coeff_dtype == worker->carry->out_dtype;
   boxes->out = describe(params->out, worker->op->out_size, NULL, batch, count + batch->extra_row);
 }

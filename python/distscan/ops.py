@@ -1,0 +1,184 @@
+"""Importing this defines torch.ops.distscan.scan and linear_backward, which a saved graph may hold.
+
+Their arguments only ever grow, at the end and with a default.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import torch
+
+from . import _gradients, _ranks
+from ._adjoint import Adjoint, carry_dtype
+from ._comms import comm_named, ranks_of
+from ._kinds import torch_name
+from ._numbers import default_dtype
+from ._request import SWITCHES, Request
+from ._states import OnDevice
+
+Tensors = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
+
+
+class Scan(NamedTuple):
+    """`coeff`, `keys` and `flags` have as many dimensions as x. A 0 or None leaves a thing out."""
+
+    x: Any
+    coeff: Any = None
+    init: Any = None
+    keys: Any = None
+    flags: Any = None
+    groups: Any = None
+    starts: Any = None
+    constant_coeff: Any = None
+    constant_init: Any = None
+    op: str = "sum"
+    axis: int = 0
+    dtype: Any = None
+    form: str = "inclusive"
+    segment: int = 0
+    reverse: bool = False
+    skip_nan: bool = False
+    exact: bool = False
+    check_overflow: bool = False
+    float32_carry: bool = False
+    finals: bool = False
+    threads: int = 0
+    comm: str = "default"
+
+    def is_divided(self) -> bool:
+        """Into segments or groups that have no states."""
+        return bool(self.segment) or any(
+            t is not None for t in (self.keys, self.flags, self.groups)
+        )
+
+    def is_segmented(self) -> bool:
+        return self.is_divided() or self.starts is not None
+
+    def shape_of_states(self) -> list[Any]:
+        segments = [] if self.starts is None else [self.starts.shape[0] - 1]
+        return [*segments, *self.x.shape[: self.axis], *self.x.shape[self.axis + 1 :]]
+
+
+def scan(**arguments: Any) -> Tensors:
+    """Gives the values, the final states, and on the host a Result's `first` and `count`."""
+    results: Tensors = torch.ops.distscan.scan.default(*Scan(**arguments))
+    return results
+
+
+def options_of(s: Scan) -> Any:
+    init = s.constant_init if s.init is None else s.init if s.is_divided() else OnDevice(s.init)
+    return {
+        "coeff": s.constant_coeff if s.coeff is None else s.coeff,
+        "init": init,
+        "segment": s.segment or None,
+        "exclusive": s.form == "exclusive",
+        "offsets": s.form == "offsets",
+        **{name: getattr(s, name) for name in ("keys", "flags", "groups", "starts", "dtype")},
+        **{name: getattr(s, name) for name in SWITCHES},
+    }
+
+
+@torch.library.custom_op(
+    "distscan::scan",
+    mutates_args=(),
+    schema="(Tensor x, Tensor? coeff, Tensor? init, Tensor? keys, Tensor? flags, Tensor? groups, "
+    "Tensor? starts, Scalar? constant_coeff, Scalar? constant_init, str op, int axis, "
+    "ScalarType? dtype, str form, SymInt segment, bool reverse, bool skip_nan, bool exact, "
+    "bool check_overflow, bool float32_carry, bool finals, int threads, str comm) "
+    "-> (Tensor, Tensor, Tensor)",
+)
+def run_scan(*arguments: Any) -> Tensors:
+    s = Scan(*arguments)
+
+    def make() -> Request:
+        request = Request(s.x, s.op, s.axis, options_of(s), s.finals)
+        if s.finals and request.finals is None:
+            raise ValueError("a checked exclusive scan of a batch has no finals")
+        return request
+
+    done = _ranks.run(ranks_of(comm_named(s.comm)), make, s.threads or None)
+    finals = done.finals if s.finals else done.y.new_empty(0)
+    return done.y, finals, torch.tensor([done.first, done.count], device="cpu")
+
+
+@run_scan.register_fake
+def describe_scan(*arguments: Any) -> Tensors:
+    s = Scan(*arguments)
+    name = default_dtype(s.op, torch_name(s.x.dtype), options_of(s)["coeff"], "int64")
+    shape = list(s.x.shape)
+    shape[s.axis] += s.form == "offsets"
+    values = s.x.new_empty(shape, dtype=s.dtype or getattr(torch, name))
+    finals = values.new_empty(s.shape_of_states() if s.finals else 0)
+    return values, finals, s.x.new_empty(2, dtype=torch.int64, device="cpu")
+
+
+@run_scan.register_vmap
+def map_scan(info: Any, mapped: Any, *arguments: Any) -> tuple[Tensors, tuple[int | None, ...]]:
+    """The mapped dimension becomes one more before the axis."""
+    s, dims = Scan(*arguments), Scan(*mapped)
+    for name in "groups", "starts", *(["init"] if s.is_divided() else []):
+        if getattr(dims, name) is not None:
+            raise ValueError(f"vmap cannot map {name} here; it must be the same for all")
+
+    def in_front(tensor: Any, dim: int | None) -> Any:
+        if tensor is None:
+            return None
+        return tensor.unsqueeze(0) if dim is None else tensor.movedim(dim, 0)
+
+    x, init = in_front(s.x, dims.x), s.init
+    beside = {n: in_front(getattr(s, n), getattr(dims, n)) for n in ("coeff", "keys", "flags")}
+    of_states = int(s.starts is not None)
+    if init is not None and not s.is_divided():
+        init = in_front(init, dims.init)
+        for _ in range(x.ndim - 1 + of_states - init.ndim):
+            init = init.unsqueeze(1)
+        init = init.movedim(0, of_states)
+    x = x.expand(info.batch_size, *x.shape[1:])
+    results = torch.ops.distscan.scan(*s._replace(x=x, init=init, axis=s.axis + 1, **beside))
+    return results, (0, of_states if s.finals else None, None)
+
+
+def save_for_gradient(ctx: Any, inputs: Any, output: Tensors) -> None:
+    s = Scan(*inputs)
+    tensors = Scan._fields[: Scan._fields.index("constant_coeff")]
+    # The gradients of a sum and of a recurrence need no more of x than its type.
+    needs_x = s.skip_nan or s.op not in ("sum", "linear")
+    ctx.settings, ctx.x_dtype = s[len(tensors) :], s.x.dtype
+    ctx.save_for_backward(
+        output[0] if s.op == "linear" and s.coeff is not None and s.coeff.requires_grad else None,
+        s.x if needs_x or (s.coeff is not None and s.is_segmented()) else None,
+        *s[1 : len(tensors)],
+    )
+
+
+def differentiate(ctx: Any, of_values: Any, of_finals: Any, _: Any) -> tuple[Any, ...]:
+    values, *tensors = ctx.saved_tensors
+    s = Scan(*tensors, *ctx.settings)
+    backward = _gradients.Backward(s, values, of_values, of_finals)
+    found = backward.gradients(ctx.x_dtype, *ctx.needs_input_grad[:3])
+    return *found, *[None] * (len(s) - len(found))
+
+
+run_scan.register_autograd(differentiate, setup_context=save_for_gradient)
+
+
+@torch.library.custom_op(
+    "distscan::linear_backward",
+    mutates_args=(),
+    schema="(Tensor dy, Tensor coeff, Tensor before, Tensor? entering, Tensor? initials, "
+    "Tensor? keys, Tensor? flags, Tensor? starts, int axis, SymInt segment, bool reverse, "
+    "bool finals, int threads, str comm) -> (Tensor, Tensor, Tensor)",
+)
+def run_linear_backward(*arguments: Any) -> Tensors:
+    *own, threads, comm = arguments
+    done = _ranks.run(ranks_of(comm_named(comm)), lambda: Adjoint(*own), threads or None)
+    return done.results()
+
+
+@run_linear_backward.register_fake
+def describe_linear_backward(dy: Any, *arguments: Any) -> Tensors:
+    starts, axis, _, _, finals = arguments[6:11]
+    states = Scan(dy, starts=starts, axis=axis).shape_of_states() if finals else 0
+    of_states = dy.new_empty(states, dtype=carry_dtype(dy.dtype))
+    return dy.new_empty(dy.shape), dy.new_empty(dy.shape), of_states

@@ -1,0 +1,18 @@
+#include "python/native/module.h"
+
+#include "python/native/signature.h"
+
+#define FAST(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void) {
+  static PyMethodDef functions[] = {
+      {"signature", FAST(ds_signature), "What a scan's route is kept by, or None."},
+      {"replay", FAST(ds_replay), "Scans by a known route, or gives None."},
+      {"adjoint", ds_adjoint, METH_O, "The source, join, load and store of linear's gradient."},
+      {0}};
+  static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "distscan._native", .m_size = -1,
+                               .m_methods = functions};
+  return ds_intern_names() ? PyModule_Create(&module) : NULL;
+}

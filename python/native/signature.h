@@ -1,0 +1,32 @@
+// Reads a call's arguments. Its signature is all that Python's checks depend on, which leaves out
+// the arrays' addresses and extents.
+#ifndef DS_PYTHON_SIGNATURE_H
+#define DS_PYTHON_SIGNATURE_H
+
+#include "python/native/module.h"
+
+#include <stdbool.h>
+
+typedef struct ds_array {
+  void *address, *stream;
+  int dimensions;
+  uint64_t shape[DISTSCAN_MAX_DIMENSIONS];
+} ds_array;
+
+typedef struct ds_call {
+  ds_array x;
+  const void *keys, *coeffs;
+  int axis;            // -1 if the array is flattened
+  uint64_t extents[3]; // before the axis, along it and after it
+} ds_call;
+
+bool ds_intern_names(void);
+
+// `given` is the glances, x, op, axis and options. Gives a new reference, or NULL if no route can
+// serve the call; an exception may then be set.
+PyObject *ds_read_call(PyObject *const *given, ds_call *call);
+
+// False unless it is packed.
+bool ds_read_numpy(PyObject *object, ds_array *array);
+
+#endif
