@@ -57,8 +57,8 @@ class Adjoint(Request):
         source, join, load, store = _native.adjoint(DTYPES[self.dtype])
         del self.description["dtype"], self.description["out_dtype"]
         self.description.update(source=source, join=join, load=load, store=store)
-        # A stretch is its slope, its value and its latest coefficient.
-        stretches = *shape_of_states(self.other_axes, self.starts), 3
+        # A stretch is its slope, its value, and its latest coefficient and earlier state.
+        stretches = *shape_of_states(self.other_axes, self.starts), 4
         if initials is not None:
             self.initials = dy.new_ones(stretches, dtype=carry_dtype(dy.dtype))
             self.initials[..., 1] = initials

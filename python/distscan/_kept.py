@@ -24,8 +24,10 @@ class Route(NamedTuple):
     description: int
     plan: int  # 0 if the call waits
     threads: int
-    allocate: Callable[[tuple[int, ...]], Any]
+    empty: Callable[[tuple[int, ...]], Any]
+    empty_like: Callable[[Any], Any] | None  # if that gives the output's type
     address_of: Callable[[Any], int] | None  # None for NumPy
+    will_write: Callable[[Any], None]
     owned: _library.Description
 
 
@@ -107,13 +109,17 @@ class Kept:
     ) -> None:
         if len(self.routes) == MAX_ROUTES:
             self.routes.clear()
-        description = _library.Description(**request.description)
+        description, kind = _library.Description(**request.description), request.kind
+        empty, address_of = kind.allocator(request.dtype, request.device)
         self.routes[signature] = Route(
             context.value or 0,
             ctypes.addressof(description),
             (plan and plan.handle.value) or 0,
             threads,
-            *request.kind.allocator(request.dtype, request.device),
+            empty,
+            kind.module.empty_like if kind.dtype_name(request.x.dtype) == request.dtype else None,
+            address_of,
+            kind.will_write,
             description,
         )
 

@@ -160,6 +160,11 @@ class CuPy(NumPy):
 class Torch(NumPy):
     unsigned_sum = "int64"  # as torch.cumsum has it
 
+    def __init__(self, module: Any) -> None:
+        super().__init__(module)
+        self.has_jit = hasattr(module._C, "_get_tracing_state")
+        self.knows_modes = hasattr(module._C, "_get_function_stack_at")  # since 1.13
+
     def adopt(self, value: Any, device: int) -> Any:
         if not self.owns(value) or self.device_of(value) != device:
             if not hasattr(value, "dtype"):
@@ -181,8 +186,12 @@ class Torch(NumPy):
 
     def is_traced(self) -> bool:
         c = self.module._C
-        by_jit = hasattr(c, "_get_tracing_state") and c._get_tracing_state()
-        return bool(by_jit or (has_modes(c) and is_in_tracing_mode(c)))
+        if self.has_jit and c._get_tracing_state():
+            return True
+        has_modes = self.knows_modes and (
+            c._len_torch_dispatch_stack() or c._len_torch_function_stack()
+        )
+        return bool(has_modes) and is_in_tracing_mode(c)
 
     def refuse_tracing(self) -> None:
         """A tracer sees the output allocated, but not written."""
@@ -193,17 +202,20 @@ class Torch(NumPy):
             )
 
     def glance(self, array: Any) -> Glance:
-        torch = self.module
+        torch, c = self.module, self.module._C
         if array.requires_grad and torch.is_grad_enabled():
             return None
         if torch.autograd.forward_ad._current_level >= 0 or self.is_traced():
             return None
-        device = array.get_device()
-        if not (array.is_cuda or array.is_cpu) or not self.is_packed(array):
+        if not array.is_contiguous() or array.is_neg() or array.is_conj():
             return None
-        handle, stream = self.stream(device)
-        if handle and (stream is None or self.is_capturing(device)):
+        device, handle = array.get_device(), 0
+        if not array.is_cuda and not array.is_cpu:
             return None
+        if device != HOST and c._cuda_getCurrentRawStream(device):
+            handle, stream = self.stream(device)
+            if stream is None or self.is_capturing(device):
+                return None
         return array.data_ptr(), array.shape, handle, (array.dtype, device)
 
     def owns(self, value: Any) -> bool:
@@ -281,13 +293,6 @@ def torch_name(dtype: Any) -> str:
     return str(dtype).removeprefix("torch.")
 
 
-def has_modes(c: Any) -> bool:
-    """Of torch._C, which has had them since 1.13."""
-    return hasattr(c, "_get_function_stack_at") and bool(
-        c._len_torch_dispatch_stack() or c._len_torch_function_stack()
-    )
-
-
 def is_in_tracing_mode(c: Any) -> bool:
     modes = (
         *map(c._get_dispatch_stack_at, range(c._len_torch_dispatch_stack())),
@@ -301,14 +306,19 @@ def is_on_host(value: Any) -> bool:
     return not ask or ask()[0] in DLPACK_HOST_DEVICES
 
 
+@functools.cache
+def kind_of_module(kind: type[CuPy | Torch], module: Any, array: str) -> NumPy:
+    made = kind(module)
+    GLANCES[getattr(module, array)] = made.glance
+    return made
+
+
 def kind_of(value: Any) -> NumPy:
     """Any other array is seen through NumPy, or on a GPU through CuPy."""
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
-        GLANCES.setdefault(torch.Tensor, (kind := Torch(torch)).glance)
-        return kind
+        return kind_of_module(Torch, torch, "Tensor")
     if is_on_host(value):
         return NumPy(np)
-    cupy = CuPy(sys.modules.get("cupy") or importlib.import_module("cupy"))
-    GLANCES.setdefault(cupy.module.ndarray, cupy.glance)
-    return cupy
+    cupy = sys.modules.get("cupy") or importlib.import_module("cupy")
+    return kind_of_module(CuPy, cupy, "ndarray")

@@ -1,7 +1,17 @@
 from typing import Any
 
-def signature(glances: Any, x: Any, op: Any, axis: Any, options: Any, /) -> object: ...
+def signature(
+    glances: Any, x: Any, op: Any, axis: Any, options: Any, is_default: bool, /
+) -> object: ...
 def replay(
-    lock: Any, routes: Any, glances: Any, x: Any, op: Any, axis: Any, options: Any, /
+    lock: Any,
+    routes: Any,
+    glances: Any,
+    x: Any,
+    op: Any,
+    axis: Any,
+    options: Any,
+    is_default: bool,
+    /,
 ) -> Any: ...
 def adjoint(dtype: int, /) -> tuple[bytes, int, int, int]: ...

@@ -17,6 +17,7 @@ CANNOT_CAPTURE = (
     "result, and comes after another scan on this GPU"
 )
 
+Signing = Callable[[], object]
 Made = TypeVar("Made")
 SomeCall = TypeVar("SomeCall", bound=Call)
 
@@ -91,9 +92,9 @@ def check_threads(threads: int | None) -> None:
 
 
 def run(
-    ranks: Ranks, make: Callable[[], SomeCall], threads: int | None, signature: object = None
+    ranks: Ranks, make: Callable[[], SomeCall], threads: int | None, sign: Signing = lambda: None
 ) -> SomeCall:
-    """Later calls with the same `signature` may be replayed."""
+    """If `sign` gives a signature, later calls with the same may be replayed."""
 
     def prepare() -> SomeCall:
         check_threads(threads)
@@ -102,7 +103,7 @@ def run(
     with ranks.lock:
         try:
             call, reports = agree_on_call(ranks, prepare)
-            run_agreed(ranks, call, reports, operator.index(threads or 0), signature)
+            run_agreed(ranks, call, reports, operator.index(threads or 0), sign)
         except RuntimeError:
             if ranks.failure:
                 raise ranks.failure from None
@@ -111,7 +112,7 @@ def run(
 
 
 def run_agreed(
-    ranks: Ranks, call: Call, reports: list[Report], threads: int, signature: object
+    ranks: Ranks, call: Call, reports: list[Report], threads: int, sign: Signing
 ) -> None:
     devices = tuple(report.device for report in reports)
     is_captured = any(report.is_captured for report in reports)
@@ -125,7 +126,9 @@ def run_agreed(
         call.run(ranks, context)
         if any(report.checks_output for report in reports):
             agree(ranks, call.check_output, bool)
-    if signature and isinstance(call, Request) and call.can_be_replayed():
+    if ranks.size > 1 or not isinstance(call, Request):
+        return
+    if (signature := sign()) and call.can_be_replayed():
         ranks.remember(signature, context, call, plan, threads)
 
 

@@ -79,6 +79,7 @@ def is_scalar(value: Any) -> bool:
 
 
 class Request(Call):
+    groups: Groups | None = None
     strings: Strings | None = None  # if the keys are
 
     def __init__(
@@ -176,6 +177,8 @@ class Request(Call):
         if 0 in steps and 0 not in shape:  # it has been expanded
             array = array[tuple(slice(None if step else 1) for step in steps)]
         expanded, varies = least_expansion(array.shape, shape, self.given_axis)
+        if self.groups and self.device != HOST:  # it is copied to the host, as a C array
+            expanded, varies = list(shape), [True]
         if list(array.shape) != expanded:
             array = self.kind.module.broadcast_to(array, expanded)
         if not all(varies):
@@ -201,7 +204,6 @@ class Request(Call):
         self.has_labels = bool(self.key_type)
 
     def add_segments(self, options: Options) -> None:
-        self.groups: Groups | None = None
         self.key_type = ""
         self.dividers = [name for name in DIVIDERS if options.get(name) is not None]
         if "keys" in self.dividers:
@@ -300,6 +302,10 @@ class Request(Call):
         """Whether the library has had the caller's own arrays, and nothing else."""
         given: Any = {"x": self.given, "keys": self.options.get("flags"), **self.options}
         is_plain = not self.views and not self.is_captured and self.starts is None
+        if (
+            self.out is not None
+        ):  # a replay that fails is run again, so it must have written nothing
+            is_plain &= self.y is self.out and not self.checked
         return is_plain and all(given.get(name) is array for name, array in self.inputs().items())
 
     def agree_on_keys(self, ranks: Gathering) -> None:

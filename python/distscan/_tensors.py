@@ -18,6 +18,7 @@ from ._request import KEYWORDS, SWITCHES
 from ._views import lined_up
 
 HAS_OPERATORS = hasattr(torch.library, "register_vmap")  # from 2.5 on
+KIND = Torch(torch)
 TENSORS = "coeff", "init", "keys", "flags", "groups", "starts"
 
 
@@ -25,15 +26,22 @@ def is_dtensor(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and hasattr(value, "device_mesh")
 
 
-def needs_operators(x: Any, options: Any) -> bool:
-    if torch.compiler.is_dynamo_compiling():
+def is_watched(x: Any, options: Any) -> bool:
+    """By a compiler, a tracer, a transform or a mode, which must all see an operator."""
+    c = torch._C
+    if torch.compiler.is_dynamo_compiling() or c._are_functorch_transforms_active() or x.is_meta:
         return True
-    tensors = [value for value in (x, *options.values()) if isinstance(value, torch.Tensor)]
-    if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
+    if c._len_torch_dispatch_stack() or KIND.is_traced():
         return True
-    is_wrapped = any(torch._C._dispatch_keys(t).has(torch._C.DispatchKey.Python) for t in tensors)
-    is_transformed = torch._C._are_functorch_transforms_active()
-    return is_wrapped or is_transformed or x.is_meta or Torch(torch).is_traced()
+    return any(c._dispatch_keys(t).has(c.DispatchKey.Python) for t in tensors_in(x, options))
+
+
+def tensors_in(x: Any, options: Any) -> list[Any]:
+    return [value for value in (x, *options.values()) if isinstance(value, torch.Tensor)]
+
+
+def needs_gradient(x: Any, options: Any) -> bool:
+    return torch.is_grad_enabled() and any(t.requires_grad for t in tensors_in(x, options))
 
 
 def scan(x: Any, op: str, axis: Any, comm: Any, options: Any, totals: bool) -> Any:
@@ -44,7 +52,7 @@ def scan(x: Any, op: str, axis: Any, comm: Any, options: Any, totals: bool) -> A
         from . import _dtensors
 
         return _dtensors.scan(scan_locally, x, op, axis, comm, options, totals)
-    if options.get("out") is not None or not needs_operators(x, options):
+    if options.get("out") is not None or not (needs_gradient(x, options) or is_watched(x, options)):
         return None
     return scan_locally(x, op, axis, comm, options, totals)
 
@@ -60,7 +68,8 @@ def scan_locally(x: Any, op: str, axis: Any, comm: Any, options: Any, totals: bo
         raise
     has_finals = totals and all(arguments[name] is None for name in ("keys", "flags", "groups"))
     has_finals = has_finals and not arguments["segment"]
-    values, finals, place = ops.scan(**arguments, finals=has_finals, comm=name_of(comm))
+    run = torch.ops.distscan.scan.default if is_watched(x, options) else ops.Direct.apply
+    values, finals, place = run(*ops.Scan(**arguments, finals=has_finals, comm=name_of(comm)))
     if not totals:
         return (values,)
     first, count = place.unbind() if torch.compiler.is_compiling() else place.tolist()
@@ -73,7 +82,7 @@ def as_tensor(name: str, value: Any, device: Any) -> Any:
         if is_dtensor(value):
             raise TypeError(f"{name} is a DTensor, but x is not")
         if not torch.compiler.is_dynamo_compiling():
-            Torch(torch).refuse_tangent(name, value)
+            KIND.refuse_tangent(name, value)
         return value.to(device)
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"the mask of {name} would be ignored; pass the array's filled()")
@@ -131,7 +140,7 @@ def arguments_of(x: Any, op: str, axis: Any, options: Any) -> dict[str, Any]:
 def torch_dtype(named: Any) -> Any:
     if named is None or isinstance(named, torch.dtype):
         return named
-    name = Torch(torch).dtype_name(named)
+    name = KIND.dtype_name(named)
     if not isinstance(getattr(torch, name, None), torch.dtype):
         raise TypeError(f"dtype cannot be {name}")
     return getattr(torch, name)

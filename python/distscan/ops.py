@@ -14,8 +14,9 @@ from ._adjoint import Adjoint, carry_dtype
 from ._comms import comm_named, ranks_of
 from ._kinds import torch_name
 from ._numbers import default_dtype
-from ._request import SWITCHES, Request
+from ._request import SWITCHES
 from ._states import OnDevice
+from ._ways import checked, replayed
 
 Tensors = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
@@ -60,18 +61,13 @@ class Scan(NamedTuple):
         return [*segments, *self.x.shape[: self.axis], *self.x.shape[self.axis + 1 :]]
 
 
-def scan(**arguments: Any) -> Tensors:
-    """Gives the values, the final states, and on the host a Result's `first` and `count`."""
-    results: Tensors = torch.ops.distscan.scan.default(*Scan(**arguments))
-    return results
-
-
 def options_of(s: Scan) -> Any:
     init = s.constant_init if s.init is None else s.init if s.is_divided() else OnDevice(s.init)
     return {
         "coeff": s.constant_coeff if s.coeff is None else s.coeff,
         "init": init,
         "segment": s.segment or None,
+        "threads": s.threads or None,
         "exclusive": s.form == "exclusive",
         "offsets": s.form == "offsets",
         **{name: getattr(s, name) for name in ("keys", "flags", "groups", "starts", "dtype")},
@@ -79,8 +75,22 @@ def options_of(s: Scan) -> Any:
     }
 
 
-@torch.library.custom_op(
+def forward(*arguments: Any) -> Tensors:
+    """Gives the values, the final states, and on the host a Result's `first` and `count`."""
+    s = Scan(*arguments)
+    call = s.x, s.op, s.axis, comm_named(s.comm), options_of(s)
+    values, finals, place = None if s.finals else replayed(*call), None, [0, s.x.shape[s.axis]]
+    if values is None:
+        done = checked(*call, s.finals, waits=False)
+        values, finals, place = done.y, done.finals, [done.first, done.count]
+    if s.finals and finals is None:
+        raise ValueError("these segments have no finals, nor has a checked exclusive batch")
+    return values, finals if s.finals else values.new_empty(0), torch.tensor(place, device="cpu")
+
+
+run_scan = torch.library.custom_op(
     "distscan::scan",
+    forward,
     mutates_args=(),
     schema="(Tensor x, Tensor? coeff, Tensor? init, Tensor? keys, Tensor? flags, Tensor? groups, "
     "Tensor? starts, Scalar? constant_coeff, Scalar? constant_init, str op, int axis, "
@@ -88,18 +98,6 @@ def options_of(s: Scan) -> Any:
     "bool check_overflow, bool float32_carry, bool finals, int threads, str comm) "
     "-> (Tensor, Tensor, Tensor)",
 )
-def run_scan(*arguments: Any) -> Tensors:
-    s = Scan(*arguments)
-
-    def make() -> Request:
-        request = Request(s.x, s.op, s.axis, options_of(s), s.finals)
-        if s.finals and request.finals is None:
-            raise ValueError("a checked exclusive scan of a batch has no finals")
-        return request
-
-    done = _ranks.run(ranks_of(comm_named(s.comm)), make, s.threads or None)
-    finals = done.finals if s.finals else done.y.new_empty(0)
-    return done.y, finals, torch.tensor([done.first, done.count], device="cpu")
 
 
 @run_scan.register_fake
@@ -107,7 +105,7 @@ def describe_scan(*arguments: Any) -> Tensors:
     s = Scan(*arguments)
     name = default_dtype(s.op, torch_name(s.x.dtype), options_of(s)["coeff"], "int64")
     shape = list(s.x.shape)
-    shape[s.axis] += s.form == "offsets"
+    shape[s.axis] += int(s.form == "offsets")
     values = s.x.new_empty(shape, dtype=s.dtype or getattr(torch, name))
     finals = values.new_empty(s.shape_of_states() if s.finals else 0)
     return values, finals, s.x.new_empty(2, dtype=torch.int64, device="cpu")
@@ -161,6 +159,17 @@ def differentiate(ctx: Any, of_values: Any, of_finals: Any, _: Any) -> tuple[Any
 
 
 run_scan.register_autograd(differentiate, setup_context=save_for_gradient)
+
+
+class Direct(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    """The same where nothing watches the dispatcher, which takes 200 us over so many arguments."""
+
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> Tensors:
+        save_for_gradient(ctx, arguments, results := forward(*arguments))
+        return results
+
+    backward = staticmethod(differentiate)
 
 
 @torch.library.custom_op(

@@ -3,12 +3,13 @@
 //   dx[i] = dy[i] + a[i + 1] dx[i + 1]        da[i] = dx[i] y[i - 1]
 //
 // A stretch keeps its latest a apart, until the next one joins it. So no element needs its
-// neighbour's a, which may lie in another segment or on another rank.
+// neighbour's a, which may lie in another segment or on another rank. It keeps its latest
+// y[i - 1] too, since a GPU's stores cannot wait for a load.
 #include "python/native/module.h"
 
 #include "base/half.h"
 
-// On a GPU a load that cannot alias a store may be issued before it.
+// A GPU issues several such loads at once.
 #define fetch(address) (*(address))
 #define FOR_THE_GPU "#define fetch(address) __ldg(address)\n"
 
@@ -16,24 +17,23 @@
 #define DEFINE_ADJOINT(name, stored, real, widen, narrow)                                          \
   DISTSCAN_SOURCE(                                                                                 \
       name##_source, typedef stored name##_stored;                                                 \
-      typedef struct name##_stretch { real slope, value, coeff; } name##_stretch;                  \
+      typedef struct name##_stretch { real slope, value, coeff, before; } name##_stretch;          \
       typedef struct name##_arrays {                                                               \
         const name##_stored *dy, *a, *before;                                                      \
         name##_stored *dx, *da;                                                                    \
         uint64_t shift, last;                                                                      \
       } name##_arrays;                                                                             \
       static name##_stretch name##_load(const name##_arrays *at, uint64_t i) {                     \
-        const name##_stretch own = {1, widen(fetch(at->dy + i)), widen(fetch(at->a + i))};         \
+        const uint64_t near = i + at->shift < at->last ? i + at->shift : at->last;                 \
+        const name##_stretch own = {1, widen(fetch(at->dy + i)), widen(fetch(at->a + i)),          \
+                                    widen(fetch(at->before + near))};                              \
         return own;                                                                                \
       } static name##_stretch name##_join(name##_stretch left, name##_stretch right) {             \
         const real link = right.slope * left.coeff;                                                \
-        const name##_stretch both = {link * left.slope, link * left.value + right.value,           \
-                                     right.coeff};                                                 \
-        return both;                                                                               \
+        right.slope = link * left.slope, right.value += link * left.value;                         \
+        return right;                                                                              \
       } static void name##_store(const name##_arrays *at, uint64_t i, name##_stretch prefix) {     \
-        const uint64_t near = i + at->shift;                                                       \
-        const real before = widen(fetch(at->before + (near < at->last ? near : at->last)));        \
-        at->dx[i] = narrow(prefix.value), at->da[i] = narrow(prefix.value * before);               \
+        at->dx[i] = narrow(prefix.value), at->da[i] = narrow(prefix.value * prefix.before);        \
       });                                                                                          \
   DISTSCAN_JOIN(name##_joining, name##_join, name##_stretch);                                      \
   DISTSCAN_LOAD(name##_loading, name##_load, name##_stretch, name##_arrays);                       \

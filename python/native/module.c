@@ -14,5 +14,5 @@ PyMODINIT_FUNC PyInit__native(void) {
       {0}};
   static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "distscan._native", .m_size = -1,
                                .m_methods = functions};
-  return ds_intern_names() ? PyModule_Create(&module) : NULL;
+  return ds_find_names() ? PyModule_Create(&module) : NULL;
 }

@@ -3,43 +3,67 @@
 #include "python/native/signature.h"
 
 // The fields of a Route in _kept.py.
-enum { CONTEXT, DESCRIPTION, PLAN, THREADS, ALLOCATE, ADDRESS_OF };
+enum { CONTEXT, DESCRIPTION, PLAN, THREADS, EMPTY, EMPTY_LIKE, ADDRESS_OF, WILL_WRITE };
 
 static void *pointer_in(PyObject *route, int field) {
   return PyLong_AsVoidPtr(PyTuple_GetItem(route, field));
 }
 
-static PyObject *output_shape(const ds_call *call, bool has_one_more) {
-  const bool is_flat = call->axis < 0;
-  const int dimensions = is_flat ? 1 : call->x.dimensions;
-  PyObject *shape = PyTuple_New(dimensions);
-  for (int i = 0; shape && i < dimensions; i++) {
-    PyObject *extent = PyLong_FromUnsignedLongLong(
-        is_flat || i == call->axis ? call->extents[1] + has_one_more : call->x.shape[i]);
-    if (!extent || PyTuple_SetItem(shape, i, extent)) Py_CLEAR(shape);
-  }
-  return shape;
+static PyObject *call_field(PyObject *route, int field, PyObject *argument) {
+  return PyObject_CallFunctionObjArgs(PyTuple_GetItem(route, field), argument, NULL);
 }
 
-static PyObject *allocate(PyObject *route, const ds_call *call, void **address) {
+// ---- The output ----
+
+static ds_array shape_of_output(PyObject *route, const ds_call *call) {
   const distscan_description *description = pointer_in(route, DESCRIPTION);
-  PyObject *shape = output_shape(call, description->form == DISTSCAN_OFFSETS);
-  PyObject *out =
-      shape ? PyObject_CallFunctionObjArgs(PyTuple_GetItem(route, ALLOCATE), shape, NULL) : NULL;
+  ds_array out = call->axis < 0 ? (ds_array){.dimensions = 1} : call->x;
+  out.shape[call->axis < 0 ? 0 : call->axis] =
+      call->extents[1] + (description->form == DISTSCAN_OFFSETS);
+  return out;
+}
+
+static PyObject *new_array(PyObject *route, const ds_call *call, const ds_array *wanted) {
+  if (PyTuple_GetItem(route, EMPTY_LIKE) != Py_None && ds_have_one_shape(wanted, &call->x))
+    return call_field(route, EMPTY_LIKE, call->x_object);
+  PyObject *shape = PyTuple_New(wanted->dimensions);
+  for (int i = 0; shape && i < wanted->dimensions; i++) {
+    PyObject *extent = PyLong_FromUnsignedLongLong(wanted->shape[i]);
+    if (!extent || PyTuple_SetItem(shape, i, extent)) Py_CLEAR(shape);
+  }
+  PyObject *out = shape ? call_field(route, EMPTY, shape) : NULL;
   Py_XDECREF(shape);
+  return out;
+}
+
+// The library refuses one that overlaps an input.
+static PyObject *given_output(PyObject *route, const ds_call *call, void **address) {
+  const ds_array wanted = shape_of_output(route, call);
+  if (!ds_have_one_shape(&wanted, &call->out)) return NULL;
+  PyObject *allowed = call_field(route, WILL_WRITE, call->out_object);
+  if (!allowed) return NULL;
+  Py_DECREF(allowed);
+  *address = call->out.address;
+  return Py_NewRef(call->out_object);
+}
+
+static PyObject *new_output(PyObject *route, const ds_call *call, void **address) {
+  const ds_array wanted = shape_of_output(route, call);
+  PyObject *out = new_array(route, call, &wanted);
   if (!out) return NULL;
-  PyObject *address_of = PyTuple_GetItem(route, ADDRESS_OF);
-  if (address_of == Py_None) {
+  if (PyTuple_GetItem(route, ADDRESS_OF) == Py_None) {
     ds_array array;
     if (ds_read_numpy(out, &array)) *address = array.address;
   } else {
-    PyObject *number = PyObject_CallFunctionObjArgs(address_of, out, NULL);
+    PyObject *number = call_field(route, ADDRESS_OF, out);
     if (number) *address = PyLong_AsVoidPtr(number);
     Py_XDECREF(number);
   }
   if (PyErr_Occurred()) Py_CLEAR(out);
   return out;
 }
+
+// ---- The scan ----
 
 static distscan_status run(PyObject *route, const distscan_arguments *arguments) {
   distscan_context *context = pointer_in(route, CONTEXT);
@@ -64,7 +88,7 @@ static PyObject *follow(PyObject *route, const ds_call *call) {
                                   .keys = call->keys,
                                   .coeffs = call->coeffs,
                                   .stream = call->x.stream};
-  PyObject *out = allocate(route, call, &arguments.out);
+  PyObject *out = (call->out_object ? given_output : new_output)(route, call, &arguments.out);
   if (out && run(route, &arguments)) Py_CLEAR(out);
   return out;
 }
@@ -77,10 +101,10 @@ static PyObject *or_none(PyObject *result) {
 }
 
 // Keeps an exception that is set.
-static bool call_lock(PyObject *lock, const char *method) {
+static bool call_lock(PyObject *lock, PyObject *method) {
   PyObject *type, *value, *trace;
   PyErr_Fetch(&type, &value, &trace);
-  PyObject *result = PyObject_CallMethod(lock, method, NULL);
+  PyObject *result = PyObject_CallMethodObjArgs(lock, method, NULL);
   Py_XDECREF(result);
   if (type) PyErr_Restore(type, value, trace);
   return result != NULL;
@@ -88,20 +112,20 @@ static bool call_lock(PyObject *lock, const char *method) {
 
 PyObject *ds_signature(PyObject *module, PyObject *const *given, Py_ssize_t count) {
   (void)module;
-  if (count != 5) return PyErr_Format(PyExc_TypeError, "signature takes 5 arguments");
+  if (count != 6) return PyErr_Format(PyExc_TypeError, "signature takes 6 arguments");
   return or_none(ds_read_call(given, &(ds_call){0}));
 }
 
 PyObject *ds_replay(PyObject *module, PyObject *const *given, Py_ssize_t count) {
   (void)module;
-  if (count != 7) return PyErr_Format(PyExc_TypeError, "replay takes 7 arguments");
+  if (count != 8) return PyErr_Format(PyExc_TypeError, "replay takes 8 arguments");
   PyObject *lock = given[0], *routes = given[1], *out = NULL;
   ds_call call;
   PyObject *signature = PyDict_Size(routes) > 0 ? ds_read_call(given + 2, &call) : NULL;
-  if (signature && call_lock(lock, "acquire")) { // no route is dropped while that is held
+  if (signature && call_lock(lock, ds_names.acquire)) { // no route is dropped while that is held
     PyObject *route = PyDict_GetItemWithError(routes, signature);
     if (route) out = follow(route, &call);
-    if (!call_lock(lock, "release")) Py_CLEAR(out);
+    if (!call_lock(lock, ds_names.release)) Py_CLEAR(out);
   }
   Py_XDECREF(signature);
   return or_none(out);

@@ -12,22 +12,25 @@ typedef struct array_interface {
 enum { CONTIGUOUS = 0x1, ALIGNED = 0x100, NOT_SWAPPED = 0x200 };
 enum { GLANCE_ADDRESS, GLANCE_SHAPE, GLANCE_STREAM, GLANCE_TAG };
 
-static PyObject *ndarray, *interface_name, *dtype_name;
+ds_python_names ds_names;
 
-bool ds_intern_names(void) {
+bool ds_find_names(void) {
   PyObject *numpy = PyImport_ImportModule("numpy");
-  ndarray = numpy ? PyObject_GetAttrString(numpy, "ndarray") : NULL;
-  Py_XDECREF(numpy);
-  interface_name = PyUnicode_InternFromString("__array_struct__");
-  dtype_name = PyUnicode_InternFromString("dtype");
-  return ndarray && interface_name && dtype_name;
+  if (!numpy) return false;
+  ds_names = (ds_python_names){.ndarray = PyObject_GetAttrString(numpy, "ndarray"),
+                               .interface = PyUnicode_InternFromString("__array_struct__"),
+                               .dtype = PyUnicode_InternFromString("dtype"),
+                               .acquire = PyUnicode_InternFromString("acquire"),
+                               .release = PyUnicode_InternFromString("release")};
+  Py_DECREF(numpy);
+  return !PyErr_Occurred();
 }
 
 // ---- Arrays ----
 
 bool ds_read_numpy(PyObject *object, ds_array *array) {
   const int packed = CONTIGUOUS | ALIGNED | NOT_SWAPPED;
-  PyObject *capsule = PyObject_GetAttr(object, interface_name);
+  PyObject *capsule = PyObject_GetAttr(object, ds_names.interface);
   const array_interface *seen = capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
   const bool is_read =
       seen && (seen->flags & packed) == packed && seen->dimensions <= DISTSCAN_MAX_DIMENSIONS;
@@ -52,8 +55,8 @@ static bool read_glance(PyObject *glance, ds_array *array) {
 // Gives what tells its type and device.
 static PyObject *read_array(PyObject *glances, PyObject *object, ds_array *array) {
   PyObject *type = (PyObject *)Py_TYPE(object);
-  if (type == ndarray)
-    return ds_read_numpy(object, array) ? PyObject_GetAttr(object, dtype_name) : NULL;
+  if (type == ds_names.ndarray)
+    return ds_read_numpy(object, array) ? PyObject_GetAttr(object, ds_names.dtype) : NULL;
   PyObject *look = PyDict_GetItem(glances, type);
   PyObject *glance = look ? PyObject_CallFunctionObjArgs(look, object, NULL) : NULL;
   const bool is_read = glance && glance != Py_None && read_glance(glance, array);
@@ -90,18 +93,15 @@ static bool is_constant(PyObject *name, PyObject *value) {
 }
 
 // Gives what stands for it in the signature.
-static PyObject *read_option(PyObject *glances, PyObject *x, PyObject *name, PyObject *value,
-                             ds_call *call) {
+static PyObject *read_option(PyObject *glances, PyObject *name, PyObject *value, ds_call *call) {
   if (is_constant(name, value)) return Py_NewRef(value);
+  if (Py_TYPE(value) != Py_TYPE(call->x_object)) return NULL;
+  if (is_named(name, "out")) return read_array(glances, call->out_object = value, &call->out);
   const bool is_coeff = is_named(name, "coeff");
-  if (Py_TYPE(value) != Py_TYPE(x) ||
-      !(is_coeff || is_named(name, "keys") || is_named(name, "flags")))
-    return NULL;
+  if (!is_coeff && !is_named(name, "keys") && !is_named(name, "flags")) return NULL;
   ds_array array = {0};
   PyObject *tag = read_array(glances, value, &array);
-  if (array.dimensions != call->x.dimensions ||
-      memcmp(array.shape, call->x.shape, sizeof array.shape) != 0)
-    Py_CLEAR(tag);
+  if (!ds_have_one_shape(&array, &call->x)) Py_CLEAR(tag);
   *(is_coeff ? &call->coeffs : &call->keys) = array.address;
   return tag;
 }
@@ -114,24 +114,24 @@ static bool put(PyObject *tuple, Py_ssize_t *place, PyObject *item) {
 }
 
 PyObject *ds_read_call(PyObject *const *given, ds_call *call) {
-  enum { FIXED_ITEMS = 5, ITEMS_OF_OPTION = 3 };
+  enum { FIXED_ITEMS = 6, ITEMS_OF_OPTION = 3 };
   PyObject *glances = given[0], *x = given[1], *op = given[2], *options = given[4];
   const Py_ssize_t count = PyDict_Size(options);
   PyObject *signature = count < 0 ? NULL : PyTuple_New(FIXED_ITEMS + ITEMS_OF_OPTION * count);
   if (!signature) return NULL;
-  *call = (ds_call){0};
+  *call = (ds_call){.x_object = x};
   Py_ssize_t place = 0, at = 0;
   // One line, rows and columns each have a plan of their own.
   bool is_read =
       put(signature, &place, read_array(glances, x, &call->x)) && lay_out(given[3], call) &&
       put(signature, &place, Py_NewRef((PyObject *)Py_TYPE(x))) &&
-      put(signature, &place, Py_NewRef(op)) &&
+      put(signature, &place, Py_NewRef(op)) && put(signature, &place, Py_NewRef(given[5])) &&
       put(signature, &place, PyLong_FromVoidPtr(call->x.stream)) &&
       put(signature, &place, PyLong_FromLong((call->extents[0] > 1) + 2 * (call->extents[2] > 1)));
   for (PyObject *name, *value; is_read && PyDict_Next(options, &at, &name, &value);)
     is_read = put(signature, &place, Py_NewRef(name)) &&
               put(signature, &place, Py_NewRef((PyObject *)Py_TYPE(value))) &&
-              put(signature, &place, read_option(glances, x, name, value, call));
+              put(signature, &place, read_option(glances, name, value, call));
   if (!is_read || PyObject_Hash(signature) == -1) Py_CLEAR(signature);
   return signature;
 }

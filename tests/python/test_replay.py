@@ -50,8 +50,24 @@ def test_no_call_takes_the_route_of_another(kind, random, checked_calls):
         return found.dtype, found.shape, found.tobytes()
 
     wanted = [LOCAL.routes.clear() or outcome(*call) for call in calls]
-    assert [outcome(*call) for call in calls] == wanted
-    assert len(checked_calls) < 2 * len(calls)
+    for call, expected in zip(calls, wanted, strict=True):
+        assert outcome(*call) == outcome(*call) == expected
+    assert len(checked_calls) < 2.8 * len(calls)
+
+
+def test_out_is_replayed_only_where_it_fits(kind, checked_calls):
+    for length in 3, 5:
+        x = kind.make(np.ones(length))
+        assert distscan.cumsum(x, out=x, comm=LOCAL) is x
+        assert kind.read(x).tolist() == list(range(1, length + 1))
+    assert len(checked_calls) == 1
+    distscan.cumsum(x[:4], out=x[1:], comm=LOCAL)
+    assert kind.read(x).tolist() == [1, 1, 3, 6, 10]
+    with pytest.raises(ValueError, match="out has the shape"):
+        distscan.cumsum(x, out=kind.make(np.ones(4)), comm=LOCAL)
+    distscan.cumsum(own := np.ones(2), out=own, comm=LOCAL).flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        distscan.cumsum(own, out=own, comm=LOCAL)
 
 
 def test_a_replayed_call_still_fails(checked_calls):
