@@ -196,6 +196,18 @@ def test_a_graph_holds_both_passes(draw, job):
         torch.testing.assert_close(gradients(graphed, *inputs), gradients(recurrence, *inputs))
 
 
+def test_the_compiler_captures_its_graphs(draw, job):
+    if job.device != "cuda":
+        pytest.skip("needs a GPU")
+    torch.compiler.reset()
+    compiled = torch.compile(recurrence, fullgraph=True, mode="reduce-overhead")
+    for _ in range(4):
+        torch.compiler.cudagraph_mark_step_begin()
+        inputs = [draw(2, 500, 64) for _ in "xa"]
+        torch.testing.assert_close(gradients(compiled, *inputs), gradients(recurrence, *inputs))
+    assert not torch._dynamo.utils.counters["inductor"]["cudagraph_skips"]
+
+
 def test_what_has_no_gradient_says_so(draw):
     x = draw(3)
     for call, message in [

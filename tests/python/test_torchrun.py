@@ -113,3 +113,11 @@ def test_over_nccl_a_call_only_enqueues(job, monkeypatch):
     rows = torch.arange(50 * job.rank, 50 * job.rank + 50.0, device="cuda")[:, None].expand(50, 3)
     later = 50 * job.size - rows
     torch.testing.assert_close((y, of_x, of_a), (rows + 1, later, later * rows))
+
+    x, graph = torch.zeros(4, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y = distscan.cumsum(x, comm=group)
+    for value in 1, 2:
+        x.fill_(value)
+        graph.replay()
+        assert y[-1] == 4 * value * (job.rank + 1)

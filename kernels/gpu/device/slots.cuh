@@ -74,27 +74,28 @@ public:
 
 private:
   // A batch is read whole before any of it is written, so that its loads are in flight together.
-  // Unless the parts are even, the count is as often one below the usual.
+  // Unless the parts are even, the count is as often one below the usual. A read behind a branch of
+  // its own that also computes would wait for its load, so only the last has one.
   template <int USUAL, bool IS_EVEN, class Read, class Write>
   __device__ static void in_batches(int count, Read read, Write write) {
     constexpr int MOST = USUAL > 2 * PACKETS ? 2 * PACKETS : USUAL, FEW = (MOST + 2) / 3;
-    if (!IS_EVEN) return batch<USUAL>(0, count, read, write);
+    if (!IS_EVEN && count >= USUAL - 1) return batch<USUAL, USUAL - 1>(0, count, read, write);
     int k = 0;
 #pragma unroll 1
-    for (; k + MOST <= count; k += MOST) batch<MOST>(k, MOST, read, write);
+    for (; IS_EVEN && k + MOST <= count; k += MOST) batch<MOST>(k, MOST, read, write);
 #pragma unroll 1
     for (; k < count; k += FEW) batch<FEW>(k, count - k, read, write);
   }
 
-  template <int MOST, class Read, class Write>
+  template <int MOST, int LEAST = 0, class Read, class Write>
   __device__ static void batch(int first, int count, Read read, Write write) {
     decltype(read(0)) held[MOST];
 #pragma unroll
     for (int i = 0; i < MOST; i++)
-      if (i < count) held[i] = read(first + i);
+      if (i < LEAST || i < count) held[i] = read(first + i);
 #pragma unroll
     for (int i = 0; i < MOST; i++)
-      if (i < count) write(first + i, held[i]);
+      if (i < LEAST || i < count) write(first + i, held[i]);
   }
 };
 
