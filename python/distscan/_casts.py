@@ -74,6 +74,6 @@ def warn_if_rounded(*arrays: Any) -> None:
                 "these integers are scanned as float64, as a gap in them makes NumPy do, and some "
                 "are so large that they may be rounded; fill the gaps to keep them exact",
                 RuntimeWarning,
-                stacklevel=4,
+                stacklevel=6,
             )
             return

@@ -24,10 +24,9 @@ def in_unit(name: str, given: Any, unit: np.dtype[Any]) -> Any:
     array = NumPy(np).adopt(given, 0)
     if array.dtype.kind != "m":
         raise TypeError(f"{name} must be timedelta64, not {array.dtype}")
+    array = array.astype(array.dtype.name, copy=False)  # in this machine's byte order
     converted = array.astype(unit, casting="same_kind", copy=False)
-    if converted is not array and not np.array_equal(
-        converted.astype(array.dtype).view(np.int64), array.astype(array.dtype.name).view(np.int64)
-    ):
+    if converted is not array and converted.astype(array.dtype).tobytes() != array.tobytes():
         raise ValueError(f"{name} has a value that {unit} cannot hold")
     return converted
 
@@ -38,10 +37,14 @@ class Durations(Request):
             raise TypeError(f"op cannot be {op!r} for timedelta64; it takes sum, min, max or fill")
         own = options.copy()
         self.target, named = own.pop("out", None), own.pop("dtype", None)
+        if self.target is not None and not (
+            isinstance(self.target, np.ndarray) and has_durations(self.target)
+        ):
+            raise TypeError("out must be an array of timedelta64, as x is")
         x = NumPy(np).adopt(x, 0)
         self.unit = np.dtype(np.dtype(named or getattr(self.target, "dtype", x.dtype)).name)
         if self.unit.kind != "m":
-            raise TypeError(f"dtype or out is {self.unit}, but x is {x.dtype}")
+            raise TypeError(f"dtype is {self.unit}, but x is {x.dtype}")
         x = in_unit("x", x, self.unit)
 
         # NaT is the least integer. `min` passes it on by itself, and `max` passes over it.

@@ -48,7 +48,7 @@ class Backward:
         off = dict.fromkeys(("skip_nan", "check_overflow", "finals"), False)
         s = self.s._replace(x=x, op=op, dtype=x.dtype, form="exclusive", **blank, **off)
         s = s._replace(exact=s.exact and op == "sum", float32_carry=self.has_short_carry(x, op))
-        return torch.ops.distscan.scan.default(*s._replace(**changes))
+        return s._replace(**changes).run()
 
     def has_short_carry(self, x: Any, op: str) -> bool:
         return bool(self.s.float32_carry and op == "linear" and x.dtype != torch.float64)
@@ -86,7 +86,7 @@ class Backward:
             return joined.narrow(s.axis, int(s.reverse), rows)
         form = "offsets" if s.form == "offsets" else "exclusive"
         again = s._replace(dtype=self.dtype, form=form, finals=False, check_overflow=False)
-        return torch.ops.distscan.scan.default(*again)[0]
+        return again.run()[0]
 
     def entering(self) -> Any:
         """The state before this shard: that of the last row of the latest rank that has any."""

@@ -39,7 +39,7 @@ def as_integers(name: str, given: Any) -> tuple[Any, str]:
     if getattr(getattr(first, "dtype", None), "kind", None) not in ("M", "m"):
         return given, ""
     dates = np.asarray(getattr(given, "values", given))  # pandas keeps a zone's dates in UTC there
-    return dates.view(np.int64), dates.dtype.name
+    return dates.astype(np.int64), dates.dtype.name
 
 
 class Strings:

@@ -184,6 +184,12 @@ class Torch(NumPy):
         if forward._current_level >= 0 and forward.unpack_dual(tensor).tangent is not None:
             raise ValueError(f"{name} has a tangent, but distscan has no forward-mode gradient")
 
+    def is_transformed(self) -> bool:
+        """By torch.func, unless the compiler is reading that."""
+        torch = self.module
+        is_read = torch.compiler.is_dynamo_compiling()
+        return not is_read and bool(torch._C._are_functorch_transforms_active())
+
     def is_traced(self) -> bool:
         c = self.module._C
         if self.has_jit and c._get_tracing_state():

@@ -97,5 +97,5 @@ def warn_of_scanning_alone(processes: int) -> None:
             "scans alone. Pass comm=torch.distributed.group.WORLD or start them with mpirun; or "
             "pass comm=distscan.LOCAL if that is meant",
             RuntimeWarning,
-            stacklevel=5,
+            stacklevel=8,
         )

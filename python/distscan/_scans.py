@@ -32,26 +32,30 @@ def by_operators(x: Any, op: str, axis: Any, comm: Any, options: Options, totals
     return _tensors.scan(x, op, axis, comm, options, totals)
 
 
+def outside_graph(x: Any, function: Any) -> Any:
+    return sys.modules["torch"].compiler.disable(function) if is_being_compiled(x) else function
+
+
+def checked_values(x: Any, op: str, axis: int | None, comm: Any, options: Options) -> Any:
+    return checked(x, op, axis, comm, options, False).deliver()
+
+
+def checked_totals(x: Any, op: str, axis: int | None, comm: Any, options: Options) -> Totals:
+    done = checked(x, op, axis, comm, options, True)
+    finals = None if done.finals is None else done.hand_back(done.finals)
+    offset, total = done.number("offset"), done.number("total")
+    return done.deliver(), offset, total, done.first, done.count, finals
+
+
 def values_of(x: Any, op: str, axis: int | None, comm: Any, options: Options) -> Any:
     values = None if is_being_compiled(x) else replayed(x, op, axis, comm, options)
     if values is not None:
         return values
     if found := by_operators(x, op, axis, comm, options, False):
         return found[0]
-    return checked(x, op, axis, comm, options, False).deliver()
+    return outside_graph(x, checked_values)(x, op, axis, comm, options)
 
 
 def with_totals(x: Any, op: str, axis: int | None, comm: Any, options: Options) -> Totals:
-    found: Totals | None = by_operators(x, op, axis, comm, options, True)
-    if found:
-        return found
-    done = checked(x, op, axis, comm, options, True)
-    finals = None if done.finals is None else done.hand_back(done.finals)
-    return (
-        done.deliver(),
-        done.number("offset"),
-        done.number("total"),
-        done.first,
-        done.count,
-        finals,
-    )
+    found: Totals = by_operators(x, op, axis, comm, options, True)
+    return found or outside_graph(x, checked_totals)(x, op, axis, comm, options)

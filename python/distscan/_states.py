@@ -47,6 +47,8 @@ def shape_of_states(other_axes: tuple[tuple[int, ...], ...], starts: Any) -> tup
 
 def read_initials(call: Call, init: Any, shape: tuple[int, ...], dtype: str) -> Any:
     array = call.adopt_operand("init", getattr(init, "array", init), "numbers")
+    if math.prod(array.shape) == 1:
+        array = array.reshape(())
     own = tuple(array.shape)
     pairs = zip(reversed(own), reversed(shape), strict=False)
     if len(own) > len(shape) or any(extent not in (1, wanted) for extent, wanted in pairs):

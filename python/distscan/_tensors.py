@@ -14,7 +14,7 @@ import torch
 from . import _ranks
 from ._comms import name_of, ranks_of
 from ._kinds import Torch
-from ._request import KEYWORDS, SWITCHES
+from ._request import DIVIDERS, KEYWORDS, SWITCHES
 from ._views import lined_up
 
 HAS_OPERATORS = hasattr(torch.library, "register_vmap")  # from 2.5 on
@@ -29,7 +29,7 @@ def is_dtensor(value: Any) -> bool:
 def is_watched(x: Any, options: Any) -> bool:
     """By a compiler, a tracer, a transform or a mode, which must all see an operator."""
     c = torch._C
-    if torch.compiler.is_dynamo_compiling() or c._are_functorch_transforms_active() or x.is_meta:
+    if torch.compiler.is_dynamo_compiling() or KIND.is_transformed() or x.is_meta:
         return True
     if c._len_torch_dispatch_stack() or KIND.is_traced():
         return True
@@ -44,6 +44,18 @@ def needs_gradient(x: Any, options: Any) -> bool:
     return torch.is_grad_enabled() and any(t.requires_grad for t in tensors_in(x, options))
 
 
+def needs_python(x: Any, axis: Any, options: Any, totals: bool) -> bool:
+    """For keys that may be strings, or for the numbers `offset` and `total`."""
+    for labels in options.get("keys"), options.get("groups"):
+        first = labels[0] if isinstance(labels, list | tuple) and labels else labels
+        if first is not None and not isinstance(first, int | torch.Tensor):
+            return True
+    if not totals or any(options.get(name) is not None for name in (*DIVIDERS, "starts")):
+        return False
+    is_one = axis is None or (-x.ndim <= axis < x.ndim and x.numel() == x.shape[axis])
+    return bool(is_one and not KIND.is_transformed())
+
+
 def scan(x: Any, op: str, axis: Any, comm: Any, options: Any, totals: bool) -> Any:
     """Gives the fields of a Result, or None."""
     if not HAS_OPERATORS:
@@ -52,7 +64,11 @@ def scan(x: Any, op: str, axis: Any, comm: Any, options: Any, totals: bool) -> A
         from . import _dtensors
 
         return _dtensors.scan(scan_locally, x, op, axis, comm, options, totals)
-    if options.get("out") is not None or not (needs_gradient(x, options) or is_watched(x, options)):
+    if options.get("out") is not None:
+        return None
+    if not needs_gradient(x, options) and (
+        not is_watched(x, options) or needs_python(x, axis, options, totals)
+    ):
         return None
     return scan_locally(x, op, axis, comm, options, totals)
 
@@ -68,8 +84,8 @@ def scan_locally(x: Any, op: str, axis: Any, comm: Any, options: Any, totals: bo
         raise
     has_finals = totals and all(arguments[name] is None for name in ("keys", "flags", "groups"))
     has_finals = has_finals and not arguments["segment"]
-    run = torch.ops.distscan.scan.default if is_watched(x, options) else ops.Direct.apply
-    values, finals, place = run(*ops.Scan(**arguments, finals=has_finals, comm=name_of(comm)))
+    s = ops.Scan(**arguments, finals=has_finals, comm=name_of(comm))
+    values, finals, place = s.run() if is_watched(x, options) else ops.Direct.apply(*s)
     if not totals:
         return (values,)
     first, count = place.unbind() if torch.compiler.is_compiling() else place.tolist()

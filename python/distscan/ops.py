@@ -12,12 +12,13 @@ import torch
 from . import _gradients, _ranks
 from ._adjoint import Adjoint, carry_dtype
 from ._comms import comm_named, ranks_of
-from ._kinds import torch_name
+from ._kinds import Torch, torch_name
 from ._numbers import default_dtype
 from ._request import SWITCHES
 from ._states import OnDevice
 from ._ways import checked, replayed
 
+KIND = Torch(torch)
 Tensors = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 
@@ -46,6 +47,11 @@ class Scan(NamedTuple):
     finals: bool = False
     threads: int = 0
     comm: str = "default"
+
+    def run(self) -> Any:
+        if KIND.is_transformed() and torch.is_grad_enabled():
+            return Transformed.apply(*self)
+        return torch.ops.distscan.scan.default(*self)
 
     def is_divided(self) -> bool:
         """Into segments or groups that have no states."""
@@ -144,7 +150,7 @@ def save_for_gradient(ctx: Any, inputs: Any, output: Tensors) -> None:
     needs_x = s.skip_nan or s.op not in ("sum", "linear")
     ctx.settings, ctx.x_dtype = s[len(tensors) :], s.x.dtype
     ctx.save_for_backward(
-        output[0] if s.op == "linear" and s.coeff is not None and s.coeff.requires_grad else None,
+        output[0] if ctx.needs_input_grad[1] else None,
         s.x if needs_x or (s.coeff is not None and s.is_segmented()) else None,
         *s[1 : len(tensors)],
     )
@@ -170,6 +176,18 @@ class Direct(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         return results
 
     backward = staticmethod(differentiate)
+
+
+class Transformed(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    """The same for torch.func, which cannot differentiate an operator of torch.library."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(*arguments: Any) -> Any:
+        return torch.ops.distscan.scan.default(*arguments)
+
+    setup_context, backward = staticmethod(save_for_gradient), staticmethod(differentiate)
 
 
 @torch.library.custom_op(

@@ -1,11 +1,8 @@
-// The compiled part of the Python package. It keeps to the stable ABI of Python 3.10.
+// The compiled part of the Python package.
 #ifndef DS_PYTHON_MODULE_H
 #define DS_PYTHON_MODULE_H
 
-#define Py_LIMITED_API 0x030A0000
-#include <Python.h>
-
-#include "distscan_core.h"
+#include "python/native/abi.h"
 
 // Each is a function of the module; _native.pyi has their arguments.
 PyObject *ds_signature(PyObject *module, PyObject *const *given, Py_ssize_t count);

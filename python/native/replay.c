@@ -1,5 +1,6 @@
 // The call path of a scan that Python has checked before: the same call on other arrays, of any
 // length. Whatever is new or wrong goes back to Python, which alone knows what to say.
+#include "python/native/module.h"
 #include "python/native/signature.h"
 
 // The fields of a Route in _kept.py.

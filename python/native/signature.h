@@ -3,7 +3,7 @@
 #ifndef DS_PYTHON_SIGNATURE_H
 #define DS_PYTHON_SIGNATURE_H
 
-#include "python/native/module.h"
+#include "python/native/abi.h"
 
 #include <stdbool.h>
 

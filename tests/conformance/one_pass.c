@@ -129,13 +129,17 @@ static uint64_t joined(const distscan_description *d, uint64_t left, uint64_t ri
   return left;
 }
 
+static void choose_operator(const fixture *f, int draw, distscan_description *d) {
+  if (draw % 2 && (!f->on_gpu || DS_HAVE_NVRTC))
+    d->join = &composing, d->source = map_source;
+  else
+    d->dtype = DISTSCAN_UINT64;
+}
+
 static void check_known_totals(const fixture *f, int draw) {
   uint64_t init = random_bits() | 1;
   distscan_description d = {.size = sizeof d, .init = &init, .reverse = one_in(2)};
-  if (draw % 2 && (!f->on_gpu || DS_HAVE_NVRTC))
-    d.join = &composing, d.source = map_source;
-  else
-    d.dtype = DISTSCAN_UINT64;
+  choose_operator(f, draw, &d);
   const uint64_t lines = one_in(2) ? 1 : 2 + random_below(MOST_LINES - 1);
   uint64_t running[MOST_LINES], totals[MOST_LINES], shape[] = {0, lines}, *in = NULL,
                                                     *expected = NULL;

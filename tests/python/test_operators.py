@@ -128,6 +128,24 @@ def test_keywords_in_one_graph(job):
     torch.testing.assert_close(compiled(x, starts), scans(x, starts))
 
 
+def test_what_no_graph_can_hold_breaks_it(job):
+    def scans(x):
+        found = distscan.scan_with_totals(x + 1)
+        sums = distscan.cumsum(x, groups=["a", "b", "a"], out=torch.empty_like(x))
+        return found.offset, found.total, distscan.cumsum(sums, keys=["a", "a", "b"]).tolist()
+
+    compiled = torch.compile(scans, backend="aot_eager")
+    assert compiled(torch.ones(3, device=job.device)) == (0, 6, [1, 2, 2])
+
+
+def test_gradients_for_each_sample(draw):
+    x, a = draw(4, 2, 5, 3), draw(2, 5, 3)
+    each = torch.func.grad(lambda *own: recurrence(*own).square().sum(), argnums=(0, 1))
+    wanted = [gradients(recurrence, sample, a) for sample in x]
+    found = torch.vmap(each, (0, None))(x, a)
+    torch.testing.assert_close(list(zip(*found, strict=True)), wanted, rtol=1e-5, atol=1e-5)
+
+
 def test_autocast_and_checkpoints(draw, job):
     def layer(x, weights):
         with torch.autocast(job.device, torch.bfloat16):

@@ -106,12 +106,15 @@ def test_autograd_is_not_misled(kind):
         loss.backward()
 
 
-def test_the_manual():
-    page = (Path(__file__).parents[2] / "docs/python.md").read_text()
+@pytest.mark.parametrize("name", ["python", "pytorch"])
+def test_the_manual(name):
+    if name == "pytorch":
+        pytest.importorskip("torch", minversion="2.5")
+    page = (Path(__file__).parents[2] / f"docs/{name}.md").read_text()
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert examples
     names = {}
     for example in examples:
-        if "import torch" in example and os.environ.get("DISTSCAN_DEVICE") != "cuda":
+        if '"cuda"' in example and os.environ.get("DISTSCAN_DEVICE") != "cuda":
             pytest.skip("the last example needs a GPU")
         exec(example, names)
