@@ -17,6 +17,11 @@ from ._kept import Kept
 from ._launch import is_under_mpi, mpi, processes_in_job, warn_of_scanning_alone
 from ._library import c
 
+BAD_COMM = (
+    "comm must be an intracommunicator of mpi4py, a group of torch.distributed that holds this "
+    "process, or distscan.LOCAL"
+)
+
 
 class Ranks(Kept):
     """One rank alone. The others give the library a transport."""
@@ -209,31 +214,27 @@ def ranks_of(comm: Any) -> Ranks:
         return ranks_of_group(comm)
     if is_mpi(comm):
         return ranks_of_mpi(comm)
-    raise TypeError(
-        "comm must be an intracommunicator of mpi4py, a group of torch.distributed that holds "
-        "this process, or distscan.LOCAL"
-    )
+    raise TypeError(BAD_COMM)
 
 
 # ---- By name, for a traced graph, which holds no objects ----
 
 
-def name_of_mpi(comm: Any) -> str:
-    ranks_of(comm)
-    return f"mpi:{comm.py2f()}"
-
-
-name_of_mpi.__dict__["_dynamo_marked_constant"] = True  # torch.compiler.assume_constant_result
-
-
 def name_of(comm: Any) -> str:
     if comm is None or comm is LOCAL:
-        return "local" if comm else "default"
-    return f"group:{comm.group_name}" if is_group(comm) else name_of_mpi(comm)
+        return "local" if comm is LOCAL else "default"
+    if is_group(comm):
+        return f"group:{comm.group_name}"
+    if not isinstance(comm, getattr(sys.modules.get("mpi4py.MPI"), "Intracomm", ())):
+        raise TypeError(BAD_COMM)
+    # The compiler can read an attribute, which mpi4py has from 4.0 on, but not call a method.
+    return f"mpi:{comm.handle}" if hasattr(comm, "handle") else f"fortran:{comm.py2f()}"
 
 
 def comm_named(name: str) -> Any:
     kind, _, own = name.partition(":")
     if kind == "group":
         return sys.modules["torch.distributed.distributed_c10d"]._resolve_process_group(own)
-    return mpi().Comm.f2py(int(own)) if kind == "mpi" else {"local": LOCAL, "default": None}[name]
+    if kind in ("mpi", "fortran"):
+        return (mpi().Comm.fromhandle if kind == "mpi" else mpi().Comm.f2py)(int(own))
+    return {"local": LOCAL, "default": None}[name]

@@ -71,7 +71,7 @@ def scan(
     ]
     for name in "coeff", "keys", "flags", "init":
         value = options.get(name)
-        if value is None or isinstance(value, int | float | complex):
+        if value is None or isinstance(value, (int, float, complex)):
             continue
         if not isinstance(value, torch.Tensor):
             raise TypeError(f"{name} must be a tensor in a scan of a DTensor")

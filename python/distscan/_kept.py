@@ -95,10 +95,11 @@ class Kept:
 
     def new_plan(self, context: c_void_p, request: Request) -> Plan:
         if len(self.plans) == MAX_PLANS:  # first, so that the new one gets its scratch memory
-            oldest = self.plans.pop(next(iter(self.plans))).handle
-            for key in [key for key, route in self.routes.items() if route.plan == oldest.value]:
-                del self.routes[key]
-            c.distscan_plan_destroy(oldest)
+            oldest = self.plans.pop(next(iter(self.plans)))  # held, since it holds its stream
+            for key, route in list(self.routes.items()):
+                if route.plan == oldest.handle.value:
+                    del self.routes[key]
+            c.distscan_plan_destroy(oldest.handle)
         return Plan(context, request)
 
     def remember(

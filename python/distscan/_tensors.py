@@ -1,6 +1,6 @@
 """Decides whether a scan of tensors goes through the operators, and puts it in their terms.
 
-torch.compile reads this code, so it keeps to plain Python.
+torch.compile reads this code, so it keeps to plain Python: the earliest knows no union types.
 """
 
 from __future__ import annotations
@@ -47,8 +47,8 @@ def needs_gradient(x: Any, options: Any) -> bool:
 def needs_python(x: Any, axis: Any, options: Any, totals: bool) -> bool:
     """For keys that may be strings, or for the numbers `offset` and `total`."""
     for labels in options.get("keys"), options.get("groups"):
-        first = labels[0] if isinstance(labels, list | tuple) and labels else labels
-        if first is not None and not isinstance(first, int | torch.Tensor):
+        first = labels[0] if isinstance(labels, (list, tuple)) and labels else labels
+        if first is not None and not isinstance(first, (int, torch.Tensor)):
             return True
     if not totals or any(options.get(name) is not None for name in (*DIVIDERS, "starts")):
         return False
@@ -142,7 +142,7 @@ def arguments_of(x: Any, op: str, axis: Any, options: Any) -> dict[str, Any]:
     }
     for name in TENSORS:
         value = options.get(name)
-        if name in ("coeff", "init") and isinstance(value, int | float | complex | torch.SymFloat):
+        if name in ("coeff", "init") and isinstance(value, (int, float, complex, torch.SymFloat)):
             arguments[f"constant_{name}"] = value
         elif value is not None:
             tensor = as_tensor(name, value, "cpu" if name in ("starts", "groups") else x.device)

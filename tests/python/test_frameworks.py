@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import types
+import weakref
 
 import distscan
 import numpy as np
@@ -110,6 +111,29 @@ def test_cupy_copies_into_out_on_the_gpu_that_has_it(monkeypatch):
     request.device = 1
     request.deliver()
     assert copies == [[1]]
+
+
+def test_a_stream_outlives_its_plan(monkeypatch):
+    """With a stand-in for a GPU's stream, which CuPy destroys with its last reference."""
+    streams, destroy, met = weakref.WeakSet(), distscan._library.c.distscan_plan_destroy, []
+
+    class Stream:
+        pass
+
+    monkeypatch.setattr(
+        distscan._library.c,
+        "distscan_plan_destroy",
+        lambda p: met.append(len(streams)) or destroy(p),
+    )
+    ranks, most = distscan._comms.Ranks(), distscan._kept.MAX_PLANS
+    for init in range(most + 1):
+        request = distscan._request.Request(np.ones(2), "sum", None, {"init": init})
+        request.stream = Stream()
+        streams.add(request.stream)
+        ranks.enqueue(ranks.context((-1,), request), request, True)
+        assert request.y.tolist() == [init + 1, init + 2]
+    ranks.close()
+    assert met[0] == most + 1
 
 
 def run_alone(script, **variables):

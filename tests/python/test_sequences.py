@@ -107,7 +107,7 @@ def test_keys_of_strings_and_dates(kind, random, part, convert):
 def test_durations(random, part, skip_nan):
     x = random.integers(-9, 9, (12, 3)).astype("timedelta64[s]")
     x[[0, 7], [0, 1]] = "NaT"
-    filled = np.where(np.isnat(x), np.timedelta64(0), x)
+    filled = np.where(np.isnat(x), np.timedelta64(0, "s"), x)
     for op, wanted in {
         "sum": np.cumsum(filled if skip_nan else x, 0),
         "min": (np.fmin if skip_nan else np.minimum).accumulate(x),
