@@ -14,7 +14,7 @@ from ._after import Compaction, Partition
 from ._comms import LOCAL, ranks_of
 from ._joins import Joining
 from ._numbers import Number
-from ._request import Operator, Options
+from ._options import Operator, Options
 
 if TYPE_CHECKING:
     import numpy as np

@@ -28,6 +28,7 @@ class Call:
     shape = 1, 0, 1
     first = count = 0  # where the shard starts along the axis, and its whole length
     must_wait = True
+    finals: Any = None
     checks_output = False
     has_labels = False  # keys that are no integers; after the agreement, on any rank
 
@@ -91,6 +92,9 @@ class Call:
     def run(self, ranks: Gathering, context: c_void_p) -> None:
         """Collective and blocking."""
         raise NotImplementedError
+
+    def add_finals(self) -> None:
+        """If any rank has `finals`."""
 
     def check_output(self) -> None:
         """After the run, if any rank `checks_output`."""

@@ -9,7 +9,8 @@ import numpy as np
 
 from ._call import Gathering
 from ._kinds import NumPy
-from ._request import Options, Request
+from ._options import Options
+from ._request import Request
 
 NOT_A_TIME, LONGEST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 AS_FOR_GAPS = "exclusive", "offsets", "reverse", "keys", "flags", "segment", "groups", "starts"
@@ -63,7 +64,7 @@ class Durations(Request):
         self.purpose += f" of {self.unit}"
         self.gaps = None
         if not (skips and op == "sum"):
-            self.gaps = Request(gaps, "and" if skips else "or", axis, of_gaps, totals)
+            self.gaps = Request(gaps, "and" if skips else "or", axis, of_gaps)
         if self.target is not None:
             self.check_out(self.target, self.y.shape)
 
@@ -74,9 +75,11 @@ class Durations(Request):
         super().run(ranks, context)
         if self.gaps:
             self.gaps.has_labels = self.has_labels
+            if self.finals is not None:
+                self.gaps.add_finals()
             self.gaps.run(ranks, context)
             np.putmask(self.y, self.gaps.y, NOT_A_TIME)
-            if self.finals is not None and self.gaps.finals is not None:
+            if self.finals is not None:
                 np.putmask(self.finals, self.gaps.finals, NOT_A_TIME)
         if self.finals is not None:
             self.finals = self.finals.view(self.unit)

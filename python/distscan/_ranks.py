@@ -31,6 +31,7 @@ class Report(NamedTuple):
     length: int
     checks_output: bool
     has_labels: bool
+    has_finals: bool
     is_captured: bool
     plan: object  # its key, or None if the call must wait
 
@@ -60,7 +61,8 @@ def agree_on_call(ranks: Ranks, make: Callable[[], SomeCall]) -> tuple[SomeCall,
     def describe(call: Call) -> tuple[object, ...]:
         plan = ranks.key_of(call) if isinstance(call, Request) and not call.must_wait else None
         about = call.device, call.purpose, call.other_axes, call.shape[1]
-        return *about, call.checks_output, call.has_labels, call.is_captured, plan
+        has = call.checks_output, call.has_labels, call.finals is not None
+        return *about, *has, call.is_captured, plan
 
     call, described = agree(ranks, make, describe)
     reports = [Report(*fields) for fields in described]
@@ -76,6 +78,8 @@ def agree_on_call(ranks: Ranks, make: Callable[[], SomeCall]) -> tuple[SomeCall,
     lengths = [report.length for report in reports]
     call.first, call.count = sum(lengths[: ranks.rank]), sum(lengths)
     call.has_labels = any(report.has_labels for report in reports)
+    if any(report.has_finals for report in reports):
+        call.add_finals()
     return call, reports
 
 
@@ -105,8 +109,9 @@ def run(
             call, reports = agree_on_call(ranks, prepare)
             run_agreed(ranks, call, reports, operator.index(threads or 0), sign)
         except RuntimeError:
-            if ranks.failure:
-                raise ranks.failure from None
+            failure, ranks.failure = ranks.failure, None
+            if failure:
+                raise failure from None
             raise
     return call
 

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from ctypes import c_void_p
-from typing import Any, Literal, TypedDict
+from typing import Any
 
 import numpy as np
 
 from . import _library
-from ._call import Call, Gathering
+from ._call import Gathering
 from ._casts import cast, is_of_integers, warn_if_rounded
-from ._groups import STRINGS, Groups, Strings, agree_on_type, as_integers, strings_in
-from ._kinds import HOST
-from ._library import DTYPES, OPERATORS, SIZES, c
+from ._groups import Groups
+from ._library import DTYPES, OPERATORS, c
 from ._numbers import (
     LOCATING,
     Number,
@@ -27,61 +25,17 @@ from ._numbers import (
     unpack,
     widens,
 )
+from ._operands import Operands
+from ._options import DIVIDERS, KEYWORDS, SWITCHES, Operator, Options
 from ._states import is_one_number, read_initials, read_starts, shape_of_states
-from ._views import least_expansion, lined_up, strides_of_broadcast, view_of
-
-# For editors to offer. The library has the last word.
-Operator = Literal[
-    "sum",
-    "prod",
-    "min",
-    "max",
-    "and",
-    "or",
-    "xor",
-    "logsumexp",
-    "fill",
-    "linear",
-    "argmin",
-    "argmax",
-]
-
-
-class Options(TypedDict, total=False):
-    """None, where it is allowed, is the same as leaving a keyword out."""
-
-    dtype: Any  # of the output; by default that of `out`, or as numpy.cumsum chooses
-    out: Any  # an array of the input's kind to write to, which may be the input
-    init: Any  # goes before each scan and each segment: a number, or a state for each
-    exclusive: bool  # each output leaves out its own element
-    offsets: bool  # one value more on each rank: the exclusive scan, then the next rank's first
-    reverse: bool
-    skip_nan: bool
-    exact: bool  # round each float sum once
-    check_overflow: bool  # raise OverflowError where integers would wrap
-    keys: Any  # start again at each change of these integers, strings or dates
-    flags: Any  # start again at each of these that is not zero
-    segment: int | None  # start again every so many elements
-    starts: Any  # start again at these places along the whole axis; the last is its length
-    groups: Any  # one scan for each distinct key, wherever its elements lie
-    coeff: Any  # the a of "linear": a number or an array
-    float32_carry: bool  # "linear" works in float32, not float64
-    threads: int | None  # on the CPU; by default, this rank's share of the cores
-
-
-KEYWORDS = frozenset(Options.__annotations__)
-SWITCHES = "reverse", "skip_nan", "exact", "check_overflow", "float32_carry"
-DIVIDERS = "keys", "flags", "segment", "groups"  # these leave a scan with no one state
+from ._views import lined_up
 
 
 def is_scalar(value: Any) -> bool:
     return isinstance(value, Number) or getattr(value, "ndim", None) == 0
 
 
-class Request(Call):
-    groups: Groups | None = None
-    strings: Strings | None = None  # if the keys are
-
+class Request(Operands):
     def __init__(
         self, x: Any, op: Operator | str, axis: int | None, options: Options, totals: bool = False
     ) -> None:
@@ -89,20 +43,11 @@ class Request(Call):
             raise TypeError(f"unexpected keyword {min(options.keys() - KEYWORDS)!r}")
         if op not in OPERATORS:
             raise ValueError(f"op cannot be {op!r}; it takes one of: {', '.join(OPERATORS)}")
-        self.must_wait = self.checked = bool(options.get("check_overflow"))
         self.options = options
         self.out: Any = options.get("out")
-        super().__init__(x)
-        self.x = self.adopted = self.adopt("x", x)
-        self.description: dict[str, int | bytes] = {"op": OPERATORS[op]}
+        super().__init__(x, axis, options)
+        self.description["op"] = OPERATORS[op]
         self.description.update((name, 1) for name in SWITCHES if options.get(name))
-        self.operands: dict[str, Any] = {}  # the keys or flags, and the coefficients
-        self.views: dict[str, tuple[int, int, int]] = {}  # the strides of those not packed
-        self.reads_views = self.device != HOST and not options.get("exact")
-        self.reads_views &= options.get("groups") is None
-
-        self.lay_out(tuple(self.x.shape), axis)
-        self.given_axis = None if axis is None else self.axis
         out_shape = self.choose_form(options)
         self.coeff = self.adopt_coeff(options.get("coeff"))
         self.choose_types(op, options)
@@ -161,50 +106,7 @@ class Request(Call):
             self.x = cast(self.kind, "x", self.x, dtype, self.checked, skip_nan_for)
         self.description["dtype"], self.description["out_dtype"] = DTYPES[dtype], DTYPES[self.dtype]
 
-    def keeps_view(self, name: str, array: Any, dtype: str) -> bool:
-        """Whether it needs neither a cast nor packing, though it is not packed."""
-        if not self.reads_views or self.kind.is_packed(array) or self.name_of(array.dtype) != dtype:
-            return False
-        strides = self.kind.strides(array)
-        if strides and (view := view_of(array.shape, strides, SIZES[dtype], self.shape)):
-            self.views[name] = view
-        return name in self.views
-
-    def add_array(self, name: str, array: Any, dtype: str) -> None:
-        """`name` is "keys" for flags too."""
-        shape = tuple(self.x.shape)
-        steps = self.kind.strides(array) or ()
-        if 0 in steps and 0 not in shape:  # it has been expanded
-            array = array[tuple(slice(None if step else 1) for step in steps)]
-        expanded, varies = least_expansion(array.shape, shape, self.given_axis)
-        if self.groups and self.device != HOST:  # it is copied to the host, as a C array
-            expanded, varies = list(shape), [True]
-        if list(array.shape) != expanded:
-            array = self.kind.module.broadcast_to(array, expanded)
-        if not all(varies):
-            self.views[name] = strides_of_broadcast(varies, SIZES[dtype], self.shape)
-        is_kept = all(varies) and name == "coeff" and self.keeps_view(name, array, dtype)
-        self.operands[name] = (
-            array if is_kept else cast(self.kind, name, array, dtype, self.checked)
-        )
-
-    def add_marks(self, name: str, given: Any) -> None:
-        array = lined_up(name, self.adopt_marks(name, given), tuple(self.x.shape), self.given_axis)
-        dtype = self.name_of(array.dtype)
-        dtype = "uint8" if dtype == "bool" and name == "keys" else dtype
-        self.add_array("keys", array, dtype)
-        self.description[f"{name[:-1]}_dtype"] = DTYPES[dtype]
-
-    def add_keys(self, given: Any) -> None:
-        given, self.key_type = as_integers("keys", given)
-        if found := strings_in(given):
-            self.strings, self.key_type = Strings("keys", *found, "int64"), STRINGS
-            given = self.strings.numbers
-        self.add_marks("keys", given)
-        self.has_labels = bool(self.key_type)
-
     def add_segments(self, options: Options) -> None:
-        self.key_type = ""
         self.dividers = [name for name in DIVIDERS if options.get(name) is not None]
         if "keys" in self.dividers:
             self.add_keys(options["keys"])
@@ -224,7 +126,7 @@ class Request(Call):
         if starts is not None and self.dividers:
             raise ValueError(f"choose one of starts and {self.dividers[0]}")
         self.starts = None if starts is None else read_starts(starts)
-        self.initials = self.finals = None
+        self.initials: Any = None
         shape = shape_of_states(self.other_axes, self.starts)
         is_one = self.shape[0] * self.shape[2] == 1
         self.has_total = is_one and not self.dividers and starts is None
@@ -234,9 +136,15 @@ class Request(Call):
             raise TypeError(f"with {self.dividers[0]}, init must be one number; see starts")
         elif init is not None:
             self.initials = read_initials(self, init, shape, self.dtype)
+        if totals:
+            self.add_finals()
+
+    def add_finals(self) -> None:
+        """Every rank must have them if one does."""
         # An exclusive scan of a batch may overflow in a last step that it does not show.
-        is_unseen = self.checked and options.get("exclusive") and not self.has_total
-        if totals and not self.dividers and not is_unseen:
+        is_unseen = self.checked and self.options.get("exclusive") and not self.has_total
+        if self.finals is None and not self.dividers and not is_unseen:
+            shape = shape_of_states(self.other_axes, self.starts)
             self.finals = self.kind.empty(shape, self.dtype, self.x)
 
     def add_coeff(self, coeff: Any) -> None:
@@ -250,13 +158,6 @@ class Request(Call):
         else:
             coeff = lined_up("coeff", coeff, tuple(self.x.shape), self.given_axis)
             self.add_array("coeff", coeff, dtype)
-
-    def bytes_of(self, name: str, array: Any) -> range:
-        start, size = self.kind.address(array), SIZES[self.name_of(array.dtype)]
-        if name not in self.views:
-            return range(start, start + math.prod(array.shape) * size)
-        steps = zip(self.shape, self.views[name], strict=True)
-        return range(start, start + size + sum((extent - 1) * stride for extent, stride in steps))
 
     def can_write_directly(self, out: Any) -> bool:
         if not self.kind.is_packed(out) or self.name_of(out.dtype) != self.dtype:
@@ -302,27 +203,9 @@ class Request(Call):
         """Whether the library has had the caller's own arrays, and nothing else."""
         given: Any = {"x": self.given, "keys": self.options.get("flags"), **self.options}
         is_plain = not self.views and not self.is_captured and self.starts is None
-        if (
-            self.out is not None
-        ):  # a replay that fails is run again, so it must have written nothing
+        if self.out is not None:  # a replay that fails is run again, on the same input
             is_plain &= self.y is self.out and not self.checked
         return is_plain and all(given.get(name) is array for name, array in self.inputs().items())
-
-    def agree_on_keys(self, ranks: Gathering) -> None:
-        """Collective. Only the strings at a shard's two ends can meet another rank's."""
-        own = (self.key_type or "integers") if math.prod(self.shape) else None
-        if agree_on_type(ranks, "keys", own) != STRINGS:
-            return
-        strings = self.strings or Strings("keys", [], (0,), "int64")
-        ends: Any = []
-        if own:
-            shape = tuple(self.x.shape)
-            numbers = np.broadcast_to(lined_up("", strings.numbers, shape, self.given_axis), shape)
-            axis = self.given_axis
-            ends = numbers.flat[[0, -1]] if axis is None else np.moveaxis(numbers, axis, 0)[[0, -1]]
-        strings.renumber(ranks, np.unique(ends).tolist())
-        if own:
-            self.add_marks("keys", strings.numbers)
 
     def run(self, ranks: Gathering, context: c_void_p) -> None:
         if ranks.size > 1 and self.has_labels:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from ._request import Options
+from ._options import Options
 from ._ways import checked, replayed
 
 Totals = tuple[Any, Any, Any, Any, Any, Any]  # as in a Result

@@ -14,7 +14,7 @@ import torch
 from . import _ranks
 from ._comms import name_of, ranks_of
 from ._kinds import Torch
-from ._request import DIVIDERS, KEYWORDS, SWITCHES
+from ._options import DIVIDERS, KEYWORDS, SWITCHES
 from ._views import lined_up
 
 HAS_OPERATORS = hasattr(torch.library, "register_vmap")  # from 2.5 on

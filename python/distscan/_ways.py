@@ -8,7 +8,8 @@ from . import _native, _ranks
 from ._comms import LOCAL, ranks_of
 from ._durations import Durations, has_durations
 from ._kinds import GLANCES
-from ._request import Options, Request
+from ._options import Options
+from ._request import Request
 
 
 def replayed(x: Any, op: str, axis: int | None, comm: Any, options: Options) -> Any:

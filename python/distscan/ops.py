@@ -14,7 +14,7 @@ from ._adjoint import Adjoint, carry_dtype
 from ._comms import comm_named, ranks_of
 from ._kinds import Torch, torch_name
 from ._numbers import default_dtype
-from ._request import SWITCHES
+from ._options import SWITCHES
 from ._states import OnDevice
 from ._ways import checked, replayed
 

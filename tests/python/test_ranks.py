@@ -88,6 +88,15 @@ def test_ranks_that_disagree(kind):
         distscan.scan(x, "linear", dtype="float32", coeff=0.5, float32_carry=IS_LAST)
 
 
+def test_only_some_ranks_ask_for_totals(kind):
+    x = kind.make(np.ones((1, 2), int))
+    for axis in None, 0:
+        if IS_LAST:
+            assert distscan.scan_with_totals(x, axis=axis).finals.sum() == 2 * WORLD.size
+        else:
+            assert distscan.scan(x, axis=axis).reshape(-1)[-1] > WORLD.rank
+
+
 def test_overflow(kind):
     x = kind.make(np.full(3, 100 * IS_LAST, "int8"))
     with pytest.raises(OverflowError, match=f"int8 at index {3 * WORLD.size - 2}"):
