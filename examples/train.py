@@ -23,17 +23,16 @@ BATCH, LENGTH, TOKENS, WIDTH = 16, 100, 8, 32
 class Recurrent(nn.Module):  # type: ignore[misc, unused-ignore]
     """h = a h + (1 - a) v, where the gate a and the value v depend only on the input."""
 
-    def __init__(self, comm: Any) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.comm = comm
         self.gates, self.values = nn.Embedding(2 * TOKENS, WIDTH), nn.Embedding(2 * TOKENS, WIDTH)
         self.start = nn.Parameter(torch.zeros(WIDTH))
         self.readout = nn.Linear(WIDTH, TOKENS)
 
-    def forward(self, inputs: torch.Tensor) -> Any:
+    def forward(self, inputs: torch.Tensor, comm: Any) -> Any:
         a = self.gates(inputs).sigmoid()
         x = (1 - a) * self.values(inputs)
-        states = distscan.scan(x, "linear", axis=1, coeff=a, init=self.start, comm=self.comm)
+        states = distscan.scan(x, "linear", axis=1, coeff=a, init=self.start, comm=comm)
         return self.readout(states)
 
 
@@ -51,16 +50,18 @@ def main() -> None:
     device = parser.parse_args().device
     if device == "cuda":
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+    torch.manual_seed(0)
+    model = Recurrent().to(device)
+    # Made later, an optimizer keeps the group's threads alive, and they can abort Python's exit.
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.1)
     if is_split := "RANK" in os.environ:
         dist.init_process_group("nccl" if device == "cuda" else "gloo")
     rank, ranks = (dist.get_rank(), dist.get_world_size()) if is_split else (0, 1)
+    comm = dist.group.WORLD if is_split else distscan.LOCAL
 
-    torch.manual_seed(0)
-    model = Recurrent(dist.group.WORLD if is_split else distscan.LOCAL).to(device)
-    optimizer = torch.optim.Adam(model.parameters(), lr=0.1)
     for step in range(61):
         inputs, targets = (t.tensor_split(ranks, 1)[rank].to(device) for t in draw_batch())
-        losses = nn.functional.cross_entropy(model(inputs).mT, targets, reduction="none")
+        losses = nn.functional.cross_entropy(model(inputs, comm).mT, targets, reduction="none")
         loss = losses.sum() / (BATCH * LENGTH)
         optimizer.zero_grad()
         loss.backward()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import ctypes
 import functools
@@ -121,7 +122,17 @@ class GroupRanks(Linked):
         self.torch = sys.modules["torch"]
         dist = self.torch.distributed
         store = dist.PrefixStore("distscan", dist.distributed_c10d._get_process_group_store(group))
-        self.gloo = dist.ProcessGroupGloo(store, self.rank, self.size, dist.default_pg_timeout)
+        self.gloo: Any = dist.ProcessGroupGloo(store, self.rank, self.size, dist.default_pg_timeout)
+        atexit.register(self.hang_up)
+
+    def hang_up(self) -> None:
+        """Joins gloo's threads. One that frees a tensor while Python ends aborts the process."""
+        self.gloo = None
+
+    def close(self) -> None:
+        super().close()
+        self.hang_up()
+        atexit.unregister(self.hang_up)
 
     def tensor_of(self, buffer: Any) -> Any:
         return self.torch.frombuffer(buffer, dtype=self.torch.uint8)

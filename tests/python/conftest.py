@@ -49,6 +49,7 @@ class Job:
 
     def __init__(self):
         if "TORCHELASTIC_RUN_ID" in os.environ:
+            importlib.import_module("torch._dynamo")  # later, it would keep the group alive
             self.dist = importlib.import_module("torch.distributed")
             self.dist.init_process_group("gloo")
             self.comm = self.dist.group.WORLD
@@ -80,6 +81,7 @@ def job():
     yield (made := Job())
     if made.dist:
         made.dist.destroy_process_group()
+        del made.comm
 
 
 @pytest.fixture
