@@ -16,7 +16,8 @@ from ._views import lined_up
 def dims_of(x: Any) -> list[int | None]:
     """The one that each dimension of the mesh shards."""
     for placement in x.placements:
-        if type(placement) not in (Shard, Replicate):
+        is_strided = hasattr(placement, "split_factor")  # and so not in the order of the ranks
+        if is_strided or not isinstance(placement, (Shard, Replicate)):
             raise ValueError(f"x is placed as {placement}; redistribute it to Shard or Replicate")
     return [p.dim % x.ndim if isinstance(p, Shard) else None for p in x.placements]
 
