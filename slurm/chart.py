@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable
 from html import escape
+from pathlib import Path
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 800, 400, 60, 560, 40, 350
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000", "#999"]
@@ -54,3 +56,11 @@ def line_chart(
         parts += [f'<circle cx="{x}" cy="{y}" r="3" fill="{colour}"/>' for x, y in points]
         parts.append(label(RIGHT + 16, TOP + 10 + 20 * index, name, "start", colour))
     return "\n".join([*parts, "</svg>\n"])
+
+
+def save_chart(path: Path, chart: str) -> None:
+    try:
+        path.write_text(chart)
+    except OSError as error:
+        sys.exit(f"cannot write {path}: {error.strerror}")
+    print(f"plot: {path}")

@@ -8,7 +8,7 @@ import json
 import sys
 from pathlib import Path
 
-from chart import line_chart
+from chart import line_chart, save_chart
 
 BENCH_SCHEMA = 1
 
@@ -46,12 +46,9 @@ def main() -> None:
         print(f"{work:22}{exchange:9}", *cells)
         fastest = best.setdefault(work, {})
         fastest.update((ranks, max(speed, fastest.get(ranks, 0))) for ranks, speed in line.items())
-    plot = folder / "exchanges.svg"
-    try:
-        plot.write_text(line_chart("Of a copy, by the fastest exchange", "ranks", best))
-    except OSError as error:
-        sys.exit(f"cannot write {plot}: {error.strerror}")
-    print(f"plot: {plot}")
+    save_chart(
+        folder / "exchanges.svg", line_chart("Of a copy, by the fastest exchange", "ranks", best)
+    )
 
 
 if __name__ == "__main__":

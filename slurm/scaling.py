@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from chart import line_chart
+from chart import line_chart, save_chart
 
 LOG_SCHEMA = 1
 HEADER = "ranks  nodes         count   total ms  kernels ms  exchange ms  efficiency  of kernels"
@@ -93,12 +93,7 @@ def main() -> None:
                 f" {total[run.ranks]:11.2f} {kernels[run.ranks]:11.2f}"
             )
         print()
-    plot = folder / "scaling.svg"
-    try:
-        plot.write_text(line_chart("Parallel efficiency", "ranks", lines))
-    except OSError as error:
-        sys.exit(f"cannot write {plot}: {error.strerror}")
-    print(f"plot: {plot}")
+    save_chart(folder / "scaling.svg", line_chart("Parallel efficiency", "ranks", lines))
 
 
 if __name__ == "__main__":

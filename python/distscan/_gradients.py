@@ -17,7 +17,7 @@ import torch
 
 from ._comms import comm_named, ranks_of
 
-NEUTRAL = {"sum": 0, "prod": 1, "logsumexp": -math.inf, "linear": 0}
+NEUTRAL = {"prod": 1, "logsumexp": -math.inf}
 
 
 def like(gradient: Any, shape: Any, dtype: torch.dtype) -> Any:
@@ -109,8 +109,7 @@ class Backward:
         if s.op == "sum" or (s.op == "linear" and s.coeff is None):
             return None, None
         if s.op == "linear":
-            has_rows = s.form == "offsets"
-            return (self.padded(s.coeff, 1) if has_rows else s.coeff).conj(), None
+            return self.padded(s.coeff, 1).conj(), None
         x = s.x.to(self.dtype)
         if s.op == "fill":
             is_gap = self.padded(x, math.nan).isnan()
@@ -167,7 +166,7 @@ class Backward:
         return of_y, of_y, self.at_heads(of_p) if wants_heads else of_states
 
     def at_heads(self, of_p: Any) -> Any:
-        follows = self.scan(torch.ones_like(of_p, dtype=torch.bool), "or", exact=False)[0]
+        follows = self.scan(torch.ones_like(of_p, dtype=torch.bool), "or")[0]
         return torch.where(follows, 0, of_p).sum()
 
     def can_fuse(self, wants_coeff: bool) -> bool:

@@ -46,3 +46,11 @@ class Options(TypedDict, total=False):
 KEYWORDS = frozenset(Options.__annotations__)
 SWITCHES = "reverse", "skip_nan", "exact", "check_overflow", "float32_carry"
 DIVIDERS = "keys", "flags", "segment", "groups"  # these leave a scan with no one state
+
+
+def check_keywords(options: Options) -> None:
+    for name in sorted(options):
+        if name not in KEYWORDS:
+            raise TypeError(f"unexpected keyword {name!r}")
+    if options.get("offsets") and options.get("exclusive"):
+        raise ValueError("choose one of exclusive and offsets")

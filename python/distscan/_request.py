@@ -26,7 +26,7 @@ from ._numbers import (
     widens,
 )
 from ._operands import Operands
-from ._options import DIVIDERS, KEYWORDS, SWITCHES, Operator, Options
+from ._options import DIVIDERS, SWITCHES, Operator, Options, check_keywords
 from ._states import is_one_number, read_initials, read_starts, shape_of_states
 from ._views import lined_up
 
@@ -39,8 +39,7 @@ class Request(Operands):
     def __init__(
         self, x: Any, op: Operator | str, axis: int | None, options: Options, totals: bool = False
     ) -> None:
-        if not KEYWORDS.issuperset(options):
-            raise TypeError(f"unexpected keyword {min(options.keys() - KEYWORDS)!r}")
+        check_keywords(options)
         if op not in OPERATORS:
             raise ValueError(f"op cannot be {op!r}; it takes one of: {', '.join(OPERATORS)}")
         self.options = options
@@ -78,8 +77,6 @@ class Request(Operands):
     def choose_form(self, options: Options) -> tuple[int, ...]:
         """Gives the output's shape."""
         offsets = bool(options.get("offsets"))
-        if offsets and options.get("exclusive"):
-            raise ValueError("choose one of exclusive and offsets")
         if offsets:
             self.description["form"] = _library.OFFSETS
         elif options.get("exclusive"):

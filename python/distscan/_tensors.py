@@ -14,7 +14,7 @@ import torch
 from . import _ranks
 from ._comms import name_of, ranks_of
 from ._kinds import Torch
-from ._options import DIVIDERS, KEYWORDS, SWITCHES
+from ._options import DIVIDERS, SWITCHES, check_keywords
 from ._views import lined_up
 
 HAS_OPERATORS = hasattr(torch.library, "register_vmap")  # from 2.5 on
@@ -117,11 +117,7 @@ def beside(name: str, tensor: Any, x: Any, axis: int | None) -> Any:
 
 
 def arguments_of(x: Any, op: str, axis: Any, options: Any) -> dict[str, Any]:
-    for name in options:
-        if name not in KEYWORDS:
-            raise TypeError(f"unexpected keyword {name!r}")
-    if options.get("offsets") and options.get("exclusive"):
-        raise ValueError("choose one of exclusive and offsets")
+    check_keywords(options)
     if axis is not None and not -x.ndim <= operator.index(axis) < x.ndim:
         raise ValueError(f"axis cannot be {axis}: the array has {x.ndim} dimensions")
     for name in "segment", "threads":
