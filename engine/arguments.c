@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/names.h"
 #include "engine/layout.h"
+#include "engine/operands.h"
 #include "engine/sized.h"
 
 // Far more than any memory holds; keeps byte counts and the GPU's 32-bit tile numbers in range.
@@ -81,7 +82,7 @@ static distscan_status check_user_code(const ds_description *description,
   if (d->join && d->form == DISTSCAN_EXCLUSIVE && !d->init && !a->initials && !a->carry_in)
     return DS_BAD_ARGUMENT(
         "a join has no identity, so the exclusive form needs an init or initials");
-  return DISTSCAN_SUCCESS;
+  return ds_check_operands(description, a, ds_lines_of(arguments) * arguments->count);
 }
 
 static distscan_status check_combination(const ds_description *description,

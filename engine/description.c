@@ -2,6 +2,7 @@
 
 #include "base/element.h"
 #include "base/error.h"
+#include "engine/operands.h"
 #include "engine/sized.h"
 #include "engine/user_code.h"
 #include "kernels/method.h"
@@ -174,6 +175,7 @@ static void read_values(ds_description *description) {
 static distscan_status find_operator(ds_description *description) {
   const distscan_description *d = &description->given;
   distscan_status status = ds_read_user_code(d, &description->user);
+  if (!status) status = ds_read_operands(d, &description->user);
   if (!status && !d->join)
     status = ds_find_operator(d->op, ds_variants_of(d), d->dtype, d->out_dtype, &description->op);
   if (!status) status = ds_check_fusing(d, &description->user, &description->op);

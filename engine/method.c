@@ -24,13 +24,15 @@ static bool is_one_plain_line(const distscan_plan *plan) {
 }
 
 // A GPU has kernels for a whole batch, which alone serve these. No back end can join a view's
-// lines.
+// lines, or those whose ends an operand must know.
 static bool needs_whole_batch(const distscan_plan *plan) {
   const ds_arguments *arguments = &plan->arguments;
   const ds_buffer *buffers = arguments->buffers;
   if (buffers[DS_COEFFS].view.is_strided || buffers[DS_KEYS].view.is_strided) return true;
+  if (plan->description.user.reads_next) return true;
   return plan->backend->reads_in_place &&
          (arguments->inner > 1 || converts_coeffs(&plan->description) ||
+          (ds_has_operands(&plan->description.op) && plan->flow != DS_FLOW_PEERS) ||
           (buffers[DS_IN].view.is_strided && !is_one_plain_line(plan)));
 }
 

@@ -238,6 +238,12 @@ typedef struct distscan_description {
   /* For debugging a `join`: NULL, or a function that gives non-zero if two values are the same, but
    * for rounding. Each run then tests associativity on samples of its elements, and waits to. */
   int (*check_associative)(const void *one, const void *other);
+  /* NULL, or the arrays of a load and a store that work element by element. A GPU then moves them
+   * as it does a built-in scan's. They are C arrays of the arguments' shape. The functions may get
+   * other pointers and another `i`, so they must use `i` only to index these, and the store must
+   * have no other effect. The list is copied. */
+  const distscan_operand *operands;
+  size_t operand_count;
 } distscan_description;
 
 /* Local, and needs no context. Fails, with the reason, if the library has no such scan. */

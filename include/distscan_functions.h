@@ -45,6 +45,27 @@ typedef struct distscan_function {
   uint64_t is_exact;     /* nonzero for a join that never rounds */
 } distscan_function;
 
+/* An array that a load or a store indexes, through a pointer among its parameters. */
+typedef enum distscan_access {
+  DISTSCAN_READ = 1,
+  DISTSCAN_READ_NEXT, /* at i is the element that the scan meets after that one in its line; after
+                         the shard's last, zero bits */
+  DISTSCAN_WRITE      /* by the store, which must write every element */
+} distscan_access;
+
+typedef struct distscan_operand {
+  distscan_access access;
+  uint32_t offset;       /* of its pointer */
+  uint32_t element_size; /* 1, 2, 4 or 8 */
+} distscan_operand;
+
+#define DISTSCAN_MAX_OPERANDS 4 /* that are read; and as many that are written */
+#define DISTSCAN_MAX_VALUE_SIZE_WITH_OPERANDS 32
+
+/* An initializer for one. */
+#define DISTSCAN_OPERAND(access, parameter_type, member)                                           \
+  { access, offsetof(parameter_type, member), sizeof *((parameter_type *)0)->member }
+
 /* Compiles the code here, and defines `variable` as its text. That text is one line, and the
  * program's macros are not expanded in it. */
 #define DISTSCAN_SOURCE(variable, ...) __VA_ARGS__ static const char variable[] = #__VA_ARGS__

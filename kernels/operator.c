@@ -71,6 +71,7 @@ void ds_add_user_code(const ds_user_code *user, ds_operator *op) {
   op->user = user;
   if (user->load.size || user->store.size)
     op->traits = (op->traits & ~(DS_TAGS | DS_SCHEDULES)) | DS_FUSED | DS_NEEDS_SEED;
+  if (user->reads) op->traits |= DS_OPERANDS;
 }
 
 uint64_t ds_integer_of(const ds_operator *op, const ds_carry *carry) {

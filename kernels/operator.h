@@ -23,8 +23,17 @@ typedef struct ds_user_code {
   const char *source;
   distscan_function join, load, store;
   size_t parameter_size;
+  distscan_operand operands[2 * DISTSCAN_MAX_OPERANDS]; // those that are read come first
+  int reads, writes;
+  bool reads_next;
   uint64_t digest; // of all but the loops
 } ds_user_code;
+
+static inline char *ds_operand_in(const void *parameters, const distscan_operand *operand) {
+  char *array;
+  memcpy(&array, (const char *)parameters + operand->offset, sizeof array);
+  return array;
+}
 
 typedef struct ds_operator {
   const char *name;                // of its row
@@ -60,6 +69,8 @@ static inline bool ds_user_loads(const ds_operator *op) { return op->user && op-
 static inline bool ds_user_stores(const ds_operator *op) {
   return op->user && op->user->store.size;
 }
+
+static inline bool ds_has_operands(const ds_operator *op) { return op->traits & DS_OPERANDS; }
 
 static inline bool ds_runs_generically(const ds_operator *op) {
   return op->traits & (DS_GENERIC | DS_FUSED);

@@ -20,6 +20,7 @@
 #define DS_FOR_EXACT(traits, size) DS_HAS(traits, DS_ADDS | DS_ROUNDS | DS_CONVERTS)
 #define DS_FOR_GENERIC(traits, size) DS_HAS(traits, DS_GENERIC)
 #define DS_FOR_SLOTS(traits, size) (((traits) & (DS_GENERIC | DS_FUSED)) != 0)
+#define DS_FOR_OPERANDS(traits, size) DS_HAS(traits, DS_OPERANDS)
 
 // When a kind is used. The common ones are built ahead for the wide sums.
 typedef enum ds_use {
@@ -29,8 +30,9 @@ typedef enum ds_use {
   DS_TEXTBOOK = 1 << 3, // with a tile or chain other than the default
   DS_BOXES = 1 << 4,    // with either mover, for a batch
   DS_ALONG = 1 << 5,    // with either mover, for one long scan
-  DS_SLOTS = 1 << 6,    // with a ds_generic_launch
-  DS_PEERS = 1 << 7     // with the peer exchange; never built ahead
+  DS_SLOTS = 1 << 6,    // with a ds_generic_launch, and a slot for each element
+  DS_STAGING = 1 << 7,  // with a ds_generic_launch, and the user's operands in boxes
+  DS_PEERS = 1 << 8     // with the peer exchange; never built ahead
 } ds_use;
 
 // A row is X(kind, name in the log, operators, use, header, the kernel in C++). A kind with the
@@ -56,6 +58,8 @@ typedef enum ds_use {
   X(GENERIC,             "scan_generic",   SLOTS,        DS_ALONG | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<GenericLoad<Op>, LookBack>) \
   X(GENERIC_SEGMENTS,    "scan_generic",   SLOTS,        DS_ALONG | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<WithHeads<GenericLoad<Op>>, LookBack>) \
   X(GENERIC_LINES,       "scan_generic",   SLOTS,        DS_BOXES | DS_SLOTS, DS_IN_DEVICE(generic_scans), scan_generic<GenericLines<Op>, LineLookBack>) \
+  X(OPERANDS,            "scan_operands",  OPERANDS,     DS_BOXES | DS_STAGING, DS_IN_DEVICE(generic_scans), scan_operands<OperandScan<Op, false>>) \
+  X(OPERAND_SEGMENTS,    "scan_operands",  OPERANDS,     DS_BOXES | DS_STAGING, DS_IN_DEVICE(generic_scans), scan_operands<OperandScan<Op, true>>) \
   X(WAVES,               "scan_waves",     PLAIN,        DS_ALONG | DS_PEERS, DS_IN_DEVICE(scans), scan<WaveScan<PlainLoad<Op>>>) \
   X(WAVES_OF_MAPS,       "scan_waves",     MAPS,         DS_ALONG | DS_PEERS, DS_IN_DEVICE(scans), scan<WaveScan<StepLoad<Op>>>) \
   X(WAVES_OF_CONSTANT,   "scan_waves",     MAPS,         DS_ALONG | DS_PEERS, DS_IN_DEVICE(scans), scan<WaveScan<StepLoad<WithConstant<Op>>>>) \

@@ -29,7 +29,8 @@ enum { DS_KEY_MARGIN = 128 }; // each side of a slice's keys
 
 // ---- The pipeline, in boxes ----
 
-enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_LOADERS = 2, DS_BOX_SLICES = 8, DS_BOX_NOTE_BYTES = 96 };
+enum { DS_BOX_HELPER_WARPS = 4, DS_BOX_LOADERS = 2, DS_BOX_SLICES = 8 };
+#define DS_BOX_NOTE_BYTES(staged, outputs) DS_ROUND_UP(40 + 4 * (staged) + 44 * (outputs), 8)
 
 enum { DS_LIGHT_CARRY_BYTES = 8 }; // up to which a look-back has registers to spare
 enum { DS_SHORT_LINES = 4 }; // that a thread takes abreast, where a box has that many for each

@@ -21,6 +21,7 @@ typedef struct ds_ring {
 typedef struct ds_spans {
   char *begin, *end; // NULL if there is none
   uint64_t rows;
+  bool is_output;
   int size;                 // of an element; this and the rest are in bytes
   int64_t strides[DS_AXES]; // in memory
   int pitches[DS_AXES];     // on the chip
@@ -28,7 +29,15 @@ typedef struct ds_spans {
   int offset, row_step;     // among a stage's arrays; and in the order of the scan
 } ds_spans;
 
-enum { DS_TERMS, DS_FACTORS, DS_HEAD_KEYS, DS_STAGED_ARRAYS };
+// The arrays that a box stages. A user's operands take the places from DS_TERMS on.
+enum { DS_HEAD_KEYS, DS_TERMS, DS_FACTORS, DS_BUILT_IN_STAGED };
+enum { DS_MOST_STAGED = DS_TERMS + DISTSCAN_MAX_OPERANDS };
+
+typedef struct ds_output {
+  ds_spans spans;
+  int pitches[DS_AXES]; // where the runs write: in memory, or in a room. That of rows is apart.
+  int64_t step;
+} ds_output;
 
 // How a batch is cut into tiles. Each thread takes a run of one line of a box.
 typedef struct ds_boxes {
@@ -38,13 +47,13 @@ typedef struct ds_boxes {
   uint32_t counts[DS_AXES]; // of boxes
   uint32_t abreast;         // the boxes at one depth of the scans
   int lines, runs, run_rows;
-  uint32_t radix; // of the look-back
-  ds_spans staged[DS_STAGED_ARRAYS], out;
+  uint32_t radix;        // of the look-back
   bool has_plain_coeffs; // an array of the output's type
   bool shares_columns;   // both boxes scan those that they have in common, and not just the later
   bool stages_output;    // in the ring's rooms
-  int out_pitches[DS_AXES]; // there or in memory; that of rows is apart
-  int64_t out_step;
+  int staged_count, output_count;
+  ds_spans staged[DS_MOST_STAGED];
+  ds_output outputs[DISTSCAN_MAX_OPERANDS]; // the first sets the boxes' shape
 } ds_boxes;
 
 // The one argument of every kernel that takes ds_params.

@@ -41,7 +41,8 @@ typedef enum ds_trait {
   DS_GENERIC = 1 << 11, // of the shape that generic.h describes, not this one
   DS_LOCATES = 1 << 12, // its terms need their places along the axis
   DS_FUSED = 1 << 13,   // with a user's load or store, which the generic kernels call
-  DS_SELECTS = 1 << 14  // the count of marks in a compaction, which also moves the elements
+  DS_SELECTS = 1 << 14, // the count of marks in a compaction, which also moves the elements
+  DS_OPERANDS = 1 << 15 // fused, and the user has listed the arrays
 } ds_trait;
 
 // The other forms that a scan may ask of its operator.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import struct
 from ctypes import c_uint64
 from typing import Any
 
@@ -21,8 +22,9 @@ def carry_dtype(dtype: torch.dtype) -> torch.dtype:
 class Adjoint(Request):
     """It is laid out as a sum of `dy` would be. `reverse` is of the forward pass.
 
-    `before` holds each element's earlier state. Or it is the forward pass's output, and `entering`
-    is the state before this shard. `initials` is the gradient of the final states.
+    `before` holds each element's earlier state. Or it is the forward pass's output, and the state
+    before this shard is `entering`, or is 0 `from_zero`. `initials` is the gradient of the final
+    states.
     """
 
     purpose = "backward pass of linear"
@@ -41,6 +43,7 @@ class Adjoint(Request):
         segment: int,
         reverse: bool,
         finals: bool,
+        from_zero: bool,
     ) -> None:
         options: Any = {"keys": keys, "flags": flags, "starts": starts, "reverse": not reverse}
         super().__init__(dy.contiguous(), "sum", axis, options | {"segment": segment or None})
@@ -50,20 +53,22 @@ class Adjoint(Request):
         self.entering, self.edge = entering, -1 if reverse else 0
         self.of_coeff = torch.empty_like(self.y)
         self.arrays = self.x, coeff.contiguous(), before.contiguous(), self.y, self.of_coeff
-        shift = 0 if entering is None else self.shape[2] * (1 if reverse else -1)
-        addresses = (array.data_ptr() for array in self.arrays)
-        self.parameters = (c_uint64 * 7)(*addresses, shift, dy.numel() - 1)
+        self.parameters = (c_uint64 * 5)(*(array.data_ptr() for array in self.arrays))
 
-        source, join, load, store = _native.adjoint(DTYPES[self.dtype])
+        reads_next = from_zero or entering is not None
+        self.purpose += " from its output" * reads_next  # which tells their plans apart
         del self.description["dtype"], self.description["out_dtype"]
-        self.description.update(source=source, join=join, load=load, store=store)
-        # A stretch is its slope, its value, and its latest coefficient and earlier state.
-        stretches = *shape_of_states(self.other_axes, self.starts), 4
+        self.description.update(_native.adjoint(DTYPES[self.dtype], reads_next))
+        # A map is its slope and its value.
+        carry = carry_dtype(dy.dtype)
+        self.description["form"] = _library.EXCLUSIVE
+        self.description["init"] = struct.pack("2d" if carry == torch.float64 else "2f", 1, 0)
+        maps = *shape_of_states(self.other_axes, self.starts), 2
         if initials is not None:
-            self.initials = dy.new_ones(stretches, dtype=carry_dtype(dy.dtype))
+            self.initials = dy.new_ones(maps, dtype=carry)
             self.initials[..., 1] = initials
         if finals:
-            self.finals = dy.new_empty(stretches, dtype=carry_dtype(dy.dtype))
+            self.finals = dy.new_empty(maps, dtype=carry)
 
     def arguments(self) -> _library.Arguments:
         arrays = {**self.operands, "initials": self.initials, "finals": self.finals}
@@ -82,4 +87,4 @@ class Adjoint(Request):
             torch.mul(of_x, self.entering, out=of_coeff)
         if self.finals is None:
             return self.y, self.of_coeff, self.y.new_empty(0, dtype=carry_dtype(self.y.dtype))
-        return self.y, self.of_coeff, self.finals[..., 1] * self.finals[..., 2]
+        return self.y, self.of_coeff, self.finals[..., 1].clone()

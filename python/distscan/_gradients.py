@@ -181,13 +181,15 @@ class Backward:
     def fused(self, wants_init: bool) -> tuple[Any, Any, Any]:
         s = self.s
         dtype = torch.promote_types(self.dtype, s.coeff.dtype)
-        before, entering = (
-            (self.earlier_states(), None) if s.is_segmented() else (self.y, self.entering())
-        )
+        before, entering = self.earlier_states() if s.is_segmented() else self.y, None
+        has_state = s.init is not None or bool(s.constant_init) or self.ranks.size > 1
+        if has_state and not s.is_segmented():
+            entering = self.entering()
         of_y, of_coeff, of_states = torch.ops.distscan.linear_backward.default(
             *(tensor.to(dtype) for tensor in (self.g, s.coeff, before)),
             *(entering, self.of_finals, s.keys, s.flags, s.starts, s.axis, s.segment, s.reverse),
             *(wants_init and not s.is_divided(), s.threads, s.comm),
+            not has_state and not s.is_segmented(),
         )
         if wants_init and s.is_divided():
             of_states = self.at_heads(s.coeff * of_y)

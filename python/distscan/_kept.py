@@ -15,7 +15,7 @@ from ._library import c
 from ._request import Request
 
 MAX_PLANS, MAX_ROUTES = 8, 256
-ADDRESSES = "join", "load", "store"  # which differ between ranks; the source tells them apart
+ADDRESSES = "join", "load", "store", "operands"  # which differ between ranks; the source tells them apart
 
 
 class Route(NamedTuple):
@@ -77,7 +77,7 @@ class Kept:
         stream = self.streams.setdefault((request.device, request.stream_handle), len(self.streams))
         outer, _, inner = request.shape
         described = (item for item in request.description.items() if item[0] not in ADDRESSES)
-        return stream, outer > 1, inner > 1, *described
+        return stream, request.purpose, outer > 1, inner > 1, *described
 
     def enqueue(self, context: c_void_p, request: Request, is_alone: bool) -> Plan:
         """A plan's first run waits for the stream, so plans are kept. All ranks keep the same."""

@@ -60,7 +60,8 @@ class Description(Sized):
         ("affine_base", c_void_p),
         ("affine_stride", c_int64),
         ("source", c_char_p),
-        *fields(c_void_p, "join load store check_associative"),
+        *fields(c_void_p, "join load store check_associative operands"),
+        ("operand_count", c_size_t),
     )
 
 

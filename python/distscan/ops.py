@@ -195,11 +195,12 @@ class Transformed(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     mutates_args=(),
     schema="(Tensor dy, Tensor coeff, Tensor before, Tensor? entering, Tensor? initials, "
     "Tensor? keys, Tensor? flags, Tensor? starts, int axis, SymInt segment, bool reverse, "
-    "bool finals, int threads, str comm) -> (Tensor, Tensor, Tensor)",
+    "bool finals, int threads, str comm, bool from_zero=False) -> (Tensor, Tensor, Tensor)",
 )
 def run_linear_backward(*arguments: Any) -> Tensors:
-    *own, threads, comm = arguments
-    done = _ranks.run(ranks_of(comm_named(comm)), lambda: Adjoint(*own), threads or None)
+    # The dispatcher leaves out a last argument that has its default.
+    *own, threads, comm, from_zero = (*arguments, False)[:15]
+    done = _ranks.run(ranks_of(comm_named(comm)), lambda: Adjoint(*own, from_zero), threads or None)
     return done.results()
 
 

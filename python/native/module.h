@@ -7,6 +7,6 @@
 // Each is a function of the module; _native.pyi has their arguments.
 PyObject *ds_signature(PyObject *module, PyObject *const *given, Py_ssize_t count);
 PyObject *ds_replay(PyObject *module, PyObject *const *given, Py_ssize_t count);
-PyObject *ds_adjoint(PyObject *module, PyObject *dtype);
+PyObject *ds_adjoint(PyObject *module, PyObject *given);
 
 #endif

@@ -45,7 +45,7 @@ static subject draw_any_subject(int number) {
       {.dtype = DISTSCAN_FLOAT32},
       {.dtype = DISTSCAN_FLOAT32, .exact = 1},
       {.dtype = DISTSCAN_INT16, .out_dtype = DISTSCAN_INT64}};
-  static const int others[] = {0, 1, 2, 5, 6, 8};
+  static const int others[] = {0, 1, 2, 5, SUBJECT_COUNT + 2, 6, 8};
   if (number % 2) return draw_subject(others[(size_t)number / 2 % DS_LENGTH(others)]);
   distscan_description d = real[(size_t)number / 2 % DS_LENGTH(real)];
   if (!d.out_dtype) d.out_dtype = d.dtype;
@@ -136,7 +136,10 @@ static uint64_t place_of(const whole *w, const run *r, uint64_t i) {
          i % w->block;
 }
 
-// A load and a store go through their arrays backwards.
+static bool goes_backwards(const whole *w, const distscan_function *function) {
+  return function && !w->s.description.operands;
+}
+
 static guarded_buffer open_blocks(const whole *w, const run *r, const char *all, size_t size,
                                   bool turned) {
   const guarded_buffer buffer = open_buffer(w->f, (placing){0}, DISTSCAN_UINT8, r->own * size);
@@ -161,7 +164,8 @@ static void expect_blocks(const whole *w, const run *r, const guarded_buffer *ou
   char *got = must_allocate(out->bytes);
   EXPECT_SUCCESS(ds_device_copy(w->f->context, got, out->values, out->bytes));
   for (uint64_t i = 0; i < r->own; i++) {
-    const char *result = got + (w->s.description.store ? r->own - 1 - i : i) * w->out_size;
+    const char *result =
+        got + (goes_backwards(w, w->s.description.store) ? r->own - 1 - i : i) * w->out_size;
     if (!EXPECT(are_same(w, result, w->expected + place_of(w, r, i) * w->out_size),
                 "element %" PRIu64 " of the whole is wrong", place_of(w, r, i)))
       break;
@@ -173,11 +177,11 @@ static distscan_result run_blocks(const whole *w, distscan_plan *plan, run r,
                                   distscan_arguments a) {
   const distscan_description *d = &w->s.description;
   while (place_of(w, &r, r.own) < r.first + r.count) r.own++;
-  const guarded_buffer in = open_blocks(w, &r, w->in, w->s.size, d->load);
+  const guarded_buffer in = open_blocks(w, &r, w->in, w->s.size, goes_backwards(w, d->load));
   const guarded_buffer out = open_blocks(w, &r, NULL, w->out_size, false);
   const guarded_buffer coeffs = open_blocks(w, &r, w->coeffs, w->coeff_size, false);
   const guarded_buffer *written = one_in(3) && w->s.size == w->out_size && !d->load ? &in : &out;
-  const backwards parameters = {in.values, out.values, r.own - 1};
+  const user_arrays parameters = {.in = in.values, .out = out.values, .last = r.own - 1};
   a.size = sizeof a, a.shape = &r.own, a.cyclic_block = w->block;
   a.in = d->load ? NULL : in.values, a.out = d->store ? NULL : written->values;
   a.parameters = d->load || d->store ? &parameters : NULL;

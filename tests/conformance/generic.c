@@ -21,8 +21,13 @@ typedef struct scenario {
   ds_value init, coeff;
   char *in, *coeffs, *initials, *expected, *finals; // of the whole
   int32_t *keys;                                    // or, for groups, one for each row
+  char *noise;                                      // for the operands beside `in`
   bool on_device, is_skewed;
 } scenario;
+
+static bool reads_next(const scenario *c) {
+  return c->d->operands && c->d->operands->access == DISTSCAN_READ_NEXT;
+}
 
 static uint64_t index_of(const scenario *c, uint64_t line, uint64_t row) {
   return (line / c->inner * c->rows + row) * c->inner + line % c->inner;
@@ -47,7 +52,8 @@ static void draw_shape(scenario *c, int draw) {
 
 static void draw_division(scenario *c) {
   const bool is_fused = c->d->load || c->d->store;
-  c->by = one_in(3) ? WHOLE : (division)random_below(is_fused ? BY_GROUPS : BY_GROUPS + 1);
+  c->by = one_in(3) || reads_next(c) ? WHOLE
+                                     : (division)random_below(is_fused ? BY_GROUPS : BY_GROUPS + 1);
   if (c->by == BY_STARTS && is_fused && c->outer > 1) c->by = BY_LENGTH;
   const uint64_t length = 1 + random_below(one_in(2) ? 20 : c->rows + 1);
   c->groups = c->by == BY_GROUPS ? length : 1;
@@ -74,6 +80,7 @@ static void draw_scenario(scenario *c, int draw) {
   draw_shape(c, draw);
   draw_division(c);
   c->in = draw_array(c, c->lines * c->rows, c->s.size, c->s.draw);
+  if (d->operand_count > 2) c->noise = draw_array(c, c->lines * c->rows, c->s.size, c->s.draw);
   c->s.draw(&c->s, &c->init);
   if (!ds_locates(d->op) && one_in(2)) d->init = &c->init;
   if (!ds_locates(d->op) && (c->by == WHOLE || c->by == BY_STARTS) && one_in(2))
@@ -160,7 +167,7 @@ static uint64_t in_whole(const scenario *c, const shard *own, uint64_t i) {
 static array open_array(const scenario *c, const shard *own, const void *whole, size_t size,
                         bool turned, bool may_spread) {
   array a = {.size = size, .turned = turned};
-  a.spread = one_in(6) && may_spread && !turned && c->by != BY_GROUPS ? 2 : 1;
+  a.spread = one_in(6) && may_spread && !turned && !c->d->operands && c->by != BY_GROUPS ? 2 : 1;
   a.bytes = own->count * a.spread * size;
   a.strides[2] = (int64_t)(a.spread * size), a.strides[1] = a.strides[2] * (int64_t)c->inner;
   a.strides[0] = a.strides[1] * (int64_t)own->rows;
@@ -192,6 +199,20 @@ static void check_output(const scenario *c, const shard *own, const array *out) 
   }
 }
 
+static void check_echo(const scenario *c, const shard *own, const array *other, const array *small,
+                       const array *echo) {
+  EXPECT_SUCCESS(ds_device_copy(c->f->context, echo->host, echo->given, echo->bytes));
+  const int step = !reads_next(c) ? 0 : c->d->reverse ? -1 : 1;
+  for (uint64_t i = 0; i < own->count; i++) {
+    const bool exists = i / c->inner % own->rows + (uint64_t)step < own->rows;
+    const int32_t seen = exists ? ((int32_t *)other->host)[i + (uint64_t)step * c->inner] : 0;
+    const char *prefix = c->expected + in_whole(c, own, i) * c->out_size;
+    if (!EXPECT(((uint16_t *)echo->host)[i] == echo_of(seen, (uint8_t)small->host[i], prefix),
+                "echo %" PRIu64 " of %" PRIu64 " is wrong", i, own->count))
+      return;
+  }
+}
+
 static shard draw_shard(const fixture *f, uint64_t first, uint64_t rows) {
   shard own = {0};
   for (int rank = 0; rank < f->ranks; rank++) {
@@ -206,13 +227,24 @@ static void run_rows(const scenario *c, uint64_t first, uint64_t rows, distscan_
   const distscan_description *d = c->d;
   shard own = draw_shard(c->f, first, rows);
   own.count = own.rows * c->lines;
-  array in = open_array(c, &own, c->in, c->s.size, d->load, true);
-  array out = open_array(c, &own, NULL, c->out_size, d->store, true);
+  array in = open_array(c, &own, c->in, c->s.size, d->load && !d->operands, true);
+  array out = open_array(c, &own, NULL, c->out_size, d->store && !d->operands, true);
   array keys = open_array(c, &own, c->keys, sizeof *c->keys, false, false);
   array coeffs = open_array(c, &own, c->coeffs, c->coeffs ? c->coeff_size : 1, false, true);
   const bool in_place = one_in(3) && in.size == out.size && in.turned == out.turned;
   const array *written = in_place ? &in : &out;
-  const backwards parameters = {in.given, written->given, own.count - 1};
+  array other = {0}, small = {0}, echo = {0};
+  if (c->noise) {
+    other = open_array(c, &own, c->noise, sizeof(int32_t), false, false);
+    small = open_array(c, &own, c->noise, sizeof(uint8_t), false, false);
+    echo = open_array(c, &own, NULL, sizeof(uint16_t), false, false);
+  }
+  const user_arrays parameters = {in.given,
+                                  written->given,
+                                  own.count - 1,
+                                  (int32_t *)other.given,
+                                  (uint8_t *)small.given,
+                                  (uint16_t *)echo.given};
   a.size = sizeof a, a.dimensions = 3, a.axis = 1;
   a.shape = (uint64_t[]){c->outer, own.rows, c->inner};
   if (!d->load) a.in = in.given, a.in_strides = in.strides;
@@ -227,9 +259,11 @@ static void run_rows(const scenario *c, uint64_t first, uint64_t rows, distscan_
                                                 DISTSCAN_INT32, &result)
                          : distscan_run_once(c->f->context, d, &a, &result)))
     check_output(c, &own, written);
+  if (c->noise) check_echo(c, &own, &other, &small, &echo);
   if (c->by == WHOLE && c->lines == 1 && !a.carry_out)
     EXPECT(are_same(c, (const char *)result.total_bytes, c->finals), "the total is wrong");
   close_array(c, &in), close_array(c, &out), close_array(c, &keys), close_array(c, &coeffs);
+  close_array(c, &other), close_array(c, &small), close_array(c, &echo);
 }
 
 // In one run, or in two that hand on a carry.
@@ -259,14 +293,14 @@ static void run_scenario(const scenario *c) {
 }
 
 // Each subject is drawn several times in a row, so that few draws compile few kernels.
-void test_generic(const fixture *f) {
+static void try_subjects(const fixture *f, int first, int count) {
   enum { IN_A_ROW = 8 };
   if (f->on_gpu && !DS_HAVE_NVRTC) {
     if (f->rank == 0) puts("skipped: generic operators, for want of NVRTC");
     return;
   }
   for (int draw = 0; draw < f->draws; draw++) {
-    scenario c = {.f = f, .s = draw_subject(draw / IN_A_ROW % SUBJECT_COUNT)};
+    scenario c = {.f = f, .s = draw_subject(first + draw / IN_A_ROW % count)};
     draw_scenario(&c, draw);
     now_testing("draw %d: %s of type %d, %" PRIu64 " x %" PRIu64 " x %" PRIu64
                 ", division %d, form %d, reverse %d",
@@ -275,5 +309,9 @@ void test_generic(const fixture *f) {
     scan_serially(&c);
     run_scenario(&c);
     free(c.in), free(c.coeffs), free(c.initials), free(c.expected), free(c.finals), free(c.keys);
+    free(c.noise);
   }
 }
+
+void test_generic(const fixture *f) { try_subjects(f, 0, SUBJECT_COUNT); }
+void test_operands(const fixture *f) { try_subjects(f, SUBJECT_COUNT, SUBJECTS_WITH_OPERANDS); }

@@ -76,6 +76,7 @@ void test_deferred(const fixture *f);
 void test_exact(const fixture *f);
 void test_float_modes(const fixture *f);
 void test_generic(const fixture *f);
+void test_operands(const fixture *f);
 void test_jobs(const fixture *f);
 void test_last_heads(const fixture *f);
 void test_large(const fixture *f);

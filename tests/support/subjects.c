@@ -26,15 +26,27 @@
   static void store_##name(const arrays *given, uint64_t i, type prefix) {                         \
     ((type *)given->out)[given->last - i] = prefix;                                                \
   }
+#define IN_PLACE(name, type, echoes)                                                               \
+  static type read_##name(const arrays *given, uint64_t i) { return ((const type *)given->in)[i]; }\
+  static void write_##name(const arrays *given, uint64_t i, type prefix) {                         \
+    if (echoes) given->echo[i] = mix(given->other[i], given->small[i], *(const uint8_t *)&prefix); \
+    ((type *)given->out)[i] = prefix;                                                              \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 #define EXPANDED_SOURCE(...) DISTSCAN_SOURCE(__VA_ARGS__)
 
 EXPANDED_SOURCE(source,
-  typedef struct arrays { const void *in; void *out; uint64_t last; } arrays;
+  typedef struct arrays {
+    const void *in; void *out; uint64_t last; const int32_t *other; const uint8_t *small; uint16_t *echo;
+  } arrays;
+  static uint16_t mix(int32_t other, uint8_t small, uint8_t prefix) {
+    return (uint16_t)((uint32_t)other + 3U * small + 256U * prefix);
+  }
   CHAIN(chain3, uint8_t, 3)    CHAIN(chain4, uint8_t, 4)     CHAIN(chain8, uint32_t, 2)
   CHAIN(chain12, uint32_t, 3)  CHAIN(chain16, uint64_t, 2)   CHAIN(chain44, uint32_t, 11)
   CHAIN(chain128, uint64_t, 16)
   BACKWARDS(int32, int32_t)    BACKWARDS(chain12, chain12)
+  IN_PLACE(chain8, chain8, 1)  IN_PLACE(int32, int32_t, 1)   IN_PLACE(chain4, chain4, 0)
 );
 // clang-format on
 
@@ -50,6 +62,31 @@ DISTSCAN_LOAD(int32_load, load_int32, int32_t, arrays);
 DISTSCAN_STORE(int32_store, store_int32, int32_t, arrays);
 DISTSCAN_LOAD(chain12_load, load_chain12, chain12, arrays);
 DISTSCAN_STORE(chain12_store, store_chain12, chain12, arrays);
+
+#define DEFINE_IN_PLACE(name, type)                                                                \
+  DISTSCAN_LOAD(name##_reading, read_##name, type, arrays);                                        \
+  DISTSCAN_STORE(name##_writing, write_##name, type, arrays)
+DEFINE_IN_PLACE(chain8, chain8);
+DEFINE_IN_PLACE(int32, int32_t);
+DEFINE_IN_PLACE(chain4, chain4);
+
+#define OPERAND(access, member) DISTSCAN_OPERAND(DISTSCAN_##access, arrays, member)
+#define UNTYPED(access, member, size)                                                              \
+  { DISTSCAN_##access, offsetof(arrays, member), size }
+static const distscan_operand chain8_operands[] = {OPERAND(READ_NEXT, other),
+                                                   UNTYPED(WRITE, out, 8), UNTYPED(READ, in, 8),
+                                                   OPERAND(READ, small), OPERAND(WRITE, echo)},
+                              int32_operands[] = {OPERAND(WRITE, echo), UNTYPED(READ, in, 4),
+                                                  OPERAND(READ, small), OPERAND(READ, other),
+                                                  UNTYPED(WRITE, out, 4)},
+                              chain4_operands[] = {UNTYPED(READ, in, 4), UNTYPED(WRITE, out, 4)};
+#define WITH_OPERANDS(name)                                                                        \
+  .load = &name##_reading, .store = &name##_writing, .operands = name##_operands,                  \
+  .operand_count = DS_LENGTH(name##_operands)
+
+uint16_t echo_of(int32_t other, uint8_t small, const void *prefix) {
+  return mix(other, small, *(const uint8_t *)prefix);
+}
 
 static void draw_bytes(const subject *s, void *value) {
   for (size_t at = 0; at < s->size; at += sizeof(uint64_t))
@@ -99,6 +136,12 @@ static void step_int32(const subject *s, state *sofar, const void *term, const v
   (void)s, (void)coeff, (void)row, memcpy(&next, term, sizeof next);
   sofar->bytes.narrow.u32 += next;
 }
+
+#define SUMMED(name, ...)                                                                          \
+  (subject) {                                                                                      \
+    name, {.dtype = DISTSCAN_INT32, __VA_ARGS__}, sizeof(int32_t), draw_bytes, begin_bytes,        \
+        step_int32, show_bytes                                                                     \
+  }
 
 // ---- Complex numbers: small whole ones to add, and powers of i to multiply by ----
 
@@ -201,15 +244,7 @@ subject draw_subject(int number) {
   const distscan_dtype complex_type = one_in(2) ? DISTSCAN_COMPLEX64 : DISTSCAN_COMPLEX128;
   switch (number) {
   case 0: return JOINED(chain8, );
-  case 1:
-    return (subject){
-        "fused sum",
-        {.dtype = DISTSCAN_INT32, .source = source, .load = &int32_load, .store = &int32_store},
-        sizeof(int32_t),
-        draw_bytes,
-        begin_bytes,
-        step_int32,
-        show_bytes};
+  case 1: return SUMMED("fused sum", .source = source, .load = &int32_load, .store = &int32_store);
   case 2: return JOINED(chain128, );
   case 3: return of_indexes(DISTSCAN_ARGMAX);
   case 4: return JOINED(chain4, );
@@ -223,9 +258,9 @@ subject draw_subject(int number) {
   case 12: return of_complex(DISTSCAN_SUM, complex_type, 0);
   case 13: return of_complex(DISTSCAN_PROD, complex_type, 0);
   case 14: return of_complex(DISTSCAN_LINEAR, DISTSCAN_COMPLEX64, DISTSCAN_COMPLEX128);
-  default:
-    return (subject){
-        "sum",     {.dtype = DISTSCAN_INT32}, sizeof(int32_t), draw_bytes, begin_bytes, step_int32,
-        show_bytes};
+  case SUBJECT_COUNT: return JOINED(chain8, WITH_OPERANDS(chain8));
+  case SUBJECT_COUNT + 1: return SUMMED("sum of operands", .source = source, WITH_OPERANDS(int32));
+  case SUBJECT_COUNT + 2: return JOINED(chain4, WITH_OPERANDS(chain4));
+  default: return SUMMED("sum", );
   }
 }

@@ -25,14 +25,22 @@ struct subject {
   void (*show)(const subject *s, const state *sofar, void *value);
 };
 
-// What the subjects' loads and stores are given. Both go through the arrays backwards.
-typedef struct backwards {
+// What the subjects' loads and stores are given. Without operands, both go through the arrays
+// backwards. The last three are operands of some: `echo` gets echo_of(other, small, the prefix).
+typedef struct user_arrays {
   const void *in;
   void *out;
   uint64_t last;
-} backwards;
+  const int32_t *other;
+  const uint8_t *small;
+  uint16_t *echo;
+} user_arrays;
 
-enum { SUBJECT_COUNT = 16 };
+uint16_t echo_of(int32_t other, uint8_t small, const void *prefix);
+
+// Those with operands come last. Of them, the first reads `other` a row ahead, and the third has no
+// echo.
+enum { SUBJECT_COUNT = 16, SUBJECTS_WITH_OPERANDS = 3 };
 
 // With some of its options drawn at random.
 subject draw_subject(int number);

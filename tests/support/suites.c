@@ -41,6 +41,7 @@ const suite suites[] = {
     {"numbers", test_numbers},
     {"occupancy", test_occupancy},
     {"operand_order", test_operand_order},
+    {"operands", test_operands},
     {"overflow", test_overflow},
     {"plans", test_plans},
     {"random", test_random_scans},

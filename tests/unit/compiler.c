@@ -2,12 +2,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/description.h"
 #include "kernels/gpu/host/compiler.h"
-#include "tests/support/harness.h"
+#include "tests/support/subjects.h"
 
 // NULL for a kind that has none.
 static const ds_operator *draw_operator(ds_kind kind, ds_operator *op) {
   if (ds_kind_serves(kind, NULL)) return NULL;
+  if (ds_kinds[kind].use & DS_STAGING) {
+    static ds_description description;
+    distscan_description given = draw_subject(SUBJECT_COUNT + (int)random_below(2)).description;
+    given.size = sizeof given;
+    EXPECT_SUCCESS(ds_read_description(&given, NULL, &description));
+    return &description.op;
+  }
   for (;;) {
     const distscan_dtype dtype = (distscan_dtype)random_below(32);
     const distscan_dtype out_dtype = one_in(2) ? dtype : (distscan_dtype)random_below(32);

@@ -64,6 +64,44 @@ static void check_calls(const fixture *f) {
   ds_device_release(f->context, on_device);
 }
 
+static void refuse_operands(const fixture *f, const char *words, distscan_description d,
+                            counters arrays, const distscan_operand *operands, size_t count) {
+  d.size = sizeof d, d.dtype = DISTSCAN_INT64, d.source = source;
+  d.load = &counted_load, d.store = &counted_store, d.operands = operands, d.operand_count = count;
+  const distscan_arguments a = {sizeof a, .shape = (uint64_t[]){4}, .parameters = &arrays};
+  now_testing("the refusal '%s'", words);
+  if (EXPECT_STATUS(distscan_run_once(f->context, &d, &a, NULL), DISTSCAN_ERROR_ARGUMENT))
+    EXPECT(strstr(distscan_last_error(), words), "got '%s'", distscan_last_error());
+}
+
+static void check_operands(const fixture *f) {
+  uint32_t values[8];
+  const counters apart = {values, values + 4};
+  const distscan_description plain = {0};
+  const distscan_operand read = DISTSCAN_OPERAND(DISTSCAN_READ, counters, loads);
+  const distscan_operand next = DISTSCAN_OPERAND(DISTSCAN_READ_NEXT, counters, loads);
+  const distscan_operand written = DISTSCAN_OPERAND(DISTSCAN_WRITE, counters, stores);
+  const distscan_operand odd[] = {{0, 0, 4}, {DISTSCAN_READ, 0, 3}, {DISTSCAN_READ, 16, 4}};
+#define LIST(...) (distscan_operand[]){__VA_ARGS__}, DS_LENGTH(((distscan_operand[]){__VA_ARGS__}))
+  refuse_operands(f, "or neither", plain, apart, &read, 0);
+  refuse_operands(f, "access of operand 1", plain, apart, LIST(written, odd[0]));
+  refuse_operands(f, "elements of 3 bytes", plain, apart, LIST(odd[1], written));
+  refuse_operands(f, "of no pointer", plain, apart, LIST(odd[2], written));
+  refuse_operands(f, "the same offset", plain, apart, LIST(read, next, written));
+  refuse_operands(f, "and 1 to 4 written", plain, apart, LIST(read));
+  refuse_operands(f, "and 1 to 4 written", plain, apart, &read, SIZE_MAX);
+  refuse_operands(f, "is NULL", plain, (counters){values, NULL}, LIST(read, written));
+  refuse_operands(f, "overlap", plain, (counters){values, values + 3}, LIST(read, written));
+  refuse_operands(f, "overlap", plain, (counters){values, values}, LIST(next, written));
+  refuse_operands(f, "cannot go with segments", (distscan_description){.segment_length = 2}, apart,
+                  LIST(next, written));
+  REFUSE("need a load and a store", .join = &adding, .operands = &read, .operand_count = 1);
+  distscan_function wide = counted_load;
+  wide.value_size = 40;
+  REFUSE("may have 32 bytes", .join = &adding, .load = &wide, .store = &counted_store,
+         .operands = &read, .operand_count = 1);
+}
+
 void test_user_code(const fixture *f) {
   distscan_function huge = adding, loopless = adding, wordy = counted_load;
   huge.value_size = f->rank == 0 ? 129 : 8, loopless.loop = NULL, wordy.parameter_size = 1025;
@@ -79,6 +117,7 @@ void test_user_code(const fixture *f) {
   REFUSE("write it as a join", .dtype = DISTSCAN_INT64, .op = DISTSCAN_LINEAR,
          .load = &counted_load);
   REFUSE("leave those NULL", .dtype = DISTSCAN_INT64, .store = &counted_store);
+  check_operands(f);
   if (f->on_gpu && !DS_HAVE_NVRTC) {
     if (f->rank == 0) puts("skipped: running users' functions, for want of NVRTC");
     return;

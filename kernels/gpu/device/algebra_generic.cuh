@@ -1,15 +1,12 @@
 // The algebra of a generic operator. That may have no identity, so a carry says whether it has a
 // value, and no value is ever joined with nothing. Of a run it asks:
 //
-//   packets(), SIZE                  its length
-//   take(packet), put(packet, some)  its slots, in the order of the scan
-//   items(), heads                   a bit for each that exists, and for each that begins a segment
-//   first_row()                      where its first item lies in memory
-//   seed()                           of the scan that it begins; NULL if the chain has that
-//   holds_end(), outer(), column()
+//   is_empty(), holds_end(), outer(), column()
+//   seed()                      of the scan that it begins; NULL if the chain has that
+//   walk_run<PUTS>(run, step)   gives each term and its row to `step`, after step.restart() at a
+//                               head. It puts the results if told to, and says if it met a head.
 #pragma once
 
-#include "kernels/gpu/device/heads.cuh"
 #include "kernels/gpu/device/slots.cuh"
 
 namespace ds {
@@ -95,51 +92,33 @@ template <class Op> struct Joining : Op {
   }
 
 private:
+  struct Step {
+    const ds_params &params;
+    const Acc init;
+    Value running;
+    bool has_value;
+
+    __device__ void restart() { running = init.value(), has_value = init.has_value(); }
+
+    __device__ Out<Op> operator()(In<Op> given, uint64_t row) {
+      const Value term = Op::from_term(params.conversion, given, row);
+      Value shown = running;
+      running = term;
+      if (has_value) running = Op::combine(shown, term);
+      if (!params.exclusive) shown = running;
+      Out<Op> result = Op::start();
+      if (has_value || !params.exclusive) result = Op::to_output(shown);
+      has_value = true;
+      return result;
+    }
+  };
+
   template <bool PUTS, class Run> __device__ static Acc walk(const Run &run, Acc before) {
     if (run.seed()) before = Acc::of(*run.seed());
-    const uint64_t items = run.items();
-    if (!items) return before;
-    const bool is_whole = items == bits_between<uint64_t>(0, Run::ITEMS);
-    const Value value =
-        is_whole ? walk<PUTS, true>(run, before, items) : walk<PUTS, false>(run, before, items);
-    return Acc::of(value, before.marks | Acc::HAS_VALUE | (run.heads & items ? Acc::RESTARTS : 0));
-  }
-
-  template <bool PUTS, bool IS_WHOLE, class Run>
-  __device__ static Value walk(const Run &run, Acc before, uint64_t items) {
-    const ds_params &params = run.params;
-    const Acc init = Acc::of(*params.generic.init);
-    Value running = before.value();
-    bool has_value = before.has_value();
-    uint64_t heads = run.heads, row = Op::LOCATES ? ds_row_along_axis(&params, run.first_row()) : 0;
-    auto next = run.take(0);
-#pragma unroll 1
-    for (int packet = 0; packet < run.packets(); packet++) {
-      auto own = next;
-      next = run.take(min(packet + 1, Run::PACKETS - 1));
-#pragma unroll
-      for (int i = 0; i < Run::SIZE; i++, row = next_row(params, row)) {
-        if (!IS_WHOLE && !(items >> i & 1)) continue;
-        if (heads >> i & 1) running = init.value(), has_value = init.has_value();
-        const Value term = Op::from_term(params.conversion, bits_as<In<Op>>(own.slots[i]), row);
-        Value shown = running;
-        running = term;
-        if (has_value) running = Op::combine(shown, term);
-        if (!params.exclusive) shown = running;
-        Out<Op> result = Op::start();
-        if (has_value || !params.exclusive) result = Op::to_output(shown);
-        own.slots[i] = bits_as<typename Slots<Op>::Slot>(result), has_value = true;
-      }
-      if (PUTS) run.put(packet, own);
-      items >>= Run::SIZE, heads >>= Run::SIZE;
-    }
-    return running;
-  }
-
-  __device__ static uint64_t next_row(const ds_params &params, uint64_t row) {
-    const uint64_t last = params.generic.line_rows - 1;
-    if (params.reverse) return row == 0 ? last : row - 1;
-    return row == last ? 0 : row + 1;
+    if (run.is_empty()) return before;
+    Step step = {run.params, Acc::of(*run.params.generic.init), before.value(), before.has_value()};
+    const bool restarts = walk_run<PUTS>(run, step);
+    return Acc::of(step.running, before.marks | Acc::HAS_VALUE | (restarts ? Acc::RESTARTS : 0));
   }
 };
 

@@ -97,20 +97,32 @@ private:
 };
 
 // What the loader works out once, for all who meet the box after it.
-struct Site {
+template <int STAGED_COUNT, int OUTPUT_COUNT> struct Site {
+  static constexpr int STAGED = STAGED_COUNT, OUTPUTS = OUTPUT_COUNT;
+
   __device__ Site(const ds_cuda_launch &launch, uint32_t tile) : box(launch, tile) {
     const ds_boxes &boxes = launch.boxes;
-    const Patch output(launch, box, boxes.out);
-    out = output.in_memory(), in_room = output.on_chip(), rows = output.rows;
-    if (boxes.stages_output) staged_output = output.in_spans();
-    inputs = Patch(launch, box, boxes.staged[DS_TERMS]).rows;
+#pragma unroll
+    for (int i = 0; i < OUTPUTS; i++) {
+      const Patch output(launch, box, boxes.outputs[i].spans);
+      out[i] = output.in_memory(), in_room[i] = output.on_chip(), rows = output.rows;
+      if (boxes.stages_output) staged_output[i] = output.in_spans();
+    }
+    inputs = clipped(launch.params.count, box.row, boxes.extents[DS_ROW]);
+  }
+
+  // Where the runs write the first element of an output.
+  __device__ char *target(const ds_boxes &boxes, int output, unsigned char *room) const {
+    return boxes.stages_output ? reinterpret_cast<char *>(room) + in_room[output] : out[output];
   }
 
   Box box;
-  char *out; // these three tell where its first element lies
-  int in_room, staged[DS_STAGED_ARRAYS] = {};
+  char *out[OUTPUTS]; // these three tell where its first element lies
+  int in_room[OUTPUTS], staged[STAGED] = {};
   int rows, inputs; // they differ by an extra row
-  Spans staged_output = {};
+  Spans staged_output[OUTPUTS] = {};
 };
+
+using BuiltInSite = Site<DS_BUILT_IN_STAGED, 1>;
 
 } // namespace ds

@@ -50,14 +50,18 @@ template <class Value> struct OfValues : InArrays<Traits<DS_GENERIC_TRAITS>, Val
   __device__ static Value start() { return bits_as<Value>(uint8_t{0}); }
 };
 
+// `launch` is the first member of a ds_generic_launch.
+__device__ inline const void *parameters_of(const ds_cuda_launch &launch) {
+  return reinterpret_cast<const ds_generic_launch &>(launch).parameters;
+}
+
 // Converts to the pointer that the user's function takes.
 template <size_t SIZE> struct Parameters {
-  const ds_cuda_launch &launch; // the first member of a ds_generic_launch
+  const void *bytes;
 
   template <class T> __device__ operator const T *() const {
     static_assert(sizeof(T) == SIZE, "the parameters' size in the source is not parameter_size");
-    return reinterpret_cast<const T *>(
-        reinterpret_cast<const ds_generic_launch &>(launch).parameters);
+    return static_cast<const T *>(bytes);
   }
 };
 
@@ -99,17 +103,31 @@ template <class Value> struct AsValue {
 #define DS_DEFINE_USER_LOAD(name, base, function, parameter_size)                                  \
   struct name : base {                                                                             \
     static constexpr bool HAS_LOAD = true;                                                         \
+    __device__ static In call_load(const void *parameters, uint64_t i) {                           \
+      return ds::as_value<In>(user::function(ds::Parameters<parameter_size>{parameters}, i));      \
+    }                                                                                              \
     __device__ static In load(const ds_cuda_launch &launch, uint64_t index) {                      \
-      return ds::as_value<In>(user::function(ds::Parameters<parameter_size>{launch},               \
-                                             launch.params.generic.first_index + index));          \
+      return call_load(ds::parameters_of(launch), launch.params.generic.first_index + index);      \
     }                                                                                              \
   };
 
 #define DS_DEFINE_USER_STORE(name, base, function, parameter_size)                                 \
   struct name : base {                                                                             \
     static constexpr bool HAS_STORE = true;                                                        \
+    __device__ static void call_store(const void *parameters, uint64_t i, Out result) {            \
+      user::function(ds::Parameters<parameter_size>{parameters}, i, ds::AsValue<Out>{result});     \
+    }                                                                                              \
     __device__ static void store(const ds_cuda_launch &launch, uint64_t index, Out result) {       \
-      user::function(ds::Parameters<parameter_size>{launch},                                       \
-                     launch.params.generic.first_index + index, ds::AsValue<Out>{result});         \
+      call_store(ds::parameters_of(launch), launch.params.generic.first_index + index, result);    \
+    }                                                                                              \
+  };
+
+// The operands follow, those that are read first.
+#define DS_DEFINE_USER_OPERANDS(name, base, parameter_size, reads, writes, ...)                    \
+  struct name : base {                                                                             \
+    static constexpr int PARAMETER_BYTES = parameter_size, READS = reads, WRITES = writes;         \
+    __device__ static constexpr distscan_operand operand(int number) {                             \
+      constexpr distscan_operand all[] = {__VA_ARGS__};                                            \
+      return all[number];                                                                          \
     }                                                                                              \
   };

@@ -4,18 +4,17 @@
 
 #include "kernels/gpu/device/line_run.cuh"
 #include "kernels/gpu/device/movers.cuh"
-#include "kernels/gpu/device/short_lines.cuh"
 
 namespace ds {
 
-template <class Algebra> class Boxes {
+template <class Algebra, class Run = LineRun<Algebra>> class Boxes {
 public:
   using Op = Algebra;
-  using Note = Site;
+  using Note = typename Run::Site;
   struct Part {};
   static constexpr int WARPS = DS_BOX_LOADERS; // one alone would set the pace
   static constexpr int FILLERS = 0;
-  static constexpr int NOTE_BYTES = DS_BOX_NOTE_BYTES,
+  static constexpr int NOTE_BYTES = DS_BOX_NOTE_BYTES(Note::STAGED, Note::OUTPUTS),
                        PART_BYTES = 0; // the arrays follow the parts
 
   __device__ explicit Boxes(const ds_cuda_launch &launch)
@@ -28,10 +27,10 @@ public:
   __device__ bool looks_ahead() const { return false; }
 
   template <class At, class Mover> __device__ void request(const At &at, Mover) const {
-    const Site site(launch, at.tile);
+    const Note site(launch, at.tile);
     if (lane_id() == 0) at.header().load = site;
 #pragma unroll 1
-    for (int array = 0; array < DS_STAGED_ARRAYS; array++) {
+    for (int array = 0; array < Note::STAGED; array++) {
       if (!boxes.staged[array].begin) continue;
       const Patch patch(launch, site.box, boxes.staged[array]);
       if (lane_id() == 0) at.header().load.staged[array] = patch.on_chip();
@@ -53,8 +52,8 @@ public:
   __device__ static void each_run(const Boxes &load, const At &at, int slice, Visit visit) {
     const ds_boxes &boxes = load.boxes;
     const int warps = load.launch.ring.scanners;
-    using Short = ShortLines<Op>;
-    if constexpr (Short::EXISTS) {
+    if constexpr (Run::HAS_SHORT_LINES) {
+      using Short = ShortLines<Op>;
       if (Short::serve(load.launch, warps * LANES)) {
         constexpr int IN_WARP = Short::SIZE * LANES;
 #pragma unroll 1
@@ -69,7 +68,7 @@ public:
   }
 
   // Neighbouring lanes have neighbouring lines.
-  template <class At> __device__ LineRun<Op> run(const At &at, int slice) const {
+  template <class At> __device__ Run run(const At &at, int slice) const {
     const int number = slice * LANES + lane_id();
     const int run = by_lines.quotient(number), line = number - run * boxes.lines;
     const int outer = by_columns.quotient(line);

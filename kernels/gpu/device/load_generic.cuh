@@ -20,6 +20,7 @@ public:
   struct Note {};
 
   struct Run {
+    using Op = Algebra;
     static constexpr int PACKETS = Slice::PACKETS, SIZE = Slice::SIZE, ITEMS = Slice::RUN_ITEMS;
     const ds_params &params;
     Slice &slice;
@@ -83,6 +84,7 @@ public:
     __device__ uint64_t items() const {
       return RunRows<ITEMS>(params, first()).present() & bits_between<uint64_t>(0, ITEMS);
     }
+    __device__ bool is_empty() const { return !items(); }
     __device__ uint64_t first_row() const { return first() + (params.reverse ? ITEMS - 1 : 0); }
     __device__ static const ds_carry *seed() { return nullptr; }
     __device__ bool holds_end() const {
@@ -195,6 +197,7 @@ public:
 
     __device__ int packets() const { return (place.rows + Slice::SIZE - 1) / Slice::SIZE; }
     __device__ uint64_t items() const { return bits_between<uint64_t>(0, place.rows); }
+    __device__ bool is_empty() const { return place.rows == 0; }
     __device__ uint64_t first_row() const {
       return in_order(place.row, params.count, params.reverse);
     }

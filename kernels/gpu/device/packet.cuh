@@ -15,6 +15,10 @@ template <class First, class Second> struct Selector<false, First, Second> { usi
 template <bool IS_FIRST, class First, class Second>
 using Select = typename Selector<IS_FIRST, First, Second>::Type;
 
+template <int BYTES>
+using Unsigned = Select<(BYTES < 4), Select<BYTES == 1, uint8_t, uint16_t>,
+                        Select<BYTES == 4, uint32_t, uint64_t>>;
+
 // Items under 4 bytes stay packed in words, or each would take a register of its own.
 template <class T, int ITEMS = PACKET_BYTES / sizeof(T)> struct alignas(ITEMS * sizeof(T)) Packet {
   using Item = T;

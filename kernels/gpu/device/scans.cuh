@@ -44,8 +44,8 @@ using WaveScan = Pipeline<Load, Algebra, Write, PeerLookBack<Algebra>, FastestMo
 // ---- Along any axis of a batch ----
 
 template <class Algebra>
-using InBoxes =
-    Pipeline<Boxes<Algebra>, Algebra, WriteBoxes<Algebra>, LineLookBack<Algebra>, FastestMover>;
+using InBoxes = Pipeline<Boxes<Algebra>, Algebra, WriteBoxes<LineRun<Algebra>>,
+                         LineLookBack<Algebra>, FastestMover>;
 
 template <class Op> using LineScan = InBoxes<Stepwise<Unbroken<Op>>>;
 template <class Op> using LineSegmentScan = InBoxes<Stepwise<Segmented<Op>>>;

@@ -21,18 +21,17 @@ public:
   }
 
   // Line `first` of the box, and those a warp's width after it: so one warp fills most sectors.
-  __device__ ShortLines(const ds_cuda_launch &launch, const Site &site, int first,
+  __device__ ShortLines(const ds_cuda_launch &launch, const BuiltInSite &site, int first,
                         Divisor by_columns, const unsigned char *stage, unsigned char *room)
       : params(launch.params), rows(site.rows), boxes(launch.boxes),
-        in(stage + site.staged[DS_TERMS]),
-        out(boxes.stages_output ? reinterpret_cast<char *>(room) + site.in_room : site.out) {
+        in(stage + site.staged[DS_TERMS]), out(site.target(boxes, 0, room)) {
     const int outers = site.box.outers, columns = site.box.columns;
 #pragma unroll
     for (int i = 0; i < SIZE; i++) {
       const int line = first + i * LANES, outer = by_columns.quotient(line);
       const int column = line - outer * boxes.extents[DS_COLUMN];
       from[i] = offset_along(boxes.staged[DS_TERMS].pitches, outer, column);
-      to[i] = offset_along(boxes.out_pitches, outer, column);
+      to[i] = offset_along(boxes.outputs->pitches, outer, column);
       // Past the box it does the first line again, which costs less than to ask at each row.
       const bool exists = (outer < outers) & (column < columns);
       from[i] = exists ? from[i] : from[0], to[i] = exists ? to[i] : to[0];
@@ -53,7 +52,7 @@ public:
   }
 
   __device__ void put(int row, int i, Out<Op> result) const {
-    *reinterpret_cast<Out<Op> *>(out + row * boxes.out_step + to[i]) = result;
+    *reinterpret_cast<Out<Op> *>(out + row * boxes.outputs->step + to[i]) = result;
   }
 
   const ds_params &params;

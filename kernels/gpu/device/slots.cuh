@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/gpu/device/generic_operator.cuh"
+#include "kernels/gpu/device/heads.cuh"
 #include "kernels/gpu/device/lanes.cuh"
 
 namespace ds {
@@ -98,5 +99,48 @@ private:
       if (i < LEAST || i < count) write(first + i, held[i]);
   }
 };
+
+// ---- The walk along a run of slots, of which it asks: ----
+//
+//   packets(), SIZE                  its length
+//   take(packet), put(packet, some)  its slots, in the order of the scan
+//   items(), heads                   a bit for each that exists, and for each that begins a segment
+//   first_row()                      where its first item lies in memory
+
+__device__ inline uint64_t next_row(const ds_params &params, uint64_t row) {
+  const uint64_t last = params.generic.line_rows - 1;
+  if (params.reverse) return row == 0 ? last : row - 1;
+  return row == last ? 0 : row + 1;
+}
+
+template <bool PUTS, bool IS_WHOLE, class Run, class Step>
+__device__ void walk_slots(const Run &run, Step &step, uint64_t items) {
+  using Op = typename Run::Op;
+  const ds_params &params = run.params;
+  uint64_t heads = run.heads, row = Op::LOCATES ? ds_row_along_axis(&params, run.first_row()) : 0;
+  auto next = run.take(0);
+#pragma unroll 1
+  for (int packet = 0; packet < run.packets(); packet++) {
+    auto own = next;
+    next = run.take(min(packet + 1, Run::PACKETS - 1));
+#pragma unroll
+    for (int i = 0; i < Run::SIZE; i++, row = next_row(params, row)) {
+      if (!IS_WHOLE && !(items >> i & 1)) continue;
+      if (heads >> i & 1) step.restart();
+      own.slots[i] = bits_as<typename Slots<Op>::Slot>(step(bits_as<In<Op>>(own.slots[i]), row));
+    }
+    if (PUTS) run.put(packet, own);
+    items >>= Run::SIZE, heads >>= Run::SIZE;
+  }
+}
+
+template <bool PUTS, class Run, class Step> __device__ bool walk_run(const Run &run, Step &step) {
+  const uint64_t items = run.items();
+  if (items == bits_between<uint64_t>(0, Run::ITEMS))
+    walk_slots<PUTS, true>(run, step, items);
+  else
+    walk_slots<PUTS, false>(run, step, items);
+  return run.heads & items;
+}
 
 } // namespace ds

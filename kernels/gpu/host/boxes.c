@@ -27,18 +27,19 @@ typedef struct cutter {
   ds_boxes boxes;
 } cutter;
 
+static int out_size(const cutter *c) { return c->boxes.outputs->spans.size; }
 static bool is_light(const cutter *c) { return c->carry_bytes <= DS_LIGHT_CARRY_BYTES; }
 
 // Whether the output's rows start within sectors, to a part of which it is slow to store.
 static bool splits_sectors(const cutter *c) {
-  return c->extents[DS_COLUMN] * c->boxes.out.size % DS_SECTOR_BYTES != 0;
+  return c->extents[DS_COLUMN] * out_size(c) % DS_SECTOR_BYTES != 0;
 }
 
 // It is slowest if two blocks each store a part. So a box also scans the columns that may complete
 // its last sector. These are the ones that a box of this width has in common with the next. Both
 // write such a column's end, and round it alike only if they are at least a warp wide.
 static int overlap_of(const cutter *c, int width) {
-  const int in_sector = DS_SECTOR_BYTES / c->boxes.out.size;
+  const int in_sector = DS_SECTOR_BYTES / out_size(c);
   const bool is_cut = width < c->extents[DS_COLUMN] && width >= 2 * in_sector && width >= c->lanes;
   return splits_sectors(c) && is_cut && width <= 2 * c->threads ? in_sector : 0;
 }
@@ -46,7 +47,7 @@ static int overlap_of(const cutter *c, int width) {
 // A warp stores to several runs of rows this short, and so to parts of many sectors. Very long rows
 // leave faster by the copy engine, but for narrow types, whose boxes the rooms would shrink.
 static bool stages_output(const cutter *c) {
-  const int width = c->boxes.extents[DS_COLUMN], size = c->boxes.out.size;
+  const int width = c->boxes.extents[DS_COLUMN], size = out_size(c);
   if (width >= DS_SHORT_LINES * 2 * c->threads)
     return size >= 4 && (int64_t)c->boxes.band.columns == c->extents[DS_COLUMN];
   const bool has_long_runs = width == c->extents[DS_COLUMN] && c->extents[DS_ROW] >= c->lanes;
@@ -56,16 +57,21 @@ static bool stages_output(const cutter *c) {
 // Lays the box out on the chip, with as many stages as fit. Only the launch minds the addresses.
 static ds_ring ring_for(cutter *c, bool at_launch) {
   ds_boxes *boxes = &c->boxes;
-  const int fixed = DS_STAGE_HEADER_BYTES(DS_BOX_NOTE_BYTES + DS_LINE_NOTE_BYTES(c->carry_bytes)) +
-                    c->threads * c->carry_bytes;
+  const int fixed =
+      DS_STAGE_HEADER_BYTES(DS_BOX_NOTE_BYTES(boxes->staged_count, boxes->output_count) +
+                            DS_LINE_NOTE_BYTES(c->carry_bytes)) +
+      c->threads * c->carry_bytes;
   boxes->column_step = boxes->extents[DS_COLUMN] - overlap_of(c, boxes->extents[DS_COLUMN]);
   int64_t bytes = 0, room = 0;
-  for (int i = 0; i < DS_STAGED_ARRAYS; i++) {
+  for (int i = 0; i < boxes->staged_count; i++) {
     boxes->staged[i].offset = (int)bytes;
     if (boxes->staged[i].size) bytes += ds_lay_out_spans(&boxes->staged[i], boxes, at_launch);
   }
   boxes->stages_output = stages_output(c);
-  if (boxes->stages_output) room = ds_lay_out_spans(&boxes->out, boxes, at_launch);
+  for (int i = 0; boxes->stages_output && i < boxes->output_count; i++) {
+    boxes->outputs[i].spans.offset = (int)room;
+    room += ds_lay_out_spans(&boxes->outputs[i].spans, boxes, at_launch);
+  }
   const int64_t stage = DS_ROUND_UP(fixed + bytes, DS_LINE_BYTES);
   const int64_t stages = smaller((c->kernel->dynamic_bytes - 2 * room) / stage, DS_MAX_STAGES);
   if (stages < 1) return (ds_ring){0};
@@ -82,7 +88,7 @@ static ds_ring ring_for(cutter *c, bool at_launch) {
 static bool fits(cutter *c) {
   const int *box = c->boxes.extents;
   const int64_t items = (int64_t)box[DS_OUTER] * box[DS_ROW] * box[DS_COLUMN];
-  if (items > MOST_OUTPUT_BYTES / larger(c->boxes.out.size, 2)) return false;
+  if (items > MOST_OUTPUT_BYTES / larger(out_size(c), 2)) return false;
   return ring_for(c, false).stages >= c->stages;
 }
 
@@ -107,7 +113,7 @@ static int grow(cutter *c, ds_axis axis, int unit) {
 // Neighbouring lanes take neighbouring columns. With only one, they take neighbouring scans if
 // those lie closer than the rows do, as in a transposed matrix.
 static ds_axis lane_axis(const cutter *c) {
-  for (int i = 0; i < DS_STAGED_ARRAYS && c->extents[DS_COLUMN] == 1; i++) {
+  for (int i = 0; i < c->boxes.staged_count && c->extents[DS_COLUMN] == 1; i++) {
     const int64_t *strides = c->boxes.staged[i].strides;
     if (strides[DS_OUTER] > 0 && strides[DS_OUTER] < strides[DS_ROW]) return DS_OUTER;
   }
@@ -118,7 +124,7 @@ static ds_axis lane_axis(const cutter *c) {
 // that if its overlap would be large, or if its rows are so far apart that it touches many pages.
 // More lines than that are cut evenly, in whole sectors.
 static int width_for(const cutter *c, int64_t lines) {
-  const ds_spans *out = &c->boxes.out;
+  const ds_spans *out = &c->boxes.outputs->spans;
   const int size = (int)larger(c->boxes.staged[DS_TERMS].size, out->size);
   const int64_t most = smaller(DS_CHAINED_LINES(c->carry_bytes), c->threads);
   const bool splits = splits_sectors(c) && c->extents[DS_COLUMN] > 1;
@@ -163,7 +169,7 @@ static void cut_rows(cutter *c, int most) {
   ds_boxes *boxes = &c->boxes;
   const int64_t rows = c->extents[DS_ROW];
   const int odd = boxes->lines < c->lanes / 2 && boxes->runs > 1;
-  const int packet = DS_BOX_PACKET_ROWS(boxes->out.size);
+  const int packet = DS_BOX_PACKET_ROWS(out_size(c));
   if (rows > (int64_t)most * boxes->runs) {
     if (!odd && most > packet && most % packet <= most / 4) most -= most % packet;
     if (odd && most > 1) most -= 1 - most % 2;
@@ -203,11 +209,24 @@ static void choose_box(cutter *c) {
 }
 
 static bool overwrites_input(const ds_boxes *boxes) {
-  for (int i = 0; i < DS_STAGED_ARRAYS; i++)
-    if ((uintptr_t)boxes->staged[i].begin < (uintptr_t)boxes->out.end &&
-        (uintptr_t)boxes->out.begin < (uintptr_t)boxes->staged[i].end)
-      return true;
+  for (int written = 0; written < boxes->output_count; written++) {
+    const ds_spans *out = &boxes->outputs[written].spans;
+    for (int i = 0; i < boxes->staged_count; i++)
+      if ((uintptr_t)boxes->staged[i].begin < (uintptr_t)out->end &&
+          (uintptr_t)out->begin < (uintptr_t)boxes->staged[i].end)
+        return true;
+  }
   return false;
+}
+
+static void set_steps(const ds_boxes *boxes, int direction, ds_output *out) {
+  for (int axis = 0; axis < DS_AXES; axis++) {
+    const int64_t step = boxes->stages_output ? out->spans.pitches[axis] : out->spans.strides[axis];
+    if (axis == DS_ROW)
+      out->step = direction * step;
+    else if (boxes->extents[axis] > 1) // a box has several outers only where they are small
+      out->pitches[axis] = (int)step;
+  }
 }
 
 void ds_chain_boxes(const ds_batch *batch, uint64_t rows, ds_boxes *boxes) {
@@ -243,14 +262,8 @@ ds_boxes ds_cut_into_boxes(const ds_worker *worker, const ds_params *params, ds_
   ds_chain_boxes(batch, (uint64_t)c.extents[DS_ROW], boxes);
 
   const int direction = params->reverse ? -1 : 1;
-  for (int i = 0; i < DS_STAGED_ARRAYS; i++)
+  for (int i = 0; i < boxes->staged_count; i++)
     boxes->staged[i].row_step = direction * boxes->staged[i].pitches[DS_ROW];
-  for (int axis = 0; axis < DS_AXES; axis++) {
-    const int64_t step = boxes->stages_output ? boxes->out.pitches[axis] : boxes->out.strides[axis];
-    if (axis == DS_ROW)
-      boxes->out_step = direction * step;
-    else if (boxes->extents[axis] > 1) // a box has several outers only where they are small
-      boxes->out_pitches[axis] = (int)step;
-  }
+  for (int i = 0; i < boxes->output_count; i++) set_steps(boxes, direction, &boxes->outputs[i]);
   return *boxes;
 }

@@ -51,8 +51,9 @@ static void choose_plain(const ds_worker *worker, ds_kind *kinds) {
 static void choose_generic(const ds_worker *worker, ds_kind *kinds) {
   const ds_method *method = &worker->method;
   const ds_kind along = method->many_offsets ? DS_KIND_GENERIC_SEGMENTS : DS_KIND_GENERIC;
-  kinds[DS_KERNEL_REDUCE] = kinds[DS_KERNEL_SCAN] =
-      method->in_columns ? DS_KIND_GENERIC_LINES : along;
+  const ds_kind staging = method->has_heads ? DS_KIND_OPERAND_SEGMENTS : DS_KIND_OPERANDS;
+  const ds_kind across = ds_has_operands(worker->op) ? staging : DS_KIND_GENERIC_LINES;
+  kinds[DS_KERNEL_REDUCE] = kinds[DS_KERNEL_SCAN] = method->in_columns ? across : along;
   if (!worker->op->generic) return;
   kinds[DS_KERNEL_FOLD] = DS_KIND_GENERIC_FOLD;
   kinds[DS_KERNEL_LOAD] = DS_KIND_GENERIC_LOAD;

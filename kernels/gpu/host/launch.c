@@ -49,7 +49,7 @@ static uint64_t aligned_tiles(const ds_worker *worker, ds_kernel_id id, const ds
 
 static void cut_into_boxes(const ds_worker *worker, ds_cuda_launch *scan) {
   const ds_params *params = &scan->params;
-  const ds_boxes boxes = scan->boxes = ds_runs_generically(worker->op)
+  const ds_boxes boxes = scan->boxes = ds_has_slots(worker->kernels[DS_KERNEL_SCAN].kind)
                                            ? ds_generic_boxes(worker, params)
                                            : ds_cut_into_boxes(worker, params, &scan->ring);
   scan->tiles = boxes.abreast * boxes.counts[DS_ROW];

@@ -1,5 +1,6 @@
 #include "kernels/gpu/host/source.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -16,6 +17,19 @@ bool ds_kind_serves(ds_kind kind, const ds_operator *op) {
   return serves[kind];
 }
 
+static char *define_operands(const ds_user_code *user) {
+  if (!user->reads) return ds_format("using Op = Stored;");
+  char list[DS_LENGTH(user->operands) * sizeof ", {distscan_access(3), 1024, 8}"] = "";
+  for (int i = 0, length = 0; i < user->reads + user->writes; i++) {
+    const distscan_operand *own = &user->operands[i];
+    length +=
+        snprintf(list + length, sizeof list - (size_t)length, ", {distscan_access(%d), %u, %u}",
+                 own->access, own->offset, own->element_size);
+  }
+  return ds_format("DS_DEFINE_USER_OPERANDS(Op, Stored, %zu, %d, %d%s)", user->parameter_size,
+                   user->reads, user->writes, list);
+}
+
 // Each line is numbered as a file of its own, which the compiler's messages then name.
 static char *define_user_code(const ds_operator *op) {
   const ds_user_code *user = op->user;
@@ -27,13 +41,14 @@ static char *define_user_code(const ds_operator *op) {
       load->size ? ds_format("DS_DEFINE_USER_LOAD(Loaded, Joined, %s, %zu)", load->name,
                              load->parameter_size)
                  : ds_format("using Loaded = Joined;"),
-      store->size ? ds_format("DS_DEFINE_USER_STORE(Op, Loaded, %s, %zu)", store->name,
+      store->size ? ds_format("DS_DEFINE_USER_STORE(Stored, Loaded, %s, %zu)", store->name,
                               store->parameter_size)
-                  : ds_format("using Op = Loaded;")};
-  char *text = lines[0] && lines[1] && lines[2]
+                  : ds_format("using Stored = Loaded;"),
+      define_operands(user)};
+  char *text = lines[0] && lines[1] && lines[2] && lines[3]
                    ? ds_format("namespace user {\n#line 1 \"source\"\n%s\n}\n#line 1 \"join\"\n%s\n"
-                               "#line 1 \"load\"\n%s\n#line 1 \"store\"\n%s",
-                               user->source, lines[0], lines[1], lines[2])
+                               "#line 1 \"load\"\n%s\n#line 1 \"store\"\n%s\n%s",
+                               user->source, lines[0], lines[1], lines[2], lines[3])
                    : NULL;
   for (size_t i = 0; i < DS_LENGTH(lines); i++) free(lines[i]);
   return text;

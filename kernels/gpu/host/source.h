@@ -28,7 +28,7 @@ static inline bool ds_has_slots(ds_kind kind) { return ds_kinds[kind].use & DS_S
 
 // NULL unless the kernel has some in it.
 static inline const ds_user_code *ds_user_code_in(ds_kind kind, const ds_operator *op) {
-  return op && (ds_has_slots(kind) || op->generic) ? op->user : NULL;
+  return op && (ds_kinds[kind].use & (DS_SLOTS | DS_STAGING) || op->generic) ? op->user : NULL;
 }
 
 #endif

@@ -19,17 +19,47 @@ static ds_spans describe(const void *array, size_t size, const ds_view *view, co
   return spans;
 }
 
-void ds_describe_arrays(const ds_worker *worker, const ds_params *params, ds_boxes *boxes) {
+static void describe_built_in(const ds_worker *worker, const ds_params *params, ds_boxes *boxes) {
   const ds_batch *batch = &params->batch;
   const uint64_t count = params->count;
   const size_t coeff_size = worker->method.reads_coeffs ? ds_size_of(params->coeff_dtype) : 0;
   ds_spans *staged = boxes->staged;
+  boxes->staged_count = DS_BUILT_IN_STAGED, boxes->output_count = 1;
   staged[DS_TERMS] = describe(params->in, worker->op->in_size, &params->in_view, batch, count);
   staged[DS_FACTORS] = describe(params->coeffs, coeff_size, &params->coeff_view, batch, count);
-  staged[DS_HEAD_KEYS] =
-      describe(params->keys.values, params->keys.size, &params->key_view, batch, count);
   boxes->has_plain_coeffs = coeff_size && params->coeff_dtype == worker->carry->out_dtype;
-  boxes->out = describe(params->out, worker->op->out_size, NULL, batch, count + batch->extra_row);
+  boxes->outputs->spans =
+      describe(params->out, worker->op->out_size, NULL, batch, count + batch->extra_row);
+}
+
+// One that is read a row ahead is a view without the first row that the scan meets.
+static ds_spans describe_operand(const distscan_operand *operand, const ds_params *params) {
+  char *array =
+      params->generic.parameters ? ds_operand_in(params->generic.parameters, operand) : NULL;
+  if (array) array += params->generic.first_index * operand->element_size;
+  ds_spans spans = describe(array, operand->element_size, NULL, &params->batch, params->count);
+  if (operand->access != DISTSCAN_READ_NEXT) return spans;
+  spans.rows--;
+  if (array && !params->reverse) spans.begin += spans.strides[DS_ROW];
+  return spans;
+}
+
+static void describe_operands(const ds_user_code *user, const ds_params *params, ds_boxes *boxes) {
+  boxes->staged_count = DS_TERMS + user->reads, boxes->output_count = user->writes;
+  for (int i = 0; i < user->reads; i++)
+    boxes->staged[DS_TERMS + i] = describe_operand(&user->operands[i], params);
+  for (int i = 0; i < user->writes; i++)
+    boxes->outputs[i].spans = describe_operand(&user->operands[user->reads + i], params);
+}
+
+void ds_describe_arrays(const ds_worker *worker, const ds_params *params, ds_boxes *boxes) {
+  boxes->staged[DS_HEAD_KEYS] = describe(params->keys.values, params->keys.size, &params->key_view,
+                                         &params->batch, params->count);
+  if (ds_has_operands(worker->op))
+    describe_operands(worker->op->user, params, boxes);
+  else
+    describe_built_in(worker, params, boxes);
+  for (int i = 0; i < boxes->output_count; i++) boxes->outputs[i].spans.is_output = true;
 }
 
 // Whether the lanes of a warp, which step so far along this axis, would crowd into a few banks.
@@ -65,7 +95,7 @@ static arrangement arrange(const ds_spans *spans, const ds_boxes *boxes, const i
     span += (box[axis] - 1) * spans->strides[axis], payload *= box[axis];
     if (conflicts(spans, box, axis)) crowding = 2;
   }
-  if (span > INT32_MAX || (spans == &boxes->out && span != payload))
+  if (span > INT32_MAX || (spans->is_output && span != payload))
     return (arrangement){across, 0, INT32_MAX, INT64_MAX};
 
   const int lead = is_aligned && keeps_alignment(spans, boxes, across) ? 0 : DS_PACKET_BYTES - 1;

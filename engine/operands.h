@@ -1,0 +1,14 @@
+// The arrays that a user has listed as those of a load and a store. Both functions are local.
+#ifndef DS_ENGINE_OPERANDS_H
+#define DS_ENGINE_OPERANDS_H
+
+#include "engine/description.h"
+
+// Adds them to `user`, which has its functions.
+distscan_status ds_read_operands(const distscan_description *given, ds_user_code *user);
+
+// Of a run in which each has so many elements.
+distscan_status ds_check_operands(const ds_description *description, const distscan_arguments *a,
+                                  uint64_t count);
+
+#endif
