@@ -72,6 +72,16 @@ def time_on_gpu(count: int) -> None:
             lambda: distscan.associative_scan(compose, (near_one, real))[1],
             states,
         ),
+        (
+            "the same down 8192 columns",
+            16,
+            lambda: distscan.associative_scan(
+                compose, (near_one.view(-1, 8192), real.view(-1, 8192))
+            )[1].view(-1),
+            distscan.scan(
+                head(real).view(-1, 8192), "linear", 0, coeff=head(near_one).view(-1, 8192)
+            ).view(-1),
+        ),
     ]
     print("| scan | ms | of a copy |\n|---|---|---|")
     for name, moved, run, wanted in cases:

@@ -15,12 +15,16 @@ from typing import Any
 
 import torch
 
+from . import _adjoint
 from ._comms import comm_named, ranks_of
+from ._tensors import is_watched
 
 NEUTRAL = {"prod": 1, "logsumexp": -math.inf}
 
 
 def like(gradient: Any, shape: Any, dtype: torch.dtype) -> Any:
+    if gradient.dtype == dtype and gradient.shape == shape:
+        return gradient
     gradient = gradient if dtype.is_complex or not gradient.is_complex() else gradient.real
     if len(shape) > gradient.ndim:  # one number, in any shape
         return gradient.sum().reshape(shape).to(dtype)
@@ -174,9 +178,9 @@ class Backward:
         s, g = self.s, self.g
         if not wants_coeff or self.is_exclusive or torch.is_grad_enabled() or g.is_complex():
             return False
-        is_first = all(extent == 1 for extent in g.shape[: s.axis])
-        is_full = s.coeff.shape == g.shape
-        return bool(is_full and s.groups is None and (s.starts is None or is_first))
+        if s.starts is not None and any(extent != 1 for extent in g.shape[: s.axis]):
+            return False
+        return bool(s.coeff.shape == g.shape and s.groups is None)
 
     def fused(self, wants_init: bool) -> tuple[Any, Any, Any]:
         s = self.s
@@ -185,11 +189,16 @@ class Backward:
         has_state = s.init is not None or bool(s.constant_init) or self.ranks.size > 1
         if has_state and not s.is_segmented():
             entering = self.entering()
-        of_y, of_coeff, of_states = torch.ops.distscan.linear_backward.default(
-            *(tensor.to(dtype) for tensor in (self.g, s.coeff, before)),
-            *(entering, self.of_finals, s.keys, s.flags, s.starts, s.axis, s.segment, s.reverse),
-            *(wants_init and not s.is_divided(), s.threads, s.comm),
+        arrays = [t if t.dtype == dtype else t.to(dtype) for t in (self.g, s.coeff, before)]
+        own = _adjoint.Pass(
+            *(*arrays, entering, self.of_finals, s.keys, s.flags, s.starts, s.axis, s.segment),
+            *(s.reverse, wants_init and not s.is_divided(), s.threads, s.comm),
             not has_state and not s.is_segmented(),
+        )
+        of_y, of_coeff, of_states = (
+            torch.ops.distscan.linear_backward.default(*own)
+            if is_watched(arrays)
+            else _adjoint.run(own)
         )
         if wants_init and s.is_divided():
             of_states = self.at_heads(s.coeff * of_y)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import itertools
 import os
 import shlex
 import subprocess
@@ -55,7 +56,7 @@ def fields_of(dtypes: Dtypes) -> Iterator[tuple[str, str, str]]:
             yield c_type(dtype), f"f{at}_{part}", f"[{at}])[{index}]"
 
 
-def operands_of(trace: Trace, dtypes: Dtypes) -> list[tuple[Scalar, ...]]:
+def sides_of(trace: Trace, dtypes: Dtypes) -> list[tuple[Scalar, ...]]:
     def scalar(field: str, dtype: np.dtype[Any]) -> Scalar:
         if dtype.kind != "c":
             return Scalar(trace, dtype, f"{field}_0")
@@ -70,7 +71,7 @@ def operands_of(trace: Trace, dtypes: Dtypes) -> list[tuple[Scalar, ...]]:
 
 def trace_join(fn: Callable[..., Any], dtypes: Dtypes) -> str:
     trace = Trace()
-    results = fn(*operands_of(trace, dtypes))
+    results = fn(*sides_of(trace, dtypes))
     if not isinstance(results, tuple | list) or len(results) != len(dtypes):
         raise TypeError(f"the function must return a tuple of {len(dtypes)}, one for each array")
     trace.lines.append("  value x;")
@@ -87,7 +88,7 @@ def trace_same(dtypes: Dtypes) -> str:
     """Floats may differ in all but a third of their digits, which leaves room for cancellation."""
     trace = Trace()
     same = trace.cast(True, np.dtype(bool))
-    for a, b in zip(*operands_of(trace, dtypes), strict=True):
+    for a, b in zip(*sides_of(trace, dtypes), strict=True):
         differs = a != b
         if a.dtype.kind in "fc":
             differs = abs(a - b) > np.cbrt(np.finfo(a.dtype).eps) * np.minimum(abs(a), abs(b))
@@ -104,6 +105,17 @@ def source_of(fn: Callable[..., Any], dtypes: Dtypes) -> str:
         stores=" ".join(f"(({kind} *)given->out{at} = x.{name};" for kind, name, at in fields),
         join=trace_join(fn, dtypes),
     )
+
+
+def list_operands(dtypes: Dtypes) -> Any:
+    """The `arrays` of SOURCE; or None. A complex number may be aligned only to its parts."""
+    if len(dtypes) > _library.MAX_OPERANDS or any(dtype.kind == "c" for dtype in dtypes):
+        return None
+    uses = enumerate(itertools.product((_library.READ, _library.WRITE), dtypes))
+    listed = [
+        (access, at * ctypes.sizeof(c_void_p), dtype.itemsize) for at, (access, dtype) in uses
+    ]
+    return (_library.Operand * len(listed))(*listed)
 
 
 @functools.cache
@@ -153,6 +165,11 @@ class Joining(Call):
             source=source.encode(), join=join, load=load, store=store, reverse=bool(reverse)
         )
         self.description.check_associative = same if checks else None
+        # On an H100 that gains a sixth down columns, and nothing along rows.
+        if self.shape[2] > 1 and (operands := list_operands(dtypes)):
+            self.operands = operands
+            self.description.operands = ctypes.addressof(operands)
+            self.description.operand_count = len(operands)
         self.ins = [self.kind.packed(*pair) for pair in zip(arrays, worked, strict=True)]
         self.outs = [self.kind.empty(shape, name, arrays[0]) for name in worked]
 

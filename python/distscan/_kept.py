@@ -15,7 +15,12 @@ from ._library import c
 from ._request import Request
 
 MAX_PLANS, MAX_ROUTES = 8, 256
-ADDRESSES = "join", "load", "store", "operands"  # which differ between ranks; the source tells them apart
+ADDRESSES = (
+    "join",
+    "load",
+    "store",
+    "operands",
+)  # which differ between ranks; the source tells them apart
 
 
 class Route(NamedTuple):

@@ -10,7 +10,8 @@ c = ctypes.CDLL(str(Path(__file__).with_name("libdistscan_core.so")))
 
 BACKEND_CPU, BACKEND_CUDA, BIND_CURRENT, EXCHANGE_NCCL = 1, 2, 1, 2
 INCLUSIVE, EXCLUSIVE, OFFSETS = range(3)
-MAX_VALUE_SIZE, MAX_THREADS = 128, 1024
+READ, WRITE = 1, 3
+MAX_VALUE_SIZE, MAX_OPERANDS, MAX_THREADS = 128, 4, 1024
 ERRORS = {1: ValueError, 2: ValueError, 3: OverflowError, 4: MemoryError}
 
 
@@ -47,6 +48,10 @@ class Transport(Sized):
         ("allgather", Allgather),
         ("send_receive", SendReceive),
     )
+
+
+class Operand(ctypes.Structure):
+    _fields_ = tuple(fields(c_int, "access offset element_size"))
 
 
 class Description(Sized):

@@ -26,22 +26,25 @@ def is_dtensor(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and hasattr(value, "device_mesh")
 
 
-def is_watched(x: Any, options: Any) -> bool:
+def is_watched(tensors: list[Any]) -> bool:
     """By a compiler, a tracer, a transform or a mode, which must all see an operator."""
     c = torch._C
-    if torch.compiler.is_dynamo_compiling() or KIND.is_transformed() or x.is_meta:
+    if torch.compiler.is_dynamo_compiling() or KIND.is_transformed() or tensors[0].is_meta:
         return True
     if c._len_torch_dispatch_stack() or KIND.is_traced():
         return True
-    return any(c._dispatch_keys(t).has(c.DispatchKey.Python) for t in tensors_in(x, options))
+    if any(map(c._functorch.is_legacy_batchedtensor, tensors)):  # as autograd batches gradients
+        return True
+    subclassed = [t for t in tensors if type(t) is not torch.Tensor]
+    return any(c._dispatch_keys(t).has(c.DispatchKey.Python) for t in subclassed)
 
 
 def tensors_in(x: Any, options: Any) -> list[Any]:
     return [value for value in (x, *options.values()) if isinstance(value, torch.Tensor)]
 
 
-def needs_gradient(x: Any, options: Any) -> bool:
-    return torch.is_grad_enabled() and any(t.requires_grad for t in tensors_in(x, options))
+def needs_gradient(tensors: list[Any]) -> bool:
+    return torch.is_grad_enabled() and any(t.requires_grad for t in tensors)
 
 
 def needs_python(x: Any, axis: Any, options: Any, totals: bool) -> bool:
@@ -66,8 +69,9 @@ def scan(x: Any, op: str, axis: Any, comm: Any, options: Any, totals: bool) -> A
         return _dtensors.scan(scan_locally, x, op, axis, comm, options, totals)
     if options.get("out") is not None:
         return None
-    if not needs_gradient(x, options) and (
-        not is_watched(x, options) or needs_python(x, axis, options, totals)
+    tensors = tensors_in(x, options)
+    if not needs_gradient(tensors) and (
+        not is_watched(tensors) or needs_python(x, axis, options, totals)
     ):
         return None
     return scan_locally(x, op, axis, comm, options, totals)
@@ -85,10 +89,13 @@ def scan_locally(x: Any, op: str, axis: Any, comm: Any, options: Any, totals: bo
     has_finals = totals and all(arguments[name] is None for name in ("keys", "flags", "groups"))
     has_finals = has_finals and not arguments["segment"]
     s = ops.Scan(**arguments, finals=has_finals, comm=name_of(comm))
-    values, finals, place = s.run() if is_watched(x, options) else ops.Direct.apply(*s)
+    is_direct = not is_watched(tensors_in(x, options))
+    values, finals, place = ops.Direct.apply(s.x, s.coeff, s.init, s) if is_direct else s.run()
     if not totals:
         return (values,)
-    first, count = place.unbind() if torch.compiler.is_compiling() else place.tolist()
+    if not is_direct:
+        place = place.unbind() if torch.compiler.is_compiling() else place.tolist()
+    first, count = place
     total = finals if has_finals and finals.ndim == 0 else None
     return values, None, total, first, count, finals if has_finals else None
 
@@ -99,7 +106,7 @@ def as_tensor(name: str, value: Any, device: Any) -> Any:
             raise TypeError(f"{name} is a DTensor, but x is not")
         if not torch.compiler.is_dynamo_compiling():
             KIND.refuse_tangent(name, value)
-        return value.to(device)
+        return value if value.device == device else value.to(device)
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"the mask of {name} would be ignored; pass the array's filled()")
     try:  # PyTorch would read Python's floats as float32

@@ -5,13 +5,14 @@ Their arguments only ever grow, at the end and with a default.
 
 from __future__ import annotations
 
+import operator
 from typing import Any, NamedTuple
 
 import torch
 
-from . import _gradients, _ranks
-from ._adjoint import Adjoint, carry_dtype
-from ._comms import comm_named, ranks_of
+from . import _adjoint, _gradients
+from ._adjoint import Pass, carry_dtype
+from ._comms import comm_named
 from ._kinds import Torch, torch_name
 from ._numbers import default_dtype
 from ._options import SWITCHES
@@ -19,6 +20,8 @@ from ._states import OnDevice
 from ._ways import checked, replayed
 
 KIND = Torch(torch)
+PASSED_ON = "coeff", "keys", "flags", "groups", "starts", "dtype", *SWITCHES
+values_passed_on = operator.attrgetter(*PASSED_ON)
 Tensors = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 
@@ -68,30 +71,45 @@ class Scan(NamedTuple):
 
 
 def options_of(s: Scan) -> Any:
-    init = s.constant_init if s.init is None else s.init if s.is_divided() else OnDevice(s.init)
-    return {
-        "coeff": s.constant_coeff if s.coeff is None else s.coeff,
-        "init": init,
-        "segment": s.segment or None,
-        "threads": s.threads or None,
-        "exclusive": s.form == "exclusive",
-        "offsets": s.form == "offsets",
-        **{name: getattr(s, name) for name in ("keys", "flags", "groups", "starts", "dtype")},
-        **{name: getattr(s, name) for name in SWITCHES},
+    """Only those that are set, since each costs a replay time."""
+    options = {
+        name: value
+        for name, value in zip(PASSED_ON, values_passed_on(s), strict=True)
+        if value is not None and value is not False
     }
+    if s.coeff is None and s.constant_coeff is not None:
+        options["coeff"] = s.constant_coeff
+    if s.init is not None:
+        options["init"] = s.init if s.is_divided() else OnDevice(s.init)
+    elif s.constant_init is not None:
+        options["init"] = s.constant_init
+    if s.segment:
+        options["segment"] = s.segment
+    if s.threads:
+        options["threads"] = s.threads
+    if s.form != "inclusive":
+        options[s.form] = True
+    return options
+
+
+def evaluate(s: Scan) -> tuple[Any, Any, tuple[int, int]]:
+    """Gives the values, the final states or None, and a Result's `first` and `count`."""
+    call = s.x, s.op, s.axis, comm_named(s.comm), options_of(s)
+    if not s.finals and (values := replayed(*call)) is not None:
+        return values, None, (0, s.x.shape[s.axis])
+    done = checked(*call, s.finals, waits=False)
+    if s.finals and done.finals is None:
+        raise ValueError("these segments have no finals, nor has a checked exclusive batch")
+    return done.y, done.finals if s.finals else None, (done.first, done.count)
 
 
 def forward(*arguments: Any) -> Tensors:
-    """Gives the values, the final states, and on the host a Result's `first` and `count`."""
-    s = Scan(*arguments)
-    call = s.x, s.op, s.axis, comm_named(s.comm), options_of(s)
-    values, finals, place = None if s.finals else replayed(*call), None, [0, s.x.shape[s.axis]]
-    if values is None:
-        done = checked(*call, s.finals, waits=False)
-        values, finals, place = done.y, done.finals, [done.first, done.count]
-    if s.finals and finals is None:
-        raise ValueError("these segments have no finals, nor has a checked exclusive batch")
-    return values, finals if s.finals else values.new_empty(0), torch.tensor(place, device="cpu")
+    values, finals, place = evaluate(Scan(*arguments))
+    return (
+        values,
+        values.new_empty(0) if finals is None else finals,
+        torch.tensor(place, device="cpu"),
+    )
 
 
 run_scan = torch.library.custom_op(
@@ -109,7 +127,9 @@ run_scan = torch.library.custom_op(
 @run_scan.register_fake
 def describe_scan(*arguments: Any) -> Tensors:
     s = Scan(*arguments)
-    name = default_dtype(s.op, torch_name(s.x.dtype), options_of(s)["coeff"], "int64")
+    name = default_dtype(
+        s.op, torch_name(s.x.dtype), s.constant_coeff if s.coeff is None else s.coeff, "int64"
+    )
     shape = list(s.x.shape)
     shape[s.axis] += int(s.form == "offsets")
     values = s.x.new_empty(shape, dtype=s.dtype or getattr(torch, name))
@@ -143,36 +163,40 @@ def map_scan(info: Any, mapped: Any, *arguments: Any) -> tuple[Tensors, tuple[in
     return results, (0, of_states if s.finals else None, None)
 
 
-def save_for_gradient(ctx: Any, inputs: Any, output: Tensors) -> None:
-    s = Scan(*inputs)
-    tensors = Scan._fields[: Scan._fields.index("constant_coeff")]
+TENSOR_COUNT = Scan._fields.index("constant_coeff")
+
+
+def save_for_gradient(ctx: Any, inputs: Any, output: Any) -> None:
+    s = Scan._make(inputs)
     # The gradients of a sum and of a recurrence need no more of x than its type.
     needs_x = s.skip_nan or s.op not in ("sum", "linear")
-    ctx.settings, ctx.x_dtype = s[len(tensors) :], s.x.dtype
+    ctx.settings, ctx.x_dtype = s[TENSOR_COUNT:], s.x.dtype
     ctx.save_for_backward(
         output[0] if ctx.needs_input_grad[1] else None,
         s.x if needs_x or (s.coeff is not None and s.is_segmented()) else None,
-        *s[1 : len(tensors)],
+        *s[1:TENSOR_COUNT],
     )
 
 
 def differentiate(ctx: Any, of_values: Any, of_finals: Any, _: Any) -> tuple[Any, ...]:
     values, *tensors = ctx.saved_tensors
-    s = Scan(*tensors, *ctx.settings)
-    backward = _gradients.Backward(s, values, of_values, of_finals)
-    found = backward.gradients(ctx.x_dtype, *ctx.needs_input_grad[:3])
-    return *found, *[None] * (len(s) - len(found))
+    backward = _gradients.Backward(Scan(*tensors, *ctx.settings), values, of_values, of_finals)
+    wanted = ctx.needs_input_grad
+    return *backward.gradients(ctx.x_dtype, *wanted[:3]), *[None] * (len(wanted) - 3)
 
 
 run_scan.register_autograd(differentiate, setup_context=save_for_gradient)
 
 
 class Direct(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
-    """The same where nothing watches the dispatcher, which takes 200 us over so many arguments."""
+    """The same where nothing watches the dispatcher, which takes 200 us over so many arguments.
+
+    It takes the three that have gradients, and then the Scan. It gives what `evaluate` does.
+    """
 
     @staticmethod
-    def forward(ctx: Any, *arguments: Any) -> Tensors:
-        save_for_gradient(ctx, arguments, results := forward(*arguments))
+    def forward(ctx: Any, *arguments: Any) -> Any:
+        save_for_gradient(ctx, arguments[-1], results := evaluate(arguments[-1]))
         return results
 
     backward = staticmethod(differentiate)
@@ -198,15 +222,13 @@ class Transformed(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     "bool finals, int threads, str comm, bool from_zero=False) -> (Tensor, Tensor, Tensor)",
 )
 def run_linear_backward(*arguments: Any) -> Tensors:
-    # The dispatcher leaves out a last argument that has its default.
-    *own, threads, comm, from_zero = (*arguments, False)[:15]
-    done = _ranks.run(ranks_of(comm_named(comm)), lambda: Adjoint(*own, from_zero), threads or None)
-    return done.results()
+    dx, da, of_states = _adjoint.run(Pass(*arguments))
+    return dx, da, dx.new_empty(0, dtype=carry_dtype(dx.dtype)) if of_states is None else of_states
 
 
 @run_linear_backward.register_fake
-def describe_linear_backward(dy: Any, *arguments: Any) -> Tensors:
-    starts, axis, _, _, finals = arguments[6:11]
-    states = Scan(dy, starts=starts, axis=axis).shape_of_states() if finals else 0
+def describe_linear_backward(*arguments: Any) -> Tensors:
+    p = Pass(*arguments)
+    dy, states = p.dy, Scan(p.dy, starts=p.starts, axis=p.axis).shape_of_states() if p.finals else 0
     of_states = dy.new_empty(states, dtype=carry_dtype(dy.dtype))
     return dy.new_empty(dy.shape), dy.new_empty(dy.shape), of_states

@@ -89,6 +89,10 @@ static PyObject *follow(PyObject *route, const ds_call *call) {
                                   .keys = call->keys,
                                   .coeffs = call->coeffs,
                                   .stream = call->x.stream};
+  if (call->has_operands) {
+    arguments.in = NULL, arguments.parameters = call->operands;
+    return run(route, &arguments) ? NULL : Py_NewRef(Py_True);
+  }
   PyObject *out = (call->out_object ? given_output : new_output)(route, call, &arguments.out);
   if (out && run(route, &arguments)) Py_CLEAR(out);
   return out;

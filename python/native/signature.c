@@ -1,5 +1,7 @@
 #include "python/native/signature.h"
 
+#include "base/names.h"
+
 // NumPy's array interface, which needs none of its headers.
 typedef struct array_interface {
   int two, dimensions;
@@ -24,6 +26,11 @@ bool ds_find_names(void) {
                                .release = PyUnicode_InternFromString("release")};
   Py_DECREF(numpy);
   return !PyErr_Occurred();
+}
+
+// Takes the reference.
+static bool put(PyObject *tuple, Py_ssize_t *place, PyObject *item) {
+  return item && PyTuple_SetItem(tuple, (*place)++, item) == 0;
 }
 
 // ---- Arrays ----
@@ -92,26 +99,39 @@ static bool is_constant(PyObject *name, PyObject *value) {
          is_named(name, "dtype");
 }
 
-// Gives what stands for it in the signature.
-static PyObject *read_option(PyObject *glances, PyObject *name, PyObject *value, ds_call *call) {
-  if (is_constant(name, value)) return Py_NewRef(value);
-  if (Py_TYPE(value) != Py_TYPE(call->x_object)) return NULL;
-  if (is_named(name, "out")) return read_array(glances, call->out_object = value, &call->out);
-  const bool is_coeff = is_named(name, "coeff");
-  if (!is_coeff && !is_named(name, "keys") && !is_named(name, "flags")) return NULL;
+// These three give what stands for the value in the signature.
+static PyObject *read_beside(PyObject *glances, PyObject *value, const ds_call *call,
+                             void **address) {
   ds_array array = {0};
-  PyObject *tag = read_array(glances, value, &array);
+  PyObject *tag =
+      Py_TYPE(value) == Py_TYPE(call->x_object) ? read_array(glances, value, &array) : NULL;
   if (!ds_have_one_shape(&array, &call->x)) Py_CLEAR(tag);
-  *(is_coeff ? &call->coeffs : &call->keys) = array.address;
+  *address = array.address;
   return tag;
 }
 
-// ---- The call ----
-
-// Takes the reference.
-static bool put(PyObject *tuple, Py_ssize_t *place, PyObject *item) {
-  return item && PyTuple_SetItem(tuple, (*place)++, item) == 0;
+static PyObject *read_operands(PyObject *glances, PyObject *arrays, ds_call *call) {
+  const Py_ssize_t count = PyTuple_Size(arrays);
+  PyObject *tags =
+      count < 0 || count > (Py_ssize_t)DS_LENGTH(call->operands) ? NULL : PyTuple_New(count);
+  for (Py_ssize_t i = 0; tags && i < count;)
+    if (!put(tags, &i, read_beside(glances, PyTuple_GetItem(arrays, i), call, &call->operands[i])))
+      Py_CLEAR(tags);
+  call->has_operands = true;
+  return tags;
 }
+
+static PyObject *read_option(PyObject *glances, PyObject *name, PyObject *value, ds_call *call) {
+  if (is_constant(name, value)) return Py_NewRef(value);
+  if (is_named(name, "coeff")) return read_beside(glances, value, call, &call->coeffs);
+  if (is_named(name, "keys") || is_named(name, "flags"))
+    return read_beside(glances, value, call, &call->keys);
+  if (is_named(name, "operands")) return read_operands(glances, value, call);
+  if (!is_named(name, "out") || Py_TYPE(value) != Py_TYPE(call->x_object)) return NULL;
+  return read_array(glances, call->out_object = value, &call->out);
+}
+
+// ---- The call ----
 
 PyObject *ds_read_call(PyObject *const *given, ds_call *call) {
   enum { FIXED_ITEMS = 6, ITEMS_OF_OPTION = 3 };

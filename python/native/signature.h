@@ -21,7 +21,10 @@ static inline bool ds_have_one_shape(const ds_array *one, const ds_array *other)
 typedef struct ds_call {
   ds_array x, out;
   PyObject *x_object, *out_object; // borrowed; the second may be NULL
-  const void *keys, *coeffs;
+  void *keys, *coeffs;
+  // The parameters of a load and a store, which then take the place of x and the output.
+  void *operands[2 * DISTSCAN_MAX_OPERANDS];
+  bool has_operands;
   int axis;            // -1 if the array is flattened
   uint64_t extents[3]; // before the axis, along it and after it
 } ds_call;

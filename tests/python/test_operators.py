@@ -8,7 +8,7 @@ import distscan
 import pytest
 
 torch = pytest.importorskip("torch", minversion="2.5")
-from distscan import LOCAL, ops  # noqa: E402
+from distscan import LOCAL, _adjoint, ops  # noqa: E402
 from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 pytestmark = [pytest.mark.usefixtures("alone"), pytest.mark.filterwarnings("ignore")]
@@ -83,6 +83,30 @@ def test_the_backward_pass_of_linear_is_one_scan(draw):
     with Large():
         torch.autograd.grad(y, (x, a), g)
     assert seen == ["distscan::linear_backward"]
+
+
+def test_batched_gradients_of_linear(draw):
+    def scan(x, a):
+        return distscan.scan(x, "linear", 1, coeff=a, comm=LOCAL)
+
+    inputs, jacobian = (draw(2, 5), draw(2, 5)), torch.autograd.functional.jacobian
+    torch.testing.assert_close(jacobian(scan, inputs, vectorize=True), jacobian(scan, inputs))
+
+
+def test_a_backward_pass_is_replayed_only_on_its_own_route(draw, monkeypatch):
+    def gradients(x, a, g, own):
+        y = distscan.scan(x, "linear", 1, coeff=a, comm=LOCAL, **own)
+        return torch.autograd.grad(y, (x, a), g)
+
+    keywords = {}, {"reverse": True}, {"init": 2.0}, {"segment": 3}, {"segment": 4}
+    shapes = (2, 9), (3, 700), (2, 9, 3), (1, 5, 40), (3, 1, 2), (3, 0, 2)
+    calls = [(draw(*s), draw(*s), draw(*s), own) for own in keywords for s in shapes]
+    wanted = [LOCAL.routes.clear() or gradients(*call) for call in calls]
+    checked, make = [], _adjoint.Adjoint.__init__
+    monkeypatch.setattr(_adjoint.Adjoint, "__init__", lambda *own: checked.append(make(*own)))
+    for call, expected in zip(calls, wanted, strict=True):
+        assert all(map(torch.equal, gradients(*call), expected))
+    assert 0 < len(checked) <= len(calls) // 2
 
 
 def test_logsumexp_of_masked_terms(job):
