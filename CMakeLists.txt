@@ -34,10 +34,11 @@ set(engine_sources
   engine/agreement.c engine/arguments.c engine/associativity.c engine/buffers.c engine/carries.c
   engine/choice.c engine/closed_form.c engine/compact.c engine/context.c engine/cyclic.c
   engine/description.c engine/exchange.c engine/groups.c engine/layout.c engine/memory.c
-  engine/messages.c engine/method.c engine/numbering.c engine/operands.c engine/options.c engine/outcome.c
-  engine/params.c engine/partition.c engine/pass.c engine/peer_scan.c engine/pipelining.c
-  engine/plan.c engine/planning.c engine/private.c engine/run.c engine/scan.c engine/settings.c
-  engine/shard_totals.c engine/sized.c engine/stored_carry.c engine/user_code.c engine/workspace.c)
+  engine/messages.c engine/method.c engine/numbering.c engine/operands.c engine/options.c
+  engine/outcome.c engine/params.c engine/partition.c engine/pass.c engine/peer_scan.c
+  engine/pipelining.c engine/plan.c engine/planning.c engine/private.c engine/run.c engine/scan.c
+  engine/settings.c engine/shard_totals.c engine/sized.c engine/stored_carry.c engine/user_code.c
+  engine/workspace.c)
 # GCC clears a struct with `rep stos`, whose slow start adds 0.2 us to a small scan.
 include(CheckCCompilerFlag)
 check_c_compiler_flag(-mstringop-strategy=libcall have_stringop_strategy)

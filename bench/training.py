@@ -6,17 +6,29 @@ The two passes move eight arrays. Each gradient is checked. It prints a Markdown
 from __future__ import annotations
 
 import importlib
+import statistics
 from collections.abc import Callable
 from typing import Any
 
 import distscan
-from shapes import median_seconds
+from shapes import time_calls
 
 SHAPES = ((8, 1536, 8192), 2), ((8, 8192, 1536), 1)
 PEERS = {  # by the axis that they scan
     2: [("accelerated_scan.scalar", "scan")],
     1: [("fla.ops.hgrn", "fused_recurrent_hgrn"), ("fla.ops.hgrn", "chunk_hgrn")],
 }
+
+
+def median_seconds(torch: Any, call: Callable[[], object]) -> float:
+    """Two calls go before each sample of ten, so that the host is ahead as in a training loop."""
+
+    def sample() -> float:
+        call()
+        call()
+        return time_calls(torch, call, 10)
+
+    return statistics.median(sample() for _ in range(5))
 
 
 def check(torch: Any, axis: int, x: Any, a: Any, g: Any, found: Any) -> None:

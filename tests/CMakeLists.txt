@@ -9,7 +9,8 @@ add_library(harness OBJECT
   conformance/batches.c conformance/cases.c conformance/coeffs.c conformance/count_offsets.c
   conformance/deferred.c conformance/exact.c conformance/float_modes.c conformance/large.c
   conformance/operand_order.c conformance/overflow.c conformance/random_scans.c
-  conformance/cyclic.c conformance/one_pass.c conformance/rounds.c conformance/runs.c)
+  conformance/cyclic.c conformance/one_pass.c conformance/rounds.c conformance/row_starts.c
+  conformance/runs.c)
 distscan_embed(harness test_header tests/support/maps.h)
 target_link_libraries(harness PUBLIC distscan_app)
 target_link_options(harness INTERFACE LINKER:--wrap=malloc,--wrap=calloc)
@@ -372,6 +373,7 @@ foreach(backend cpu cuda)
   distscan_suite(arguments ${backend} mpi seeded 3)
   distscan_suite(coeffs ${backend} mpi seeded 1)
   distscan_suite(coeffs ${backend} mpi seeded 3)
+  distscan_suite(row_starts ${backend} mpi seeded 1 DRAWS 54)
   distscan_suite(float_modes ${backend} mpi seeded 3)
   distscan_suite(routes ${backend} mpi seeded 1)
   distscan_suite(routes ${backend} mpi seeded 1 ${portable})
@@ -510,6 +512,7 @@ if(have_cuda)
   distscan_emulated_suite(certainty 90 seeded 1 1)
   distscan_emulated_suite(exact 75 seeded 1 3)
   distscan_emulated_suite(runs 90 seeded 1 11)
+  distscan_emulated_suite(row_starts 90 seeded 1 6)
   distscan_emulated_suite(generic 90 seeded 2 40)
   distscan_emulated_suite(generic 75 seeded 1 24)
   distscan_emulated_suite(operands 90 seeded 2 16)

@@ -88,6 +88,7 @@ void test_plans(const fixture *f);
 void test_random_scans(const fixture *f);
 void test_routes(const fixture *f);
 void test_rounds(const fixture *f);
+void test_row_starts(const fixture *f);
 void test_runs(const fixture *f);
 void test_schedules(const fixture *f);
 void test_scratch(const fixture *f);

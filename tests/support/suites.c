@@ -47,6 +47,7 @@ const suite suites[] = {
     {"random", test_random_scans},
     {"routes", test_routes},
     {"rounds", test_rounds},
+    {"row_starts", test_row_starts},
     {"runs", test_runs},
     {"schedules", test_schedules},
     {"scratch", test_scratch},

@@ -7,6 +7,7 @@
 //                            padding and coefficients 1.
 //   quick_packets()          how many of the first a QUICK reader can do, in a scan with an output
 //   may_restart()            false only if no lane of the warp has a head
+//   may_restart_in_packet()  the same, of heads that are not a packet's first element
 //   seed()                   of the scan that it begins; NULL if the chain has that
 //   holds_end(), write_end(total)
 //   index_of(k)              of its kth element, in the whole output
@@ -30,7 +31,7 @@ template <class Carrier> struct Stepwise : Carrier {
 
   // The reducers set the pace, and most slices have no head.
   template <class Run> __device__ static Total reduce(const Run &run) {
-    const Total total = run.may_restart() ? reduce<true>(run) : reduce<false>(run);
+    const Total total = has_heads(run) ? reduce<true>(run) : reduce<false>(run);
     const ds_carry *own_seed = run.seed();
     return own_seed ? Carrier::combine(opening(run.params, *own_seed), total) : total;
   }
@@ -38,7 +39,7 @@ template <class Carrier> struct Stepwise : Carrier {
   // There is no reduce kernel for these: theirs is this scan, with no output.
   template <class Run> __device__ static void scan(const Run &run, Total before) {
     const ds_params &params = run.params;
-    const bool writes_end = params.end && run.holds_end(), may_restart = run.may_restart();
+    const bool writes_end = params.end && run.holds_end(), may_restart = has_heads(run);
     if (!Op::has_results(params) && !writes_end) return;
     const ds_carry *own_seed = run.seed();
     if (own_seed) before = opening(params, *own_seed);
@@ -70,6 +71,18 @@ template <class Carrier> struct Stepwise : Carrier {
 private:
   static constexpr bool IS_REAL = IS_REAL_MAP<ds::Acc<Op>>;
 
+  // Every loop of a float recurrence minds a head at the start of a packet. Rows of whole packets
+  // then need only the faster loop, and no warp waits for one that has the slower.
+  template <class Run> __device__ static bool has_heads(const Run &run) {
+    if constexpr (IS_REAL)
+      return run.may_restart_in_packet();
+    else
+      return run.may_restart();
+  }
+  template <bool HAS_HEADS> __device__ static bool is_head(uint32_t heads, int i) {
+    return (HAS_HEADS || (IS_REAL && i == 0)) && heads & 1U << i;
+  }
+
   // An empty seed begins a segment.
   __device__ static Total opening(const ds_params &params, const ds_carry &seed) {
     return Carrier::stretch(seed.filled ? value_of<Op>(seed) : value_of<Op>(params.init), false);
@@ -99,7 +112,7 @@ private:
     uint32_t heads = 0;
     const auto add = [&](auto &reader, int packet) {
       const auto own = reader.take(packet);
-      if (HAS_HEADS) heads |= own.heads;
+      if (HAS_HEADS || IS_REAL) heads |= own.heads;
       if constexpr (Shortcut<Op, Run::SIZE>::RESTARTS) {
         scan_from_heads<Op, Run::SIZE>(total, own.terms, HAS_HEADS ? own.heads : 0, init);
       } else if constexpr (!HAS_HEADS && Shortcut<Op, Run::SIZE>::TOTALS) {
@@ -108,7 +121,7 @@ private:
       } else {
 #pragma unroll
         for (int i = 0; i < Run::SIZE; i++)
-          total = Op::step(HAS_HEADS && own.heads & 1U << i ? init : total, own.coeff(i),
+          total = Op::step(is_head<HAS_HEADS>(own.heads, i) ? init : total, own.coeff(i),
                            own.terms[i], true);
       }
       return true;
@@ -141,7 +154,7 @@ private:
         typename Run::Results scanned;
 #pragma unroll
         for (int i = 0; i < Run::SIZE; i++) {
-          walk.running = Op::step(HAS_HEADS && own.heads & 1U << i ? init : walk.running,
+          walk.running = Op::step(is_head<HAS_HEADS>(own.heads, i) ? init : walk.running,
                                   own.coeff(i), own.terms[i], false);
           scanned.set(i, Op::to_output(walk.running));
           walk.doubt.see(walk.running);
@@ -166,7 +179,7 @@ private:
       typename Run::Results scanned;
 #pragma unroll
       for (int i = 0; i < Run::SIZE; i++) {
-        walk.begin_segment(HAS_HEADS && own.heads & 1U << i);
+        walk.begin_segment(is_head<HAS_HEADS>(own.heads, i));
         scanned.set(i, walk.show(inclusive[i]));
       }
       walk.running = running;
@@ -227,14 +240,14 @@ private:
     bool is_normal = true, forgets = false;
     each_packet(run, [&](auto &reader, int packet) {
       const auto own = reader.take(packet);
-      if (HAS_HEADS) heads |= own.heads;
+      heads |= own.heads;
       // No product of four floats leaves a double's range.
       constexpr int GROUP = decltype(own)::HAS_SHORT_COEFFS ? 4 : 1;
       double factor = 1;
 #pragma unroll
       for (int i = 0; i < Run::SIZE; i++) {
         const double coeff = own.coeff(i), term = Op::from_input(own.terms[i]).value;
-        value = coeff * (HAS_HEADS && own.heads & 1U << i ? init : value) + term;
+        value = coeff * (is_head<HAS_HEADS>(own.heads, i) ? init : value) + term;
         factor = i % GROUP ? factor * coeff : coeff;
         if ((i + 1) % GROUP) continue;
         slope *= factor;
@@ -263,15 +276,16 @@ private:
       bool overflows = false;
 #pragma unroll
       for (int i = 0; i < Run::SIZE; i++) {
-        const bool is_head = HAS_HEADS && own.heads & 1U << i;
-        const ds::Out<Op> before = is_head ? shown_init : shown;
-        running = own.coeff(i) * (is_head ? init : running) + Op::from_input(own.terms[i]).value;
+        const bool begins = is_head<HAS_HEADS>(own.heads, i);
+        const ds::Out<Op> before = begins ? shown_init : shown;
+        running = own.coeff(i) * (begins ? init : running) + Op::from_input(own.terms[i]).value;
         shown = Op::to_output(ds_to_real_map(running));
         scanned.set(i, params.exclusive ? before : shown);
         // Only a head brings an infinity back, though a 0 makes it NaN.
         if (HAS_HEADS) overflows |= isinf(running);
       }
-      if (HAS_HEADS ? overflows : !isfinite(running) && !isnan(walk.running.value)) return false;
+      const bool was_nan = isnan(walk.running.value) & !(own.heads & 1);
+      if (HAS_HEADS ? overflows : !isfinite(running) && !was_nan) return false;
       reader.put(packet, scanned);
       walk.running.value = running, walk.shown = shown;
       return true;

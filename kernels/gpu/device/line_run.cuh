@@ -30,6 +30,7 @@ public:
     return is_plain ? inputs / SIZE : 0;
   }
   __device__ bool may_restart() const { return Op::RESTARTS; }
+  __device__ bool may_restart_in_packet() const { return Op::RESTARTS; }
   __device__ const ds_carry *seed() const {
     return row() == 0 && rows > 0 ? ds_seed_of(&params, scan()) : nullptr;
   }

@@ -29,6 +29,10 @@ template <class Op, class Run> struct RowRun : Run {
     return !Op::RECURS || this->slice_is_whole() ? packets() : 0;
   }
   __device__ bool may_restart() const { return __any_sync(ALL_LANES, heads != 0); }
+  __device__ bool may_restart_in_packet() const {
+    constexpr Mask<ITEMS> FIRSTS = ~Mask<ITEMS>{0} / ((1U << SIZE) - 1);
+    return __any_sync(ALL_LANES, (heads & ~FIRSTS) != 0);
+  }
   __device__ bool holds_end() const { return rows().end > 0 && rows().end <= ITEMS; }
   __device__ static const ds_carry *seed() { return nullptr; }
 
@@ -51,15 +55,16 @@ template <class Op, class Run> struct RowRun : Run {
     };
 
     __device__ Reader(const RowRun &run, int packet)
-        : run(run), present(run.rows().present()), next(load(packet)) {}
+        : run(run), heads(run.heads >> packet * SIZE), present(run.rows().present()),
+          next(load(packet)) {}
 
     __device__ Some take(int packet) {
       const bool reverse = run.params.reverse;
       const Some own = {{in_order(next.terms, reverse), in_order(next.coeffs, reverse)},
-                        static_cast<uint32_t>(run.heads >> packet * SIZE) & ((1U << SIZE) - 1),
+                        static_cast<uint32_t>(heads) & ((1U << SIZE) - 1),
                         static_cast<uint32_t>(present >> packet * SIZE),
                         constant_coeff<Op>(run.params)};
-      next = load(packet + 1);
+      next = load(packet + 1), heads >>= SIZE;
       return own;
     }
 
@@ -72,6 +77,7 @@ template <class Op, class Run> struct RowRun : Run {
     }
 
     const RowRun &run;
+    Mask<ITEMS> heads; // from the next packet on
     const Mask<ITEMS> present;
     Loaded next;
   };
