@@ -82,7 +82,11 @@ static distscan_status check_user_code(const ds_description *description,
   if (d->join && d->form == DISTSCAN_EXCLUSIVE && !d->init && !a->initials && !a->carry_in)
     return DS_BAD_ARGUMENT(
         "a join has no identity, so the exclusive form needs an init or initials");
-  return ds_check_operands(description, a, ds_lines_of(arguments) * arguments->count);
+  if (description->user.reads_next &&
+      (ds_marks_segments(description) || a->starts || a->cyclic_block))
+    return DS_BAD_ARGUMENT("DISTSCAN_READ_NEXT cannot go with segments or a block-cyclic array");
+  return ds_check_operands(&description->user, a->parameters,
+                           ds_lines_of(arguments) * arguments->count);
 }
 
 static distscan_status check_combination(const ds_description *description,

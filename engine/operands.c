@@ -61,20 +61,17 @@ static distscan_status check_apart(const void *parameters, const distscan_operan
                          other->offset, written->offset);
 }
 
-distscan_status ds_check_operands(const ds_description *description, const distscan_arguments *a,
+distscan_status ds_check_operands(const ds_user_code *user, const void *parameters,
                                   uint64_t count) {
-  const ds_user_code *user = &description->user;
-  if (user->reads_next && (ds_marks_segments(description) || a->starts || a->cyclic_block))
-    return DS_BAD_ARGUMENT("DISTSCAN_READ_NEXT cannot go with segments or a block-cyclic array");
   distscan_status status = DISTSCAN_SUCCESS;
   for (int i = 0; count > 0 && i < user->reads + user->writes && !status; i++) {
     const distscan_operand *own = &user->operands[i];
-    const uintptr_t array = (uintptr_t)ds_operand_in(a->parameters, own);
+    const uintptr_t array = (uintptr_t)ds_operand_in(parameters, own);
     if (!array || array % own->element_size != 0)
       return DS_BAD_ARGUMENT("the operand at offset %u is %s", own->offset,
                              array ? "not aligned to its elements" : "NULL");
     for (int earlier = 0; i >= user->reads && earlier < i && !status; earlier++)
-      status = check_apart(a->parameters, own, &user->operands[earlier], count);
+      status = check_apart(parameters, own, &user->operands[earlier], count);
   }
   return status;
 }

@@ -2,13 +2,13 @@
 #ifndef DS_ENGINE_OPERANDS_H
 #define DS_ENGINE_OPERANDS_H
 
-#include "engine/description.h"
+#include "distscan_core.h"
+#include "kernels/operator.h"
 
 // Adds them to `user`, which has its functions.
 distscan_status ds_read_operands(const distscan_description *given, ds_user_code *user);
 
 // Of a run in which each has so many elements.
-distscan_status ds_check_operands(const ds_description *description, const distscan_arguments *a,
-                                  uint64_t count);
+distscan_status ds_check_operands(const ds_user_code *user, const void *parameters, uint64_t count);
 
 #endif

@@ -189,15 +189,17 @@ class Backward:
         has_state = s.init is not None or bool(s.constant_init) or self.ranks.size > 1
         if has_state and not s.is_segmented():
             entering = self.entering()
-        arrays = [t if t.dtype == dtype else t.to(dtype) for t in (self.g, s.coeff, before)]
+        dy, coeff, before = (
+            t if t.dtype == dtype else t.to(dtype) for t in (self.g, s.coeff, before)
+        )
         own = _adjoint.Pass(
-            *(*arrays, entering, self.of_finals, s.keys, s.flags, s.starts, s.axis, s.segment),
-            *(s.reverse, wants_init and not s.is_divided(), s.threads, s.comm),
-            not has_state and not s.is_segmented(),
+            *(dy, coeff, before, entering, self.of_finals, s.keys, s.flags, s.starts, s.axis),
+            *(s.segment, s.reverse, wants_init and not s.is_divided(), s.threads, s.comm),
+            from_zero=not has_state and not s.is_segmented(),
         )
         of_y, of_coeff, of_states = (
             torch.ops.distscan.linear_backward.default(*own)
-            if is_watched(arrays)
+            if is_watched([dy, coeff, before])
             else _adjoint.run(own)
         )
         if wants_init and s.is_divided():

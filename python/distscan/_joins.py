@@ -113,7 +113,8 @@ def list_operands(dtypes: Dtypes) -> Any:
         return None
     uses = enumerate(itertools.product((_library.READ, _library.WRITE), dtypes))
     listed = [
-        (access, at * ctypes.sizeof(c_void_p), dtype.itemsize) for at, (access, dtype) in uses
+        _library.Operand(access, at * ctypes.sizeof(c_void_p), dtype.itemsize)
+        for at, (access, dtype) in uses
     ]
     return (_library.Operand * len(listed))(*listed)
 
