@@ -35,7 +35,6 @@ public:
     return row() == 0 && rows > 0 ? ds_seed_of(&params, scan()) : nullptr;
   }
 
-  // A quick one loads each packet a turn ahead.
   template <bool QUICK> class Reader {
   public:
     struct Some {
@@ -54,20 +53,18 @@ public:
     __device__ Reader(const LineRun &run, int packet)
         : run(run), params(run.params),
           target(run.out[0] + packet * SIZE * run.boxes.outputs->step),
-          stored_rows(run.template stored_rows<sizeof(Out<Op>)>()), heads(run, packet * SIZE) {
-      if constexpr (QUICK) load(packet * SIZE);
-    }
+          stored_rows(run.template stored_rows<sizeof(Out<Op>)>()), heads(run, packet * SIZE) {}
 
     __device__ Some take(int packet) {
       const int k = packet * SIZE;
       const uint32_t found = heads.take(k);
-      if constexpr (QUICK) {
-        const Some own = {next.terms, next.coeffs, found};
-        load(min(k + SIZE, run.inputs - SIZE));
-        return own;
-      } else {
+      if constexpr (!QUICK)
         return {run.terms(k), run.coeffs(k), found};
-      }
+      else if constexpr (Op::RECURS)
+        return {run.template read_whole<In<Op>>(DS_TERMS, k),
+                run.template read_whole<Out<Op>>(DS_FACTORS, k), found};
+      else
+        return {run.template read_whole<In<Op>>(DS_TERMS, k), {}, found};
     }
 
     __device__ void put(int packet, const Results &results) {
@@ -79,21 +76,11 @@ public:
     }
 
   private:
-    __device__ void load(int k) {
-      next.terms = run.template read_whole<In<Op>>(DS_TERMS, k);
-      next.terms.keep_whole();
-      if constexpr (Op::RECURS) {
-        next.coeffs = run.template read_whole<Out<Op>>(DS_FACTORS, k);
-        next.coeffs.keep_whole();
-      }
-    }
-
     const LineRun &run;
     const ds_params &params;
     char *target;
     const uint32_t stored_rows;
     typename Base::template Heads<Op::RESTARTS> heads;
-    Some next = {};
   };
   template <bool QUICK> __device__ Reader<QUICK> reader(int packet) const {
     return {*this, packet};
@@ -145,7 +132,7 @@ private:
       return read(DS_FACTORS, k, Coeff<Op>{1});
     } else {
       const auto widened = [&](auto one, auto to_float) {
-        const auto stored = read(DS_FACTORS, k, one);
+        const auto stored = this->read(DS_FACTORS, k, one);
         Items<double, SIZE> some;
 #pragma unroll
         for (int i = 0; i < SIZE; i++) some.set(i, to_float(stored[i]));

@@ -50,11 +50,6 @@ template <class T, int SIZE> struct Items {
   Select<sizeof(T) < 4, uint32_t, T> items[SIZE];
   __device__ T operator[](int i) const { return items[i]; }
   __device__ void set(int i, T item) { items[i] = item; }
-  // For items that wait a turn of a loop, where halves of registers would cost moves.
-  __device__ void keep_whole() {
-    if constexpr (sizeof(T) < 4)
-      for (uint32_t &item : items) keep_in_word(item);
-  }
 };
 
 // With `delay`, every item moves one place on, and `previous`'s last comes in first.

@@ -85,9 +85,6 @@ constexpr int LANES = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 constexpr bool HAS_BULK_COPIES = DS_ARCH >= 900;
 
-// Keeps the compiler from narrowing it.
-__device__ inline void keep_in_word(uint32_t &word) { asm("" : "+r"(word)); }
-
 // ---- Between blocks ----
 
 // Relaxed accesses at GPU scope: they bypass L1, and each 8-byte word is read or written whole.

@@ -106,8 +106,6 @@ constexpr int LANES = EMULATED_LANES;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 constexpr bool HAS_ASYNC_COPIES = DS_ARCH >= 800, HAS_BULK_COPIES = DS_ARCH >= 900;
 
-inline void keep_in_word(uint32_t &) {}
-
 // Others may see one word of a pair without the other.
 inline void store_relaxed(uint64_t *address, uint64_t word) { *address = word, emulator_yield(); }
 inline void store_relaxed(uint64_t *address, uint64_t low, uint64_t high) {
