@@ -7,17 +7,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
+from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, placement_types
 
 from ._comms import LOCAL
 from ._views import lined_up
+
+# Not in the order of the ranks. In some versions it is a Shard.
+STRIDED = getattr(placement_types, "_StridedShard", ())
 
 
 def dims_of(x: Any) -> list[int | None]:
     """The one that each dimension of the mesh shards."""
     for placement in x.placements:
-        is_strided = hasattr(placement, "split_factor")  # and so not in the order of the ranks
-        if is_strided or not isinstance(placement, (Shard, Replicate)):
+        if isinstance(placement, STRIDED) or not isinstance(placement, (Shard, Replicate)):
             raise ValueError(f"x is placed as {placement}; redistribute it to Shard or Replicate")
     return [p.dim % x.ndim if isinstance(p, Shard) else None for p in x.placements]
 

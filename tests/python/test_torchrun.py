@@ -78,12 +78,14 @@ def test_a_compiled_scan_of_a_dtensor(job):
 def test_what_a_dtensor_refuses(job):
     mesh = init_device_mesh("cpu", (job.size,))
     x = distribute_tensor(torch.ones(6, 2), mesh, [Shard(0)])
+    strided = torch.distributed.tensor.placement_types._StridedShard(0, split_factor=2)
     for call, message in [
         (lambda: distscan.cumsum(x), "axis cannot be None"),
         (lambda: distscan.cumsum(x, 0, offsets=True), "offsets"),
         (lambda: distscan.cumsum(x, 0, comm=job.comm), "comm"),
         (lambda: distscan.cumsum(x.to_local(), 0, init=x, comm=job.comm), "init is a DTensor"),
         (lambda: distscan.cumsum(DTensor.from_local(torch.ones(2), mesh, [Partial()])), "x is"),
+        (lambda: distscan.cumsum(DTensor.from_local(torch.ones(2), mesh, [strided])), "x is"),
         (lambda: distscan.compact(x, [1] * 6, comm=job.comm), "DTensor"),
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
