@@ -232,8 +232,8 @@ typedef struct distscan_description {
   const distscan_function *join;
   /* These take the place of `in` and `out`, and `i` is the index in this rank's C array. They go
    * with a `join`, or with any real `op` but LINEAR, ARGMIN and ARGMAX, in one type. A load is
-   * called once for each element on one rank, and up to twice otherwise; a store exactly once. The
-   * calls come in any order, and at the same time. */
+   * called once for each element on one rank, and up to twice otherwise; a store exactly once, but
+   * see `operands`. The calls come in any order, and at the same time. */
   const distscan_function *load, *store;
   /* For debugging a `join`: NULL, or a function that gives non-zero if two values are the same, but
    * for rounding. Each run then tests associativity on samples of its elements, and waits to. */
