@@ -107,7 +107,9 @@ endif()
 # Lets Open MPI 4 and 5 run more ranks than cores, as root, and start quickly.
 set(test_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1
-  OMPI_MCA_btl=^ofi,uct OMPI_MCA_btl_tcp_if_include=lo
+  OMPI_MCA_btl=^ofi,openib,uct OMPI_MCA_btl_tcp_if_include=lo
+  # In a virtual machine, to list the PCI devices takes a third of a launch.
+  HWLOC_COMPONENTS=-pci,-linuxio,-opencl,-gl
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0
   # A rank that waits would spin on a core that another needs.
@@ -117,6 +119,7 @@ if(DISTSCAN_SANITIZE)
   list(APPEND test_environment
     ASAN_OPTIONS=allocator_may_return_null=1:fast_unwind_on_malloc=0
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
+  set_source_files_properties(support/mpi_leaks.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
   # The command is launched thousands of times.
   foreach(program distscan distscan_rigged distscan_tests)
     target_sources(${program} PRIVATE support/mpi_leaks.c)
@@ -587,6 +590,7 @@ foreach(backend cpu cuda)
   if(NOT DISTSCAN_SANITIZE) # a sanitized library loads only into sanitized programs
     distscan_script(install.${backend} install ${backend} ENVIRONMENT CMAKE=${CMAKE_COMMAND}
       BUILD=${PROJECT_BINARY_DIR} MPICC=${MPI_C_COMPILER}
+      WERROR=${DISTSCAN_WERROR}
       MPIFORT=$<$<BOOL:${have_fortran}>:${MPI_Fortran_COMPILER}>
       NVCC=$<$<BOOL:${have_cuda}>:${CMAKE_CUDA_COMPILER}>)
     set_tests_properties(install.${backend} PROPERTIES TIMEOUT 1200) # it builds the project twice

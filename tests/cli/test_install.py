@@ -195,8 +195,8 @@ class Installed(CommandTest):
     def test_the_core_builds_and_installs_where_there_is_no_mpi(self):
         refused = self.launch([CMAKE, "-S", SOURCE, "-B", "refused", NO_MPI])
         self.assertIn("-DDISTSCAN_MPI=OFF", refused.stderr)
-        quickly = "-DDISTSCAN_CUDA=OFF", "-DCMAKE_BUILD_TYPE=None"
-        self.build(SOURCE, NO_MPI, "-DDISTSCAN_MPI=OFF", *quickly)
+        alike = f"-DDISTSCAN_WERROR={os.environ['WERROR']}"  # so that ccache has the objects
+        self.build(SOURCE, NO_MPI, "-DDISTSCAN_MPI=OFF", "-DDISTSCAN_CUDA=OFF", alike)
         shutil.rmtree(self.prefix)
         self.succeed(CMAKE, "--install", "built", "--prefix", self.prefix)
         shutil.rmtree("built")
@@ -272,9 +272,8 @@ class Installed(CommandTest):
     @only_on_cpu
     def test_a_copy_from_the_source_archive_runs_on_its_own(self):
         source = self.unpack_source_archive().name.removesuffix(".tar.gz")
-        self.build(
-            source, "-DDISTSCAN_CUDA=OFF", "-DDISTSCAN_TESTS=OFF", f"-DMPI_C_COMPILER={MPICC}"
-        )
+        quickly = "-DDISTSCAN_CUDA=OFF", "-DDISTSCAN_TESTS=OFF", "-DCMAKE_BUILD_TYPE=None"
+        self.build(source, *quickly, f"-DMPI_C_COMPILER={MPICC}")
         self.succeed(CMAKE, "--install", "built", "--prefix", "second")
         shutil.rmtree(source)
         shutil.rmtree("built")
