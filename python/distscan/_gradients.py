@@ -31,6 +31,14 @@ def like(gradient: Any, shape: Any, dtype: torch.dtype) -> Any:
     return gradient.sum_to_size(shape).to(dtype)
 
 
+def needs_dispatcher(tensors: list[Any]) -> bool:
+    """Autograd may hand on a tensor that stands for zeros, for its negative or for a batch."""
+    is_batch = torch._C._functorch.is_legacy_batchedtensor
+    return is_watched(tensors) or any(
+        t._is_zerotensor() or t.is_neg() or is_batch(t) for t in tensors
+    )
+
+
 class Backward:
     """`s` is an ops.Scan. Its x, and the values `y`, are None unless they are needed."""
 
@@ -199,7 +207,7 @@ class Backward:
         )
         of_y, of_coeff, of_states = (
             torch.ops.distscan.linear_backward.default(*own)
-            if is_watched([dy, coeff, before])
+            if needs_dispatcher([dy, coeff, before])
             else _adjoint.run(own)
         )
         if wants_init and s.is_divided():

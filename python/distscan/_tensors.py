@@ -33,8 +33,6 @@ def is_watched(tensors: list[Any]) -> bool:
         return True
     if c._len_torch_dispatch_stack() or KIND.is_traced():
         return True
-    if any(map(c._functorch.is_legacy_batchedtensor, tensors)):  # as autograd batches gradients
-        return True
     subclassed = [t for t in tensors if type(t) is not torch.Tensor]
     return any(c._dispatch_keys(t).has(c.DispatchKey.Python) for t in subclassed)
 

@@ -93,6 +93,17 @@ def test_batched_gradients_of_linear(draw):
     torch.testing.assert_close(jacobian(scan, inputs, vectorize=True), jacobian(scan, inputs))
 
 
+def test_gradients_whose_memory_is_not_their_value(draw):
+    x, a, g = (draw(2, 5) for _ in range(3))
+    y = distscan.scan(x, "linear", 1, coeff=a, comm=LOCAL)
+
+    def gradients(output, given):
+        return torch.autograd.grad(output, (x, a), given, retain_graph=True)
+
+    torch.testing.assert_close(gradients(y, torch._neg_view(g)), gradients(y, -g))
+    assert not any(found.any() for found in gradients(y.sgn(), g))  # which has no memory
+
+
 def test_a_backward_pass_is_replayed_only_on_its_own_route(draw, monkeypatch):
     def gradients(x, a, g, own):
         y = distscan.scan(x, "linear", 1, coeff=a, comm=LOCAL, **own)
