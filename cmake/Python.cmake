@@ -15,7 +15,8 @@ endif()
 
 set(python_package ${PROJECT_BINARY_DIR}/python/distscan)
 add_library(distscan_native MODULE
-  python/native/adjoint.c python/native/module.c python/native/replay.c python/native/signature.c)
+  python/native/adjoint.c python/native/module.c python/native/replay.c python/native/signature.c
+  python/native/strings.c)
 set_target_properties(distscan_native PROPERTIES ${hidden} OUTPUT_NAME _native PREFIX ""
   SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${python_package} INSTALL_RPATH $ORIGIN)
 target_link_libraries(distscan_native PRIVATE distscan_core distscan_flags Python::Module m)

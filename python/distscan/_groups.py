@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import datetime
 import itertools
 import math
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._call import Call, Gathering
 from ._kinds import NumPy, is_on_host
 from ._library import DTYPES
@@ -17,16 +17,14 @@ from ._library import DTYPES
 STRINGS = "strings"
 
 
-def strings_in(given: Any) -> tuple[Any, tuple[int, ...]] | None:
-    """And their shape. NumPy would turn a list's 1 into "1", so it sees no list of strings."""
+def strings_in(given: Any) -> Any:
+    """As an array of objects, or None. By itself NumPy would turn a list's 1 into "1"."""
     if isinstance(given, list | tuple) and any(isinstance(key, str | bytes) for key in given):
-        return given, (len(given),)
+        return np.fromiter(given, object, len(given))
     if hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray):
         return None
     array = np.asarray(given)
-    if array.dtype.kind == "O":  # to list them would cost two more cache misses each
-        return array.ravel(), array.shape
-    return (array.ravel().tolist(), array.shape) if array.dtype.kind in "STU" else None
+    return array.astype(object, copy=False) if array.dtype.kind in "OSTU" else None
 
 
 def as_integers(name: str, given: Any) -> tuple[Any, str]:
@@ -45,11 +43,11 @@ def as_integers(name: str, given: Any) -> tuple[Any, str]:
 class Strings:
     """Each is numbered as this rank first meets it."""
 
-    def __init__(self, name: str, keys: Any, shape: tuple[int, ...], dtype: str) -> None:
-        self.seen: dict[Any, int] = collections.defaultdict(itertools.count().__next__)
-        self.numbers = np.fromiter(map(self.seen.__getitem__, keys), dtype, len(keys)).reshape(
-            shape
-        )
+    def __init__(self, name: str, keys: Any, dtype: str) -> None:
+        objects = np.require(keys, object, ["C", "ALIGNED"])
+        numbers = np.empty(objects.shape, np.uint32)
+        self.seen = _native.number_strings(objects.reshape(-1), numbers.reshape(-1))
+        self.numbers = numbers.astype(dtype, copy=False)
         for kind in set(map(type, self.seen)):
             if not issubclass(kind, str | bytes | int | np.integer):
                 key = next(key for key in self.seen if type(key) is kind)
@@ -57,7 +55,7 @@ class Strings:
 
     def renumber(self, ranks: Gathering, shared: Any) -> None:
         """Collective. The strings with these numbers get the same ones on every rank."""
-        strings = list(self.seen)
+        strings = self.seen
         every = itertools.chain(*ranks.allgather([strings[number] for number in shared]))
         agreed = {key: number for number, key in enumerate(dict.fromkeys(every))}
         numbers = map(agreed.get, strings, itertools.count(len(agreed)))
@@ -67,9 +65,9 @@ class Strings:
 class Groups:
     def __init__(self, call: Call, given: Any, shapes: list[tuple[int, ...]]) -> None:
         given, self.unit = as_integers("groups", given)
-        self.strings = Strings("groups", [], (0,), "uint32")
-        if found := strings_in(given):
-            self.strings = Strings("groups", *found, "uint32")
+        self.strings = Strings("groups", [], "uint32")
+        if (found := strings_in(given)) is not None:
+            self.strings = Strings("groups", found, "uint32")
             self.kind, self.dtype, self.keys = NumPy(np), STRINGS, self.strings.numbers
         else:  # they are read on the host, so none is sent to a GPU
             owner = Call(given) if is_on_host(given) else call

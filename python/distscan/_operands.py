@@ -70,8 +70,8 @@ class Operands(Call):
 
     def add_keys(self, given: Any) -> None:
         given, self.key_type = as_integers("keys", given)
-        if found := strings_in(given):
-            self.strings, self.key_type = Strings("keys", *found, "int64"), STRINGS
+        if (found := strings_in(given)) is not None:
+            self.strings, self.key_type = Strings("keys", found, "int64"), STRINGS
             given = self.strings.numbers
         self.add_marks("keys", given)
         self.has_labels = bool(self.key_type)
@@ -81,7 +81,7 @@ class Operands(Call):
         own = (self.key_type or "integers") if math.prod(self.shape) else None
         if agree_on_type(ranks, "keys", own) != STRINGS:
             return
-        strings = self.strings or Strings("keys", [], (0,), "int64")
+        strings = self.strings or Strings("keys", [], "int64")
         ends: Any = []
         if own:
             shape = tuple(self.x.shape)

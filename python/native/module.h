@@ -8,5 +8,6 @@
 PyObject *ds_signature(PyObject *module, PyObject *const *given, Py_ssize_t count);
 PyObject *ds_replay(PyObject *module, PyObject *const *given, Py_ssize_t count);
 PyObject *ds_adjoint(PyObject *module, PyObject *given);
+PyObject *ds_number_strings(PyObject *module, PyObject *const *given, Py_ssize_t count);
 
 #endif

@@ -94,3 +94,12 @@ def test_one_bad_rank_raises_on_all(name, arguments, error, message):
     good = [1], [1] if name == "compact" else 1
     with pytest.raises(error, match=message):
         getattr(distscan, name)(*arguments if WORLD.rank == WORLD.size - 1 else good)
+
+
+def test_many_strings_that_are_equal_but_not_the_same(random):
+    labels = random.integers(0, 9000, 30001)
+    names = np.array([f"key {label}" for label in labels.repeat(2)], object)[::2]
+    wanted = distscan.cumsum(labels, groups=labels, comm=distscan.LOCAL)
+    assert np.array_equal(distscan.cumsum(labels, groups=names, comm=distscan.LOCAL), wanted)
+    with pytest.raises(TypeError, match="unhashable"):
+        distscan.cumsum([1, 1], groups=["a", ["b"]], comm=distscan.LOCAL)
