@@ -106,9 +106,9 @@ static void halves_convert(distscan_dtype dtype) {
   now_testing("every %s", distscan_dtype_name(dtype));
   for (uint32_t i = 0; i < UINT16_MAX; i++) {
     const uint16_t bits[] = {(uint16_t)i, (uint16_t)(i + 1)};
-    const double own = (double)element_at(dtype, bits, 0), decoded = ds_real_at(dtype, bits, 0);
+    const double own = decode_half(dtype, bits[0]), decoded = ds_real_at(dtype, bits, 0);
     EXPECT(isnan(own) ? isnan(decoded) : decoded == own, "%#x is read as %a", i, decoded);
-    const double middle = (own + (double)element_at(dtype, bits, 1)) / 2;
+    const double middle = (own + decode_half(dtype, bits[1])) / 2;
     const double values[] = {own, middle, nextafter(middle, 0), nextafter(middle, 2 * middle),
                              3 * own};
     for (size_t j = 0; j < DS_LENGTH(values); j++) {
