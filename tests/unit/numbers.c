@@ -112,9 +112,9 @@ static void halves_convert(distscan_dtype dtype) {
     const double values[] = {own, middle, nextafter(middle, 0), nextafter(middle, 2 * middle),
                              3 * own};
     for (size_t j = 0; j < DS_LENGTH(values); j++) {
-      uint16_t got = 0, expected = 0;
+      const uint16_t expected = encode_half(dtype, values[j]);
+      uint16_t got = 0;
       ds_put_real(dtype, &got, 0, values[j]);
-      set_element(dtype, &expected, 0, values[j]);
       EXPECT(isnan(values[j]) ? isnan(element_at(dtype, &got, 0)) : got == expected,
              "%a: expected %#x, got %#x", values[j], expected, got);
     }
