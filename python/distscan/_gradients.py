@@ -193,17 +193,20 @@ class Backward:
     def fused(self, wants_init: bool) -> tuple[Any, Any, Any]:
         s = self.s
         dtype = torch.promote_types(self.dtype, s.coeff.dtype)
-        before, entering = self.earlier_states() if s.is_segmented() else self.y, None
-        has_state = s.init is not None or bool(s.constant_init) or self.ranks.size > 1
-        if has_state and not s.is_segmented():
+        before, entering, from_zero = self.y, None, False
+        if s.is_segmented():
+            before = self.earlier_states()
+        elif s.init is not None or s.constant_init or self.ranks.size > 1:
             entering = self.entering()
+        else:
+            from_zero = True
         dy, coeff, before = (
             t if t.dtype == dtype else t.to(dtype) for t in (self.g, s.coeff, before)
         )
         own = _adjoint.Pass(
             *(dy, coeff, before, entering, self.of_finals, s.keys, s.flags, s.starts, s.axis),
             *(s.segment, s.reverse, wants_init and not s.is_divided(), s.threads, s.comm),
-            from_zero=not has_state and not s.is_segmented(),
+            from_zero=from_zero,
         )
         of_y, of_coeff, of_states = (
             torch.ops.distscan.linear_backward.default(*own)

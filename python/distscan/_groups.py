@@ -55,19 +55,18 @@ class Strings:
 
     def renumber(self, ranks: Gathering, shared: Any) -> None:
         """Collective. The strings with these numbers get the same ones on every rank."""
-        strings = self.seen
-        every = itertools.chain(*ranks.allgather([strings[number] for number in shared]))
+        every = itertools.chain(*ranks.allgather([self.seen[number] for number in shared]))
         agreed = {key: number for number, key in enumerate(dict.fromkeys(every))}
-        numbers = map(agreed.get, strings, itertools.count(len(agreed)))
-        self.numbers = np.fromiter(numbers, self.numbers.dtype, len(strings))[self.numbers]
+        numbers = map(agreed.get, self.seen, itertools.count(len(agreed)))
+        self.numbers = np.fromiter(numbers, self.numbers.dtype, len(self.seen))[self.numbers]
 
 
 class Groups:
     def __init__(self, call: Call, given: Any, shapes: list[tuple[int, ...]]) -> None:
         given, self.unit = as_integers("groups", given)
-        self.strings = Strings("groups", [], "uint32")
-        if (found := strings_in(given)) is not None:
-            self.strings = Strings("groups", found, "uint32")
+        found = strings_in(given)
+        self.strings = Strings("groups", [] if found is None else found, "uint32")
+        if found is not None:
             self.kind, self.dtype, self.keys = NumPy(np), STRINGS, self.strings.numbers
         else:  # they are read on the host, so none is sent to a GPU
             owner = Call(given) if is_on_host(given) else call

@@ -15,12 +15,8 @@ from ._library import c
 from ._request import Request
 
 MAX_PLANS, MAX_ROUTES = 8, 256
-ADDRESSES = (
-    "join",
-    "load",
-    "store",
-    "operands",
-)  # which differ between ranks; the source tells them apart
+# These differ between ranks. The source and the purpose tell them apart.
+ADDRESSES = "join", "load", "store", "operands"
 
 
 class Route(NamedTuple):

@@ -20,7 +20,7 @@ from ._states import OnDevice
 from ._ways import checked, replayed
 
 KIND = Torch(torch)
-PASSED_ON = "coeff", "keys", "flags", "groups", "starts", "dtype", *SWITCHES
+PASSED_ON = "keys", "flags", "groups", "starts", "dtype", *SWITCHES
 values_passed_on = operator.attrgetter(*PASSED_ON)
 Tensors = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
@@ -56,6 +56,9 @@ class Scan(NamedTuple):
             return Transformed.apply(*self)
         return torch.ops.distscan.scan.default(*self)
 
+    def any_coeff(self) -> Any:
+        return self.constant_coeff if self.coeff is None else self.coeff
+
     def is_divided(self) -> bool:
         """Into segments or groups that have no states."""
         return bool(self.segment) or any(
@@ -77,8 +80,8 @@ def options_of(s: Scan) -> Any:
         for name, value in zip(PASSED_ON, values_passed_on(s), strict=True)
         if value is not None and value is not False
     }
-    if s.coeff is None and s.constant_coeff is not None:
-        options["coeff"] = s.constant_coeff
+    if (coeff := s.any_coeff()) is not None:
+        options["coeff"] = coeff
     if s.init is not None:
         options["init"] = s.init if s.is_divided() else OnDevice(s.init)
     elif s.constant_init is not None:
@@ -127,9 +130,7 @@ run_scan = torch.library.custom_op(
 @run_scan.register_fake
 def describe_scan(*arguments: Any) -> Tensors:
     s = Scan(*arguments)
-    name = default_dtype(
-        s.op, torch_name(s.x.dtype), s.constant_coeff if s.coeff is None else s.coeff, "int64"
-    )
+    name = default_dtype(s.op, torch_name(s.x.dtype), s.any_coeff(), "int64")
     shape = list(s.x.shape)
     shape[s.axis] += int(s.form == "offsets")
     values = s.x.new_empty(shape, dtype=s.dtype or getattr(torch, name))
