@@ -56,7 +56,8 @@ typedef struct ds_boxes {
   ds_output outputs[DISTSCAN_MAX_OPERANDS]; // the first sets the boxes' shape
 } ds_boxes;
 
-// The one argument of every kernel that takes ds_params.
+// The argument of a kernel that takes ds_params. Those that need more have it at the start of their
+// own, since every byte adds to the time of a launch.
 typedef struct ds_cuda_launch {
   ds_params params;
   void *scratch; // the look-back's memory
@@ -67,12 +68,15 @@ typedef struct ds_cuda_launch {
   ds_ring ring;
   distscan_tile tile; // these two for a scheduled scan
   ds_level level;
-  ds_boxes boxes; // for a batch
 } ds_cuda_launch;
 
-// The argument of a generic scan.
-typedef struct ds_generic_launch {
+typedef struct ds_batch_launch {
   ds_cuda_launch launch;
+  ds_boxes boxes;
+} ds_batch_launch;
+
+typedef struct ds_generic_launch {
+  ds_batch_launch batch;
   ds_value parameters[DISTSCAN_MAX_PARAMETER_SIZE / sizeof(ds_value)]; // the user's
 } ds_generic_launch;
 

@@ -7,6 +7,10 @@
 
 namespace ds {
 
+__device__ inline const ds_boxes &boxes_of(const ds_cuda_launch &launch) {
+  return reinterpret_cast<const ds_batch_launch &>(launch).boxes;
+}
+
 // How much of an axis of `length` a box has, that starts at `first` and could have `most`.
 __device__ inline int clipped(uint64_t length, uint64_t first, int most) {
   return first < length ? min(length - first, static_cast<uint64_t>(most)) : 0;
@@ -15,7 +19,7 @@ __device__ inline int clipped(uint64_t length, uint64_t first, int most) {
 // Tiles are numbered depth by depth, so the box before each in its scans has an earlier ticket.
 struct Box {
   __device__ Box(const ds_cuda_launch &launch, uint32_t tile) {
-    const ds_boxes &boxes = launch.boxes;
+    const ds_boxes &boxes = boxes_of(launch);
     const uint32_t depth = tile / boxes.abreast, place = tile % boxes.abreast;
     const ds_band &band = boxes.band;
     outer = band.outer + uint64_t{place / boxes.counts[DS_COLUMN]} * boxes.extents[DS_OUTER];
@@ -27,7 +31,7 @@ struct Box {
   }
 
   __device__ bool is_last_abreast(const ds_cuda_launch &launch) const {
-    const ds_boxes &boxes = launch.boxes;
+    const ds_boxes &boxes = boxes_of(launch);
     return column + boxes.extents[DS_COLUMN] >= boxes.band.column + boxes.band.columns;
   }
 
@@ -45,8 +49,8 @@ __device__ Step offset_along(const Step (&steps)[DS_AXES], int outer, int column
 class Patch {
 public:
   __device__ Patch(const ds_cuda_launch &launch, const Box &box, const ds_spans &spans)
-      : rows(clipped(spans.rows, box.row, launch.boxes.extents[DS_ROW])), box(box), spans(spans),
-        reverse(launch.params.reverse),
+      : rows(clipped(spans.rows, box.row, boxes_of(launch).extents[DS_ROW])), box(box),
+        spans(spans), reverse(launch.params.reverse),
         lowest(spans.begin + box.outer * spans.strides[DS_OUTER] +
                (reverse ? spans.rows - box.row - rows : box.row) * spans.strides[DS_ROW] +
                box.column * spans.strides[DS_COLUMN]) {}
@@ -101,7 +105,7 @@ template <int STAGED_COUNT, int OUTPUT_COUNT> struct Site {
   static constexpr int STAGED = STAGED_COUNT, OUTPUTS = OUTPUT_COUNT;
 
   __device__ Site(const ds_cuda_launch &launch, uint32_t tile) : box(launch, tile) {
-    const ds_boxes &boxes = launch.boxes;
+    const ds_boxes &boxes = boxes_of(launch);
 #pragma unroll
     for (int i = 0; i < OUTPUTS; i++) {
       const Patch output(launch, box, boxes.outputs[i].spans);

@@ -19,7 +19,7 @@ public:
 
   __device__ BoxRun(const ds_cuda_launch &launch, const Site &site, Place place,
                     const unsigned char *stage, unsigned char *room)
-      : params(launch.params), launch(launch), boxes(launch.boxes), site(site), place(place) {
+      : params(launch.params), launch(launch), boxes(boxes_of(launch)), site(site), place(place) {
     const bool exists = place.outer < site.box.outers && place.column < site.box.columns;
     rows = exists ? min(site.rows - place.row, boxes.run_rows) : 0;
     inputs = min(rows, site.inputs - place.row);

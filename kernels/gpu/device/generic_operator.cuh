@@ -50,7 +50,6 @@ template <class Value> struct OfValues : InArrays<Traits<DS_GENERIC_TRAITS>, Val
   __device__ static Value start() { return bits_as<Value>(uint8_t{0}); }
 };
 
-// `launch` is the first member of a ds_generic_launch.
 __device__ inline const void *parameters_of(const ds_cuda_launch &launch) {
   return reinterpret_cast<const ds_generic_launch &>(launch).parameters;
 }

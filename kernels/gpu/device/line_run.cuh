@@ -18,6 +18,7 @@ template <class Op> class LineRun : public BuiltInRun<Op> {
 
 public:
   using Base::Base, Base::SIZE, Base::params, Base::outer, Base::row, Base::column, Base::scan;
+  using Launch = ds_batch_launch;
   using Results = Items<Out<Op>, SIZE>;
   static constexpr bool HAS_SHORT_LINES = ShortLines<Op>::EXISTS;
 

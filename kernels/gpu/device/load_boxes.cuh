@@ -10,15 +10,16 @@ namespace ds {
 template <class Algebra, class Run = LineRun<Algebra>> class Boxes {
 public:
   using Op = Algebra;
+  using Launch = typename Run::Launch;
   using Note = typename Run::Site;
   struct Part {};
   static constexpr int WARPS = DS_BOX_LOADERS; // one alone would set the pace
-  static constexpr int FILLERS = 0;
+  static constexpr int FILLERS = 0, MOST_SLICES = DS_BOX_SLICES;
   static constexpr int NOTE_BYTES = DS_BOX_NOTE_BYTES(Note::STAGED, Note::OUTPUTS),
                        PART_BYTES = 0; // the arrays follow the parts
 
   __device__ explicit Boxes(const ds_cuda_launch &launch)
-      : launch(launch), boxes(launch.boxes), by_lines(boxes.lines),
+      : launch(launch), boxes(boxes_of(launch)), by_lines(boxes.lines),
         by_columns(boxes.extents[DS_COLUMN]) {}
 
   // ---- For a loader ----

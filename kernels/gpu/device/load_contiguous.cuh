@@ -12,8 +12,10 @@ namespace ds {
 template <class Algebra, int PACKET_COUNT> class Contiguous {
 public:
   using Op = Algebra;
+  using Launch = ds_cuda_launch; // the kernel's argument
   static constexpr int WARPS = 1, PACKETS = PACKET_COUNT, ITEMS = Slice<Op, PACKETS>::ITEMS;
   static constexpr int FILLERS = 0; // for each slice
+  static constexpr int MOST_SLICES = DS_MAX_SLICES;
 
   // What a stage keeps for the load: once, and for each slice.
   struct Note {};

@@ -15,6 +15,7 @@ namespace ds {
 template <class Algebra> class SlotLoad {
 public:
   using Op = Algebra;
+  using Launch = ds_generic_launch;
   using Slice = Slots<Op>;
   static constexpr int WARPS = 1, PACKETS = Slice::PACKETS, ITEMS = Slice::ITEMS, NOTE_BYTES = 0;
   struct Note {};
@@ -65,6 +66,7 @@ public:
   using typename Base::Op, typename Base::Slice;
   static constexpr int FILLERS =
       Op::HAS_LOAD || sizeof(In<Op>) != Slice::BYTES ? Base::FILLERS_IF_ANY : 0;
+  static constexpr int MOST_SLICES = DS_GENERIC_SLICES(sizeof(typename Op::Value), FILLERS);
 
   struct Part {
     static constexpr int ITEMS = Slice::ITEMS;
@@ -155,7 +157,7 @@ template <class Algebra> class SlotsAcross : public SlotLoad<Algebra> {
   // Neighbouring threads have neighbouring lines.
   struct Place {
     __device__ Place(const ds_cuda_launch &launch, uint32_t tile, int thread) {
-      const ds_boxes &boxes = launch.boxes;
+      const ds_boxes &boxes = boxes_of(launch);
       const Box box(launch, tile);
       const int run = thread / boxes.lines, line = thread % boxes.lines;
       const int in_outers = line / boxes.extents[DS_COLUMN];
@@ -183,6 +185,7 @@ public:
   using Base::Base;
   using typename Base::Op, typename Base::Slice;
   static constexpr int FILLERS = Base::FILLERS_IF_ANY;
+  static constexpr int MOST_SLICES = DS_GENERIC_SLICES(sizeof(typename Op::Value), FILLERS);
 
   struct Part {
     Slice slice;
@@ -230,7 +233,7 @@ public:
   template <class At>
   __device__ static Share share(const ds_cuda_launch &launch, const At &at, int slice) {
     const ds_params &params = launch.params;
-    const bool is_striped = launch.boxes.lines == 1;
+    const bool is_striped = boxes_of(launch).lines == 1;
     const Place place(launch, at.tile, slice * LANES + (is_striped ? 0 : lane_id()));
     const int64_t step = params.reverse ? -params.batch.inner : params.batch.inner;
     const uint64_t first = place.index_of(params, place.row);

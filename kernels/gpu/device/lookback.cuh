@@ -15,13 +15,13 @@ namespace ds {
 template <class Algebra> class LookBack {
 public:
   using Carry = Acc<Algebra>;
-  static constexpr int WARPS = DS_HELPER_WARPS - 1, MOST_SLICES = DS_MAX_SLICES;
+  static constexpr int WARPS = DS_HELPER_WARPS - 1;
   static constexpr bool WAITS_LONG = false;
 
   // What a stage keeps for the chain: once, and for each slice.
   struct Note {
     Carry before_tile;
-    Carry slice_totals[MOST_SLICES]; // in the order of the scan
+    Carry slice_totals[DS_MAX_SLICES]; // in the order of the scan
   };
   struct Part {
     Carry before_run[LANES]; // within the tile

@@ -20,7 +20,7 @@ namespace ds {
 template <class Algebra> class LineLookBack {
 public:
   using Carry = Acc<Algebra>;
-  static constexpr int WARPS = DS_BOX_HELPER_WARPS - DS_BOX_LOADERS, MOST_SLICES = DS_BOX_SLICES;
+  static constexpr int WARPS = DS_BOX_HELPER_WARPS - DS_BOX_LOADERS;
   static constexpr bool WAITS_LONG = false;
 
   struct Note {
@@ -34,7 +34,7 @@ public:
   __device__ static void open(Note &note, int slices) { expect_warps(note.reduced, slices); }
 
   __device__ LineLookBack(const ds_cuda_launch &launch, uint32_t launch_number, uint32_t first_tile)
-      : boxes(launch.boxes), first_tile(first_tile), tiles(launch.tiles),
+      : boxes(boxes_of(launch)), first_tile(first_tile), tiles(launch.tiles),
         words(published_words(launch.scratch)), launch(launch_number), by_lines(boxes.lines),
         parts(IS_LIGHT ? max(by_lines.quotient(LANES), 1) : 1),
         in_part((boxes.radix + parts - 1) / parts) {}

@@ -30,6 +30,7 @@ template <class Op, bool HAS_HEADS> class OperandRun : public UserRun<Op> {
 
 public:
   using Base::Base, Base::SIZE, Base::params;
+  using Launch = ds_generic_launch;
   static constexpr bool HAS_SHORT_LINES = false;
 
   __device__ static bool has_outputs(const ds_params &params) { return Op::has_results(params); }

@@ -33,7 +33,9 @@ template <class Load, class Algebra, class Store, class Chain, class Mover> clas
 
 public:
   static constexpr bool EXISTS = Mover::EXISTS;
-  static constexpr int MOST_THREADS = (HELPER_WARPS + 2 * Chain::MOST_SLICES) * LANES;
+  static constexpr int MOST_THREADS =
+      (HELPER_WARPS + (2 + Load::FILLERS) * Load::MOST_SLICES) * LANES;
+  using Launch = typename Load::Launch;
 
   __device__ static void run(const ds_cuda_launch &launch) {
     if (Algebra::is_idle(launch.params)) return;
@@ -199,8 +201,8 @@ private:
 // Compiled for a GPU that lacks its mover this is empty, and the host picks another.
 template <class Pipeline>
 __global__ __launch_bounds__(Pipeline::MOST_THREADS,
-                             1) void scan(const __grid_constant__ ds_cuda_launch launch) {
-  if constexpr (Pipeline::EXISTS) Pipeline::run(launch);
+                             1) void scan(const __grid_constant__ typename Pipeline::Launch whole) {
+  if constexpr (Pipeline::EXISTS) Pipeline::run(reinterpret_cast<const ds_cuda_launch &>(whole));
 }
 
 } // namespace ds

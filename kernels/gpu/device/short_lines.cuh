@@ -16,14 +16,14 @@ public:
   // The scans must all start alike, and give only their output.
   __device__ static bool serve(const ds_cuda_launch &launch, int threads) {
     const ds_params &params = launch.params;
-    return launch.boxes.lines > (SIZE - 2) * threads && !params.batch.own_seeds && !params.end &&
-           !params.batch.extra_row && params.check == DS_CHECK_NONE;
+    return boxes_of(launch).lines > (SIZE - 2) * threads && !params.batch.own_seeds &&
+           !params.end && !params.batch.extra_row && params.check == DS_CHECK_NONE;
   }
 
   // Line `first` of the box, and those a warp's width after it: so one warp fills most sectors.
   __device__ ShortLines(const ds_cuda_launch &launch, const BuiltInSite &site, int first,
                         Divisor by_columns, const unsigned char *stage, unsigned char *room)
-      : params(launch.params), rows(site.rows), boxes(launch.boxes),
+      : params(launch.params), rows(site.rows), boxes(boxes_of(launch)),
         in(stage + site.staged[DS_TERMS]), out(site.target(boxes, 0, room)) {
     const int outers = site.box.outers, columns = site.box.columns;
 #pragma unroll

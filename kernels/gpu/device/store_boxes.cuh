@@ -11,7 +11,7 @@ template <class Run> struct WriteBoxes {
   template <class At, class Mover>
   __device__ static void store(const ds_cuda_launch &launch, const At &at, int warp, Mover) {
     if (!Run::has_outputs(launch.params)) return Mover::release();
-    if (!launch.boxes.stages_output) return;
+    if (!boxes_of(launch).stages_output) return;
     const auto site = at.header().load; // before the wait, which hides the loads
     Mover::release();
     Mover::await_stores();

@@ -1,6 +1,8 @@
 #include "kernels/gpu/host/boxes.h"
 
+#include "kernels/gpu/host/generic.h"
 #include "kernels/gpu/host/ring.h"
+#include "kernels/gpu/host/source.h"
 #include "kernels/gpu/host/spans.h"
 
 enum { MOST_OUTPUT_BYTES = 1 << 16, BYTES_IN_FLIGHT = 56 << 10, FAR_BYTES = 1 << 20 };
@@ -229,19 +231,7 @@ static void set_steps(const ds_boxes *boxes, int direction, ds_output *out) {
   }
 }
 
-void ds_chain_boxes(const ds_batch *batch, uint64_t rows, ds_boxes *boxes) {
-  const int overlap = boxes->extents[DS_COLUMN] - boxes->column_step;
-  const ds_band band = boxes->band = ds_band_of(batch);
-  boxes->counts[DS_OUTER] = (uint32_t)parts_of((int64_t)band.outers, boxes->extents[DS_OUTER]);
-  boxes->counts[DS_ROW] = (uint32_t)parts_of((int64_t)rows, boxes->extents[DS_ROW]);
-  boxes->counts[DS_COLUMN] =
-      (uint32_t)parts_of((int64_t)band.columns - overlap, boxes->column_step);
-  boxes->abreast = boxes->counts[DS_OUTER] * boxes->counts[DS_COLUMN], boxes->radix = 1;
-  while (boxes->radix * boxes->radix * boxes->abreast < TILES_IN_TWO_WAVES) boxes->radix *= 2;
-}
-
-// A band has the boxes of the whole batch, only fewer, so the same scratch memory serves it.
-ds_boxes ds_cut_into_boxes(const ds_worker *worker, const ds_params *params, ds_ring *ring) {
+static ds_boxes staged_boxes(const ds_worker *worker, const ds_params *params, ds_ring *ring) {
   const ds_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN];
   const ds_batch *batch = &params->batch;
   const int lanes = worker->device->sm.lanes;
@@ -259,11 +249,26 @@ ds_boxes ds_cut_into_boxes(const ds_worker *worker, const ds_params *params, ds_
   *ring = ring_for(&c, true);
   boxes->shares_columns =
       boxes->column_step < boxes->extents[DS_COLUMN] && !overwrites_input(boxes);
-  ds_chain_boxes(batch, (uint64_t)c.extents[DS_ROW], boxes);
 
   const int direction = params->reverse ? -1 : 1;
   for (int i = 0; i < boxes->staged_count; i++)
     boxes->staged[i].row_step = direction * boxes->staged[i].pitches[DS_ROW];
   for (int i = 0; i < boxes->output_count; i++) set_steps(boxes, direction, &boxes->outputs[i]);
   return *boxes;
+}
+
+// A band has the boxes of the whole batch, only fewer, so the same scratch memory serves it.
+ds_boxes ds_cut_into_boxes(const ds_worker *worker, const ds_params *params, ds_ring *ring) {
+  ds_boxes boxes = ds_has_slots(worker->kernels[DS_KERNEL_SCAN].kind)
+                       ? ds_generic_boxes(worker, params)
+                       : staged_boxes(worker, params, ring);
+  const int64_t rows = (int64_t)(params->count + params->batch.extra_row);
+  const int overlap = boxes.extents[DS_COLUMN] - boxes.column_step;
+  const ds_band band = boxes.band = ds_band_of(&params->batch);
+  boxes.counts[DS_OUTER] = (uint32_t)parts_of((int64_t)band.outers, boxes.extents[DS_OUTER]);
+  boxes.counts[DS_ROW] = (uint32_t)parts_of(rows, boxes.extents[DS_ROW]);
+  boxes.counts[DS_COLUMN] = (uint32_t)parts_of((int64_t)band.columns - overlap, boxes.column_step);
+  boxes.abreast = boxes.counts[DS_OUTER] * boxes.counts[DS_COLUMN], boxes.radix = 1;
+  while (boxes.radix * boxes.radix * boxes.abreast < TILES_IN_TWO_WAVES) boxes.radix *= 2;
+  return boxes;
 }

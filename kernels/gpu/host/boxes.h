@@ -11,7 +11,4 @@ void ds_fit_boxes(const ds_worker *worker, ds_kernel *kernel);
 // For a worker whose scan is in boxes. Fewer rows never publish more totals.
 ds_boxes ds_cut_into_boxes(const ds_worker *worker, const ds_params *params, ds_ring *ring);
 
-// Counts boxes that have their extents, and sets up their look-back. `rows` are of the output.
-void ds_chain_boxes(const ds_batch *batch, uint64_t rows, ds_boxes *boxes);
-
 #endif

@@ -4,7 +4,6 @@
 #include "kernels/gpu/host/boxes.h"
 #include "kernels/gpu/host/choose.h"
 #include "kernels/gpu/host/code.h"
-#include "kernels/gpu/host/generic.h"
 #include "kernels/gpu/host/grid.h"
 #include "kernels/gpu/host/pieces.h"
 #include "kernels/gpu/host/ring.h"
@@ -88,9 +87,7 @@ distscan_status ds_cuda_prepare(ds_worker *worker) {
 }
 
 static uint64_t totals_in_boxes(const ds_worker *worker, const ds_params *params) {
-  const ds_boxes boxes = ds_has_slots(worker->kernels[DS_KERNEL_SCAN].kind)
-                             ? ds_generic_boxes(worker, params)
-                             : ds_cut_into_boxes(worker, params, &(ds_ring){0});
+  const ds_boxes boxes = ds_cut_into_boxes(worker, params, &(ds_ring){0});
   return (uint64_t)(boxes.counts[DS_ROW] - 1) * boxes.abreast * (uint64_t)boxes.lines;
 }
 

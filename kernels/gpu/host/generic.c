@@ -1,6 +1,5 @@
 #include "kernels/gpu/host/generic.h"
 
-#include "kernels/gpu/host/boxes.h"
 #include "kernels/gpu/host/ring.h"
 
 // And at least 1, so that it can divide.
@@ -28,6 +27,5 @@ ds_boxes ds_generic_boxes(const ds_worker *worker, const ds_params *params) {
   boxes.extents[DS_ROW] = boxes.runs * boxes.run_rows;
   boxes.extents[DS_COLUMN] = boxes.column_step = columns;
   boxes.lines = boxes.extents[DS_OUTER] * columns;
-  ds_chain_boxes(&params->batch, params->count, &boxes);
   return boxes;
 }

@@ -4,7 +4,7 @@
 
 #include "kernels/backend.h"
 
-// Fewer rows never publish more totals.
+// They are not yet counted.
 ds_boxes ds_generic_boxes(const ds_worker *worker, const ds_params *params);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/bounds.h"
 #include "kernels/gpu/host/boxes.h"
 #include "kernels/gpu/host/code.h"
-#include "kernels/gpu/host/generic.h"
 #include "kernels/gpu/host/grid.h"
 #include "kernels/gpu/host/pieces.h"
 #include "kernels/gpu/host/source.h"
@@ -47,11 +46,10 @@ static uint64_t aligned_tiles(const ds_worker *worker, ds_kernel_id id, const ds
 
 // ---- A scan of one launch, whose blocks take tiles by ticket; or the reduce that is the same ----
 
-static void cut_into_boxes(const ds_worker *worker, ds_cuda_launch *scan) {
+static void cut_batch(const ds_worker *worker, ds_batch_launch *batch) {
+  ds_cuda_launch *scan = &batch->launch;
   const ds_params *params = &scan->params;
-  const ds_boxes boxes = scan->boxes = ds_has_slots(worker->kernels[DS_KERNEL_SCAN].kind)
-                                           ? ds_generic_boxes(worker, params)
-                                           : ds_cut_into_boxes(worker, params, &scan->ring);
+  const ds_boxes boxes = batch->boxes = ds_cut_into_boxes(worker, params, &scan->ring);
   scan->tiles = boxes.abreast * boxes.counts[DS_ROW];
   scan->first_tile =
       boxes.abreast * (uint32_t)(params->batch.first_needed / (uint64_t)boxes.extents[DS_ROW]);
@@ -88,13 +86,16 @@ static distscan_status find_last_head(const ds_worker *worker, ds_cuda_launch *s
 static distscan_status launch_scan(const ds_worker *worker, const ds_params *params) {
   const ds_kernel *kernel = &worker->kernels[DS_KERNEL_SCAN];
   ds_generic_launch argument; // of which most kernels take only the start
-  ds_cuda_launch *scan = &argument.launch;
+  ds_cuda_launch *scan = &argument.batch.launch;
   *scan = (ds_cuda_launch){.params = *params,
                            .scratch = worker->look_back,
                            .ring = kernel->ring,
                            .tile = worker->method.tile,
                            .level.count = params->count};
-  (ds_is_in_boxes(kernel->kind) ? cut_into_boxes : cut_line)(worker, scan);
+  if (ds_is_in_boxes(kernel->kind))
+    cut_batch(worker, &argument.batch);
+  else
+    cut_line(worker, scan);
   if (params->generic.parameters)
     memcpy(argument.parameters, params->generic.parameters, worker->op->user->parameter_size);
   uint64_t blocks =
