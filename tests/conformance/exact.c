@@ -39,6 +39,23 @@ static void draw_terms(const trial *t, void *values) {
   }
 }
 
+// In five parts, the sums are -0, +0 again and again, a hair each side of a tie, infinite, and NaN.
+static void draw_close_calls(const trial *t, void *values) {
+  const distscan_dtype dtype = t->options.dtype;
+  const int digits[] = {[DISTSCAN_FLOAT16] = 11,
+                        [DISTSCAN_BFLOAT16] = 8,
+                        [DISTSCAN_FLOAT32] = 24,
+                        [DISTSCAN_FLOAT64] = 53};
+  const uint64_t part = t->whole_count / 10 * 2;
+  for (uint64_t i = 0; i < t->whole_count; i++) {
+    double term = i < part ? -0.0 : i % 2 ? -1 : 1;
+    if (i == 2 * part + 1) term = ldexp(1, -digits[t->options.out_dtype]);
+    if (i > 2 * part + 1) term = (i + 1) / 2 % 2 ? 0x1p-70 : -0x1p-70;
+    if (i >= 3 * part) term = i < 4 * part ? INFINITY : -INFINITY;
+    ds_put_real(dtype, values, i, term);
+  }
+}
+
 static void check_draw(const fixture *f, size_t draw, uint64_t count) {
   const distscan_dtype *types = type_pairs[draw % DS_LENGTH(type_pairs)];
   distscan_value init;
@@ -56,7 +73,7 @@ static void check_draw(const fixture *f, size_t draw, uint64_t count) {
   void *input = must_allocate(t.whole_count * sizeof(double));
   void *prefixes = must_allocate((t.whole_count + 1) * sizeof(double));
   for (int run = 0; run < 2; run++) { // new input, so that state left by the first run shows
-    draw_terms(&t, input);
+    (run == 1 && draw % 3 == 0 ? draw_close_calls : draw_terms)(&t, input);
     long_sum sum = {0};
     if (t.options.init) long_sum_add(&sum, ds_real_at(types[1], &init, 0));
     for (uint64_t i = 0; i <= t.whole_count; i++) {

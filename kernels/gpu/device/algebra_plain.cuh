@@ -9,6 +9,7 @@
 #pragma once
 
 #include "kernels/gpu/device/carry.cuh"
+#include "kernels/gpu/device/certified_run.cuh"
 #include "kernels/gpu/device/lanes.cuh"
 
 namespace ds {
@@ -17,14 +18,13 @@ template <class Op> struct Plain : Op {
   __device__ static Acc<Op> seed(const ds_params &params) { return value_of<Op>(*params.seed); }
 
   template <class Run> __device__ static Acc<Op> reduce(const Run &run) {
-    constexpr int UNROLLED = Op::HEAVY ? 1 : Run::PACKETS;
+    constexpr int UNROLLED = Op::HEAVY && (!Op::CERTIFIES || IS_NARROW<Op>) ? 1 : Run::PACKETS;
     const InPacket<Op> *packets = run.in_memory();
     const bool turn = run.params.reverse && !Op::COMMUTES;
     Acc<Op> total = Op::identity();
 #pragma unroll UNROLLED
     for (int i = 0; i < Run::PACKETS; i++)
-      total = Op::combine(
-          total, reduce_packet<Op>(in_order(packets[in_order(i, Run::PACKETS, turn)], turn)));
+      total = add_packet<Op>(total, in_order(packets[in_order(i, Run::PACKETS, turn)], turn));
     return total;
   }
 
@@ -38,6 +38,8 @@ template <class Op> struct Plain : Op {
     const bool holds_highest = first < params.count && params.count - first <= Run::ITEMS;
     const bool holds_end = reverse ? holds_lowest : holds_highest;
     if (Op::CERTIFIES && !Op::has_results(params) && !__any_sync(ALL_LANES, holds_end)) return;
+    if constexpr (Op::CERTIFIES && sizeof(Out<Op>) < sizeof(double))
+      if (!holds_lowest && !holds_highest && scan_roughly<Op>(run, before)) return;
 
     RunScan<Op> own(params, before);
 #pragma unroll 1

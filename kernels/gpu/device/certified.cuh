@@ -73,6 +73,7 @@ template <class Sum> struct Certified : Sum {
     return !isfinite(sum.rounded) | are_same(Sum::to_output(sum.upper(IS_SHORT)), to_output(sum));
   }
 
+  __device__ static double widened(In term) { return Sum::from_input(term); }
   __device__ static Out nearest(double value) { return Sum::to_output(value); }
 
   // A tiny sum may round to either zero.

@@ -22,6 +22,8 @@ public:
       : launch(launch), boxes(boxes_of(launch)), by_lines(boxes.lines),
         by_columns(boxes.extents[DS_COLUMN]) {}
 
+  template <class At> __device__ void prefetch(const At &) const {}
+
   // ---- For a loader ----
 
   template <class At> __device__ void look_ahead(const At &, uint32_t) {}

@@ -28,6 +28,14 @@ public:
 
   __device__ explicit Contiguous(const ds_cuda_launch &launch) : params(launch.params) {}
 
+  // While the block waits for its first ticket.
+  template <class At> __device__ void prefetch(const At &at) const {
+    const uint64_t first = at.first_item(0);
+    const int size = stored_size<Op>(params), items = at.tile_items();
+    if (lane_id() == 0 && is_in_packets() && first + items <= params.count)
+      bulk_prefetch(static_cast<const char *>(params.in) + first * size, items * size);
+  }
+
   // ---- For the loader ----
 
   // A load that looks ahead hears of each tile before the one before it is requested.

@@ -39,6 +39,7 @@ public:
   __device__ explicit SlotLoad(const ds_cuda_launch &launch)
       : launch(launch), params(launch.params) {}
 
+  template <class At> __device__ void prefetch(const At &) const {}
   template <class At> __device__ void look_ahead(const At &, uint32_t) {}
   __device__ bool looks_ahead() const { return false; }
   template <class At, class Mover> __device__ void begin(const At &, int, Mover) {}

@@ -51,6 +51,8 @@ public:
                           first_tile);
     if (warp_id() == 0) tickets.draw(first);
     if (warp_id() == 1) open_ring(launch);
+    // The first tickets come to the blocks in some order, so this tile is about to be loaded.
+    if (warp_id() == 2) Load(launch).prefetch(At(launch, first_tile + blockIdx.x));
     __syncthreads();
 
     const At start(launch, first.number);

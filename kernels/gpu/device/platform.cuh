@@ -260,6 +260,13 @@ __device__ inline void bulk_store(void *global, const void *shared, uint32_t byt
                "r"(shared_address(shared)), "r"(bytes)
                : "memory");
 }
+// Only as far as L2. It does nothing before sm_90.
+__device__ inline void bulk_prefetch([[maybe_unused]] const void *global,
+                                     [[maybe_unused]] uint32_t bytes) {
+#if DS_ARCH >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
+#endif
+}
 // Returns as soon as the sources of this thread's stores may be overwritten.
 __device__ inline void await_bulk_stores() {
   asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");

@@ -45,6 +45,18 @@ __device__ Acc<Op> reduce_packet(const Packet<In<Op>, ITEMS> packet) {
   return reduce_items<Op, ITEMS>([&](int i) { return packet[i]; });
 }
 
+// A packet's own total need not wait for the one before. But a certified sum pays much to join it.
+template <class Op, int ITEMS>
+__device__ Acc<Op> add_packet(Acc<Op> total, const Packet<In<Op>, ITEMS> packet) {
+  if constexpr (Op::CERTIFIES) {
+#pragma unroll
+    for (int i = 0; i < ITEMS; i++) total = Op::step(total, {}, packet[i], true);
+    return total;
+  } else {
+    return Op::combine(total, reduce_packet<Op>(packet));
+  }
+}
+
 // Once a scan has wrapped it may do so everywhere: spare the atomic unit those.
 __device__ inline void atomic_min(uint64_t *least, uint64_t index) {
   if (index < *static_cast<volatile uint64_t *>(least))
@@ -100,7 +112,6 @@ public:
     if (is_raised && Op::has_results(params)) *params.exact.doubt = 1;
   }
 
-private:
   bool is_raised = false;
 };
 

@@ -52,9 +52,10 @@ static ds_shape default_shape(const ds_worker *worker) {
   ds_shape shape = {320, 8, 2};
   const int traits = worker->op->traits;
   const bool is_logsumexp = (traits & (DS_NEEDS_SEED | DS_MULTIPLIES)) == DS_NEEDS_SEED;
-  const bool is_short_exact = worker->method.exact && worker->op->out_size < sizeof(double);
-  if (traits & DS_HEAVY || worker->method.exact) shape = (ds_shape){448, 5, 2};
-  if (has_heads(worker) || is_logsumexp || is_short_exact) shape = (ds_shape){512, 5, 2};
+  const bool is_narrow_exact = worker->method.exact && worker->op->out_size < sizeof(float);
+  if (traits & DS_HEAVY) shape = (ds_shape){448, 5, 2};
+  if (worker->method.exact) shape = (ds_shape){384, 6, 2};
+  if (has_heads(worker) || is_logsumexp || is_narrow_exact) shape = (ds_shape){512, 5, 2};
   // A widening scan's loads are smaller, and one more in flight gains it 1.4%.
   if (worker->op->in_size < worker->op->out_size) shape.loads++;
   return shape;

@@ -157,6 +157,7 @@ inline void bulk_store(void *global, const void *shared, uint32_t bytes) {
   check_bulk(global, shared, bytes);
   emulator_store(global, shared, bytes);
 }
+inline void bulk_prefetch(const void *global, uint32_t bytes) { check_bulk(global, global, bytes); }
 inline void await_bulk_stores() { emulator_await_stores(); }
 
 } // namespace ds
