@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/element.h"
 #include "engine/scan.h"
 
 // The guard after a buffer is short, so that compute-sanitizer sees reads past the end too.
@@ -78,12 +79,19 @@ void load_buffer(const fixture *f, const guarded_buffer *buffer, const void *val
   free(image);
 }
 
+// The one that an exact sum gives on every device.
+static bool is_the_quiet_nan(distscan_dtype dtype, const void *value) {
+  distscan_value nan;
+  ds_put_real(dtype, &nan, 0, NAN);
+  return memcmp(value, &nan, distscan_dtype_size(dtype)) == 0;
+}
+
 // Only logsumexp has results that no choice of input makes exact.
 static bool same_element(const trial *t, distscan_dtype dtype, const void *left,
                          const void *right) {
   if (memcmp(left, right, distscan_dtype_size(dtype)) == 0) return true;
   const long double got = element_at(dtype, left, 0), expected = element_at(dtype, right, 0);
-  if (isnan(got) && isnan(expected)) return true;
+  if (isnan(got) && isnan(expected)) return !t->options.exact || is_the_quiet_nan(dtype, left);
   if (t->options.op == DISTSCAN_LINEAR) return got == expected; // grouping decides a zero's sign
   const long double roundoff = 1 / (long double)(UINT64_C(1) << ds_significand_bits(dtype));
   const long double of_terms = dtype == DISTSCAN_FLOAT64 ? 1e-11L : 2e-6L;
