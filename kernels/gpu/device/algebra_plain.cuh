@@ -18,6 +18,7 @@ template <class Op> struct Plain : Op {
   __device__ static Acc<Op> seed(const ds_params &params) { return value_of<Op>(*params.seed); }
 
   template <class Run> __device__ static Acc<Op> reduce(const Run &run) {
+    // Unrolling gains a wide certified sum 1%, and costs a narrow one 2%.
     constexpr int UNROLLED = Op::HEAVY && (!Op::CERTIFIES || IS_NARROW<Op>) ? 1 : Run::PACKETS;
     const InPacket<Op> *packets = run.in_memory();
     const bool turn = run.params.reverse && !Op::COMMUTES;
@@ -39,7 +40,7 @@ template <class Op> struct Plain : Op {
     const bool holds_end = reverse ? holds_lowest : holds_highest;
     if (Op::CERTIFIES && !Op::has_results(params) && !__any_sync(ALL_LANES, holds_end)) return;
     if constexpr (Op::CERTIFIES && sizeof(Out<Op>) < sizeof(double))
-      if (!holds_lowest && !holds_highest && scan_roughly<Op>(run, before)) return;
+      if (!holds_lowest && !holds_highest && scan_bracketed<Op>(run, before)) return;
 
     RunScan<Op> own(params, before);
 #pragma unroll 1

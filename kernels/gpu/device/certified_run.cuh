@@ -1,7 +1,7 @@
 // A short cut through a whole run of a certified sum, for outputs shorter than a double.
 //
 // It only sums the terms rounding down and rounding up, in a fifth of the additions. Those bounds
-// drift apart by a double's last place for each term, which one run hardly ever lets show.
+// drift apart by a double's last place for each term, which seldom shows within one run.
 #pragma once
 
 #include "kernels/gpu/device/certified.cuh"
@@ -30,7 +30,7 @@ template <class Op> struct Bracketing : Op {
 };
 
 // Puts the run's results if all of them are certain, and else leaves its terms as they are.
-template <class Op, class Run> __device__ bool scan_roughly(const Run &run, Bounded before) {
+template <class Op, class Run> __device__ bool scan_bracketed(const Run &run, Bounded before) {
   OutPacket<Op> results[Run::PACKETS];
   if (isnan(before.rounded)) {
 #pragma unroll
