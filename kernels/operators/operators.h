@@ -20,12 +20,11 @@
   [DISTSCAN_FILL] = "fill", [DISTSCAN_PROD] = "prod", [DISTSCAN_LOGSUMEXP] = "logsumexp",      \
   [DISTSCAN_LINEAR] = "linear", [DISTSCAN_ARGMIN] = "argmin", [DISTSCAN_ARGMAX] = "argmax"
 
-// All but `linear` and the wide sums, which the CPU has vector loops for.
-#define DS_OTHER_OPERATORS(X)                                                                  \
-  DS_NARROW_SUM_OPERATORS(X) DS_PROD_OPERATORS(X) DS_LOGSUMEXP_OPERATORS(X) DS_MIN_OPERATORS(X) \
-  DS_MAX_OPERATORS(X) DS_BITWISE_OPERATORS(X) DS_SKIPPING_OPERATORS(X)
-#define DS_PLAIN_OPERATORS(X) DS_WIDE_SUM_OPERATORS(X) DS_OTHER_OPERATORS(X)
-#define DS_OPERATORS(X) DS_PLAIN_OPERATORS(X) DS_LINEAR_OPERATORS(X)
+// The CPU's vector loops apply these in every lane, as they are defined. A new operator goes here.
+#define DS_LANEWISE_OPERATORS(X)                                                               \
+  DS_WIDE_SUM_OPERATORS(X) DS_PROD_OPERATORS(X) DS_MIN_OPERATORS(X) DS_MAX_OPERATORS(X)        \
+  DS_BITWISE_OPERATORS(X) DS_SKIPPING_OPERATORS(X) DS_LINEAR_OPERATORS(X)
+#define DS_OPERATORS(X) DS_LANEWISE_OPERATORS(X) DS_NARROW_SUM_OPERATORS(X) DS_LOGSUMEXP_OPERATORS(X)
 #define DS_GENERIC_OPERATORS(X) DS_COMPLEX_OPERATORS(X) DS_ARG_OPERATORS(X)
 // clang-format on
 

@@ -34,10 +34,6 @@ DS_DEFINE_PLAIN_MAP(double_map, double)
 #define IN_FLOAT_MAP(name) FLOAT32, JOIN_MAPS,   float_map
 #define IN_REAL32(name)    FLOAT64, JOIN_MAPS,   double_map
 #define IN_REAL64(name)    FLOAT64, JOIN_MAPS,   double_map
-
-#define VECTOR_OPERATORS(X)                                                                    \
-  DS_WIDE_SUM_OPERATORS(X) DS_PROD_OPERATORS(X) DS_MIN_OPERATORS(X) DS_MAX_OPERATORS(X)        \
-  DS_BITWISE_OPERATORS(X) DS_SKIPPING_OPERATORS(X) DS_LINEAR_OPERATORS(X)
 // clang-format on
 
 #define IS_WIDE(name) (sizeof(name##_in) >= 4)
@@ -80,7 +76,7 @@ DS_DEFINE_PLAIN_MAP(double_map, double)
   DEFINE_ENTRIES(name, IS_WIDE(name))
 #define DEFINE_LOOPS(name, op, in, acc, out, ...)                                                  \
   SPLIT(DEFINE_LOOPS_IN, name, in, acc, out, IN_##acc(name))
-VECTOR_OPERATORS(DEFINE_LOOPS)
+DS_LANEWISE_OPERATORS(DEFINE_LOOPS)
 
 // ---- Pairs: a logsumexp's top and rest, and a product's mantissa and twos ----
 
@@ -153,7 +149,7 @@ static const ds_vector_loops any_prod_f32 = PAIR_LOOPS(any_prod_f32, DISTSCAN_FL
 static const ds_vector_loops loops[DS_ROW_COUNT] = {
     [DS_ROW_logsumexp_f32] = PAIR_LOOPS(logsumexp_f32, DISTSCAN_FLOAT32),
     [DS_ROW_logsumexp_f64] = PAIR_LOOPS(logsumexp_f64, DISTSCAN_FLOAT64),
-    VECTOR_OPERATORS(LIST_LOOPS)};
+    DS_LANEWISE_OPERATORS(LIST_LOOPS)};
 
 #define QUOTE(word) #word
 const ds_isa DS_OF_ISA(ds_isa) = {.name = SPLIT(QUOTE, DS_ISA),
