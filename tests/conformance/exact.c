@@ -42,14 +42,10 @@ static void draw_terms(const trial *t, void *values) {
 // In five parts, the sums are -0, +0 again and again, a hair each side of a tie, infinite, and NaN.
 static void draw_close_calls(const trial *t, void *values) {
   const distscan_dtype dtype = t->options.dtype;
-  const int digits[] = {[DISTSCAN_FLOAT16] = 11,
-                        [DISTSCAN_BFLOAT16] = 8,
-                        [DISTSCAN_FLOAT32] = 24,
-                        [DISTSCAN_FLOAT64] = 53};
   const uint64_t part = t->whole_count / 10 * 2;
   for (uint64_t i = 0; i < t->whole_count; i++) {
     double term = i < part ? -0.0 : i % 2 ? -1 : 1;
-    if (i == 2 * part + 1) term = ldexp(1, -digits[t->options.out_dtype]);
+    if (i == 2 * part + 1) term = ldexp(1, -ds_significand_bits(t->options.out_dtype));
     if (i > 2 * part + 1) term = (i + 1) / 2 % 2 ? 0x1p-70 : -0x1p-70;
     if (i >= 3 * part) term = i < 4 * part ? INFINITY : -INFINITY;
     ds_put_real(dtype, values, i, term);
